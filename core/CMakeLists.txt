@@ -14,6 +14,7 @@ seiche_library(core
     base/table.cpp
     base/text.cpp
     base/timers.cpp
+    base/unit_keys.cpp
     base/units.cpp
     base/value_coding.cpp
     checkpoint/checkpoint_file.cpp

@@ -5,6 +5,7 @@
 
 #include "core/base/interval.hpp"
 #include "core/base/text.hpp"
+#include "core/base/unit_keys.hpp"
 
 namespace seiche {
 namespace {
@@ -59,8 +60,8 @@ CheckpointOptions read_checkpoint_options(const Section& root) {
   if (!root.has("checkpoint")) return {};
   const Section section = root.section("checkpoint");
   return {.enabled = true,
-          .interval = section.non_negative("interval", 0.0),
-          .wall_interval = section.non_negative("wall_interval", 1800.0),
+          .interval = non_negative_time(section, "interval", 0.0),
+          .wall_interval = non_negative_time(section, "wall_interval", 1800.0),
           .keep = static_cast<int>(section.integer("keep", {1, 1000000}, 2)),
           .resume = section.flag("resume", true)};
 }

@@ -1,5 +1,6 @@
 #include "core/base/run_file.hpp"
 
+#include "core/base/unit_keys.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche {
@@ -39,6 +40,19 @@ TEST(RunFile, RefusesWrongValues) {
   EXPECT_TRUE(fails_with([&] { root.integer("d", {0, 9}); }, {"whole number"}));
   EXPECT_TRUE(fails_with([] { RunFile("a = 1\nb = \n", "a.toml"); }, {"a.toml:2", "TOML"}));
   EXPECT_TRUE(fails_with([] { RunFile("a = 1", "a.toml", {"a.b=2"}); }, {"not a section"}));
+}
+
+TEST(RunFile, TakesUnitsFromKeys) {
+  const RunFile file("a_hours = 2\nb_days = 1\nb = 5\nc_km = 3\nd_days = 1e307\n", "a.toml");
+  const Section root = file.root();
+  EXPECT_EQ(positive_time(root, "a", 1), 7200);
+  EXPECT_EQ(non_negative_time(root, "absent", 9), 9);
+  EXPECT_FALSE(has_time(root, "other"));
+  EXPECT_EQ(length_key(root, "c").key, "c_km");
+  EXPECT_EQ(length_key(root, "c").scale, 1000);
+  EXPECT_TRUE(fails_with([&] { finite_time(root, "b"); }, {"a.toml:2", "keep one"}));
+  EXPECT_TRUE(fails_with([&] { finite_time(root, "d"); }, {"too large"}));
+  EXPECT_TRUE(fails_with([&] { finite_time(root, "other"); }, {"required"}));
 }
 
 TEST(RunFile, FindsFilesBesideItself) {
