@@ -2,6 +2,7 @@ seiche_library(observations
   HOST
     argo.cpp
     curvilinear_grid.cpp
+    fit.cpp
     horizontal_grid.cpp
     obs_seq_binary.cpp
     obs_seq_read.cpp
@@ -14,6 +15,7 @@ seiche_library(observations
     seawater.cpp
     surface_products.cpp
     tables.cpp
+    twin.cpp
     vertical_axis.cpp
   USES seiche::core
 )
