@@ -30,6 +30,7 @@ set(SEICHE_DEPS_DIR "${PROJECT_SOURCE_DIR}/build/deps" CACHE PATH
     "Where Debian's Kokkos is built when no other is found")
 option(SEICHE_NATIVE "Tune for the processor of the build machine" ON)
 option(SEICHE_CHECKED "Sanitizers and bounds checks" OFF)
+option(SEICHE_FUZZ "With SEICHE_CHECKED and clang: drive the parsers with libFuzzer" OFF)
 option(SEICHE_TESTS "Build the tests and seiche-bench" ${PROJECT_IS_TOP_LEVEL})
 option(SEICHE_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 

@@ -43,5 +43,5 @@ build() {
   local preset=$1
   shift
   cmake --preset "$preset" --log-level=WARNING
-  cmake --build --preset "$preset" --parallel "$(nproc)" --target "${@:-all}"
+  cmake --build --preset "$preset" --parallel "${JOBS:-$(nproc)}" --target "${@:-all}"
 }

@@ -19,6 +19,9 @@ if(SEICHE_CHECKED)
   target_compile_definitions(seiche_options INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(seiche_options INTERFACE ${sanitizers})
 endif()
+if(SEICHE_FUZZ)
+  target_compile_options(seiche_options INTERFACE -fsanitize=fuzzer-no-link -gline-tables-only)
+endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-array-bounds)  # false alarms inside std::string
@@ -126,6 +129,21 @@ function(seiche_test name)
                      $<TARGET_FILE:test-${name}> --gtest_brief=1 --gtest_filter=Parallel*)
   endforeach()
   set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${SEICHE_TEST_ENVIRONMENT}" TIMEOUT 1200)
+endfunction()
+
+# seiche_fuzzer(NAME USES target...) defines fuzz-NAME from the current folder's fuzz.cpp.
+function(seiche_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+  if(SEICHE_BACKEND STREQUAL cuda)
+    return()  # parsers are host code
+  endif()
+  add_executable(fuzz-${name} fuzz.cpp)
+  target_link_libraries(fuzz-${name} PRIVATE ${arg_USES} seiche_fuzzing)
+  target_compile_options(fuzz-${name} PRIVATE ${SEICHE_TEST_OPTIONS})
+  if(NOT SEICHE_FUZZ)
+    add_test(NAME ${name}/damaged_files COMMAND fuzz-${name})
+    set_tests_properties(${name}/damaged_files PROPERTIES ENVIRONMENT "${SEICHE_TEST_ENVIRONMENT}")
+  endif()
 endfunction()
 
 # seiche_python_tests(NAME) runs pytest on the current folder, whose tests drive executables.

@@ -8,4 +8,12 @@ target_include_directories(seiche_testing PRIVATE "${PROJECT_BINARY_DIR}/generat
 target_compile_options(seiche_testing PRIVATE ${SEICHE_TEST_OPTIONS})
 seiche_precompile(seiche_testing test)
 
+add_library(seiche_fuzzing STATIC EXCLUDE_FROM_ALL support/fuzz.cpp)
+target_link_libraries(seiche_fuzzing PUBLIC seiche_testing)
+target_compile_options(seiche_fuzzing PRIVATE ${SEICHE_TEST_OPTIONS})
+if(SEICHE_FUZZ)
+  target_compile_definitions(seiche_fuzzing PRIVATE SEICHE_LIBFUZZER)
+  target_link_options(seiche_fuzzing INTERFACE -fsanitize=fuzzer)
+endif()
+
 add_subdirectory(core)

@@ -13,3 +13,4 @@ seiche_test(core
   USES seiche::core
   RANKS 2 3 5
 )
+seiche_fuzzer(core USES seiche::core)
