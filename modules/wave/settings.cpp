@@ -22,8 +22,8 @@ MeshSettings read_mesh_settings(const Section& section) {
   };
   mesh.boundaries = {groups("free_surface"), groups("absorbing"), groups("periodic")};
   const std::string partitioner =
-      section.choice("partition", {"automatic", "metis", "curve"}, "automatic");
-  if (partitioner != "automatic")
+      section.choice("partition", {"auto", "metis", "curve"}, "auto");
+  if (partitioner != "auto")
     mesh.partitioner = partitioner == "metis" ? Partitioner::metis : Partitioner::curve;
   return mesh;
 }

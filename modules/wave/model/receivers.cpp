@@ -74,12 +74,12 @@ Receivers read_receivers(const Section& root, const Geography& geography) {
     section.fail("quantities",
                  formatted("'{}' is not known; choose from {}", quantity, join(known)));
   }
-  const std::vector<std::string> snaps = {"none", "surface", "ground", "automatic"};
-  const auto snap = std::ranges::find(snaps, section.choice("snap", snaps, "automatic"));
+  const std::vector<std::string> snaps = {"none", "surface", "ground", "auto"};
+  const auto snap = std::ranges::find(snaps, section.choice("snap", snaps, "auto"));
 
   std::map<std::string, const Receiver*> by_name;
   for (Receiver& receiver : receivers.list) {
-    if (*snap != "automatic") receiver.snap = static_cast<Receiver::Snap>(snap - snaps.begin());
+    if (*snap != "auto") receiver.snap = static_cast<Receiver::Snap>(snap - snaps.begin());
     if (receiver.station.empty()) throw InputError("{}: the receiver has no name", receiver.where);
     if (const auto [other, fresh] = by_name.emplace(receiver.name(), &receiver); !fresh) {
       throw InputError("{}: the name '{}' is taken ({}); give each receiver its own",

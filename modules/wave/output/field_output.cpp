@@ -88,7 +88,7 @@ void FieldOutput::after_round(Solver& solver, double before, double now) {
   const bool surface = interval_ended(wanted.surface_interval, before, now);
   const bool volume = interval_ended(wanted.volume_interval, before, now);
   if (!surface && !volume) return;
-  const std::string phase = context_.enter_phase("snapshots");
+  const std::string phase = context_.enter_phase("writing");
   if (surface) surface_->append(now, solver.surface_velocity());
   if (volume) volume_->append(now, solver.cell_means());
   context_.enter_phase(phase);
