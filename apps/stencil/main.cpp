@@ -40,7 +40,7 @@ void run_job(Context& context, const Job& job) {
   context.enter_phase("reading");
   const std::vector<Field<T>> inputs = read_inputs<T>(job, domain);
   Field<T> result = domain.field<T>(job.op->output, Reach{});
-  context.enter_phase("stencil");
+  context.enter_phase("computing");
   (*job.op)(domain, result, inputs, job.parameters);
 
   const double least = minimum(result);

@@ -129,7 +129,7 @@ void run_inversion(Context& context) {
   Problem problem = read_problem(context.comm(), settings);
   report_problem(context, context.comm(), problem);
 
-  context.enter_phase("arranging");
+  context.enter_phase("set-up");
   std::vector<Solution> solutions;
   {
     std::optional<Progress> progress;
@@ -159,7 +159,7 @@ void check_inversion(Context& context) {
     context.enter_phase(settings.rays ? "tracing" : "reading");
     const Problem problem = read_problem(Communicator::self(), settings);
     report_problem(context, Communicator::self(), problem);
-    context.enter_phase("planning");
+    context.enter_phase("set-up");
     report_forecast(context, problem, settings);
   });
 }
