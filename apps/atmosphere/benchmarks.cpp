@@ -27,7 +27,8 @@ void run_steps(benchmark::State& state, const std::string& run_file) {
 std::string weather(Offset size) {
   return formatted(R"(
     grid = {{ points = [{}, {}, {}], spacing = [2200, 2200, 350] }}
-    time = {{ step = 20, end = 20 }}
+    time_step = 20
+    end_time = 20
     initial.case = "hill"
     air = {{ wind = [10, 4], coriolis = 1e-4 }}
     tracer = [{{ name = "smoke", background = 0.1, radius = [2e4, 2e4, 3e3] }}]
@@ -39,7 +40,8 @@ std::string lake(int points) {
   return formatted(R"(
     model = "shallow_water"
     grid = {{ points = [{0}, {0}], spacing = [1e4, 1e4] }}
-    time = {{ step = 50, end = 50 }}
+    time_step = 50
+    end_time = 50
     initial.case = "eddy"
     water.depth = 100
   )",

@@ -9,8 +9,6 @@
 namespace seiche::atmosphere {
 namespace {
 
-constexpr int max_acoustic_steps = 1000;
-
 Conserved<stencil::Field<>> make_state(const stencil::Domain& domain) {
   return {domain.field("mass"), domain.field("mass_u"), domain.field("mass_v"),
           domain.field("mass_w"), domain.field("mass_theta")};

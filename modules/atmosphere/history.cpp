@@ -25,7 +25,7 @@ History::History(Context& context, const Checkpoints& checkpoints, const Setting
         .add_variable("total_mass", NcType::float64, {"time"})
         .describe(has_levels_ ? "mass of all air" : "volume of all water",
                   has_levels_ ? "kg" : "m3");
-    const NcType type = settings.single_precision_history ? NcType::float32 : NcType::float64;
+    const NcType type = settings.single_precision ? NcType::float32 : NcType::float64;
     for (const Variable& variable : constant) define(variable, type, false);
     for (const Variable& variable : changing) define(variable, type, true);
   });

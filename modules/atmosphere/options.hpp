@@ -10,6 +10,8 @@
 
 namespace seiche::atmosphere {
 
+inline constexpr int max_acoustic_steps = 1000;
+
 /// Relaxation towards the initial flow, which grows as sin^2 towards the lid and the seams.
 struct Absorber {
   double top_depth = 0;   ///< m

@@ -36,7 +36,7 @@ void add_air(Fingerprint& facts, const AirSetup& air) {
       .add("initial", initial)
       .add("terrain", terrain)
       .add("tracer", join(options.tracers))
-      .add("time.acoustic_steps", options.acoustic_steps)
+      .add("acoustic_steps", options.acoustic_steps)
       .add("air", std::array{sounding.surface_theta, sounding.surface_pressure,
                              sounding.buoyancy_frequency, options.rotation.coriolis,
                              options.rotation.u, options.rotation.v, options.viscosity})
@@ -62,8 +62,8 @@ Fingerprint fingerprint(const Settings& settings, Model& model) {
   facts.add("model", air != nullptr ? "compressible" : "shallow_water")
       .add("grid.points", formatted("{} x {} x {}", size.i, size.j, size.k))
       .add("grid.spacing", std::array{settings.spacing.x, settings.spacing.y, settings.spacing.z})
-      .add("time.step", settings.schedule.dt)
-      .add("history.precision", settings.single_precision_history ? "single" : "double");
+      .add("time_step", settings.schedule.dt)
+      .add("output.precision", settings.single_precision ? "single" : "double");
   air != nullptr ? add_air(facts, *air) : add_water(facts, std::get<WaterSetup>(settings.model));
 
   if (facts.facts().at("initial.case") == "file") {

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <limits>
 
+#include "core/base/unit_keys.hpp"
+
 namespace seiche::atmosphere {
 namespace {
 
@@ -115,6 +117,15 @@ void read_tracers(const Section& root, Position size, bool from_file, AirSetup& 
   }
 }
 
+/// Zero for "auto".
+int read_acoustic_steps(const Section& root) {
+  if (root.kind("acoustic_steps") == Section::Kind::number) {
+    return static_cast<int>(root.integer("acoustic_steps", {1, max_acoustic_steps}));
+  }
+  root.choice("acoustic_steps", {"auto"}, "auto");
+  return 0;
+}
+
 AirSetup read_air(const Section& root, const Settings& settings) {
   const Position size = extent(settings);
   const Section initial = root.section("initial");
@@ -145,8 +156,7 @@ AirSetup read_air(const Section& root, const Settings& settings) {
       .absorber = {absorber.non_negative("top_depth", defaults.absorber_share * size[2]),
                    absorber.non_negative("side_width", 0),
                    absorber.positive("rate", Absorber{}.rate)},
-      .acoustic_steps =
-          static_cast<int>(root.section("time").integer("acoustic_steps", {0, 1000}, 0))};
+      .acoustic_steps = read_acoustic_steps(root)};
   read_tracers(root, size, setup.start == "file", setup);
   return setup;
 }
@@ -179,12 +189,15 @@ WaterSetup read_water(const Section& root, const Settings& settings) {
   return setup;
 }
 
-std::int64_t whole_steps(const Section& section, std::string_view key, double seconds, double dt) {
+std::int64_t read_steps(const Section& section, const std::string& key, double dt,
+                        std::optional<double> fallback = {}) {
+  const double seconds = non_negative_time(section, key, fallback);
   const double steps = std::round(seconds / dt);
-  if (steps > 1e12) section.fail(key, "is more than 1e12 steps");
+  const UnitKey given = time_key(section, key);
+  if (steps > 1e12) section.fail(given.key, "is more than 1e12 steps");
   if (std::abs(steps * dt - seconds) > 1e-9 * seconds) {
-    section.fail(key, formatted("must be a whole number of steps of {} s, such as {:.10g}", dt,
-                                std::max(steps, 1.0) * dt));
+    section.fail(given.key, formatted("must be a whole number of steps of {} s, such as {:.10g}",
+                                      dt, std::max(steps, 1.0) * dt / given.scale));
   }
   return static_cast<std::int64_t>(steps);
 }
@@ -202,15 +215,13 @@ Settings read_settings(const Section& root) {
     settings.model = read_water(root, settings);
   }
 
-  const Section time = root.section("time");
-  const Section history = root.section("history");
+  const Section output = root.section("output");
   Schedule& schedule = settings.schedule;
-  schedule.dt = time.positive("step");
-  schedule.steps = whole_steps(time, "end", time.non_negative("end"), schedule.dt);
-  schedule.history_interval =
-      whole_steps(history, "interval", history.non_negative("interval", 0), schedule.dt);
-  settings.single_precision_history =
-      history.choice("precision", {"double", "single"}, "double") == "single";
+  schedule.dt = positive_time(root, "time_step");
+  schedule.steps = read_steps(root, "end_time", schedule.dt);
+  schedule.output_interval = read_steps(output, "interval", schedule.dt, 0);
+  settings.single_precision =
+      output.choice("precision", {"double", "single"}, "double") == "single";
   settings.checkpoints = read_checkpoint_options(root);
   return settings;
 }

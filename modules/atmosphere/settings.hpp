@@ -51,7 +51,7 @@ struct WaterSetup {
 struct Schedule {
   double dt = 0;  ///< s
   std::int64_t steps = 0;
-  std::int64_t history_interval = 0;
+  std::int64_t output_interval = 0;
 };
 
 struct Settings {
@@ -59,7 +59,7 @@ struct Settings {
   Offset points;
   Spacing<double> spacing{};
   Schedule schedule;
-  bool single_precision_history = false;
+  bool single_precision = false;
   CheckpointOptions checkpoints;
 };
 

@@ -1,5 +1,6 @@
 #include "modules/atmosphere/simulation.hpp"
 
+#include "core/base/unit_keys.hpp"
 #include "modules/atmosphere/dynamical_core.hpp"
 #include "modules/atmosphere/history.hpp"
 #include "modules/atmosphere/initial_state.hpp"
@@ -37,9 +38,9 @@ void require_stable_start(const Context& context, Model& model, double dt) {
                             "gives a density, depth or temperature that is not positive");
   }
   if (dt > longest) {
-    context.settings().section("time").fail(
-        "step", formatted("{} s is unstable; the largest stable step is {:.3g} s", dt,
-                          shown_step(longest)));
+    context.settings().fail(time_key(context.settings(), "time_step").key,
+                            formatted("{} s is unstable; the largest stable step is {:.3g} s", dt,
+                                      shown_step(longest)));
   }
   context.report("largest stable step", formatted("{:.3g} s at the start", shown_step(longest)));
 }
@@ -102,10 +103,11 @@ void run_simulation(Context& context) {
   if (const auto saved = checkpoints.resume()) {
     start = restore(*saved, *model);
     if (start.steps > schedule.steps) {
-      context.settings().section("time").fail(
-          "end", formatted("is before the checkpoint in {}; to start afresh, add --set "
-                           "checkpoint.resume=false",
-                           checkpoints.folder()));
+      context.settings().fail(
+          time_key(context.settings(), "end_time").key,
+          formatted("is before the checkpoint in {}; to start afresh, add --set "
+                    "checkpoint.resume=false",
+                    checkpoints.folder()));
     }
     context.report("resumed",
                    formatted("at {:.10g} s", static_cast<double>(start.steps) * schedule.dt));
@@ -114,17 +116,17 @@ void run_simulation(Context& context) {
   History history(context, checkpoints, settings, *model, start.records);
   if (start.records == 0) history.append(0);
 
-  context.enter_phase("stepping");
-  Progress progress = context.progress("stepping");
+  context.enter_phase("computing");
+  Progress progress = context.progress("computing");
   for (std::int64_t done = start.steps + 1; done <= schedule.steps; ++done) {
     model->step(schedule.dt, done - 1);
     const double time = static_cast<double>(done) * schedule.dt;
     const std::string trouble = instability(*model, schedule.dt, time);
     if (done == schedule.steps || !trouble.empty() ||
-        (schedule.history_interval > 0 && done % schedule.history_interval == 0)) {
+        (schedule.output_interval > 0 && done % schedule.output_interval == 0)) {
       context.enter_phase("writing");
       history.append(time);
-      context.enter_phase("stepping");
+      context.enter_phase("computing");
     }
     if (!trouble.empty()) {
       history.publish();
@@ -138,7 +140,7 @@ void run_simulation(Context& context) {
       checkpoints.write([&](const CheckpointWriter& out) {
         save(out, *model, {done, history.records()});
       });
-      context.enter_phase("stepping");
+      context.enter_phase("computing");
     }
     progress.update(static_cast<double>(done - start.steps) /
                     static_cast<double>(schedule.steps - start.steps));

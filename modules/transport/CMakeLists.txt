@@ -1,5 +1,6 @@
 seiche_library(transport
   HOST
+    clock.cpp
     cubed_sphere.cpp
     file_levels.cpp
     footprint.cpp
@@ -10,7 +11,6 @@ seiche_library(transport
     plan.cpp
     problem.cpp
     shapes.cpp
-    time_settings.cpp
     tracer_settings.cpp
     wind_archive.cpp
   KOKKOS

@@ -1,35 +1,11 @@
-#include "modules/transport/time_settings.hpp"
+#include "modules/transport/clock.hpp"
+
+#include <cmath>
 
 #include "core/base/format.hpp"
-#include "modules/transport/geometry.hpp"
+#include "core/base/unit_keys.hpp"
 
 namespace seiche::transport {
-namespace {
-
-template <class Read>
-std::optional<double> read_in_any_unit(const Section& section, const std::string& key, Read read) {
-  std::optional<double> seconds;
-  for (const auto& [suffix, unit] :
-       {std::pair{"", 1.0}, {"_hours", 3600.0}, {"_days", seconds_per_day}}) {
-    const std::string name = key + suffix;
-    if (!section.has(name)) continue;
-    if (seconds) section.fail(name, formatted("{} is given twice, in different units", key));
-    seconds = unit * read(name);
-  }
-  return seconds;
-}
-
-}  // namespace
-
-std::optional<double> read_seconds(const Section& section, const std::string& key) {
-  return read_in_any_unit(section, key,
-                          [&](const std::string& name) { return section.number(name); });
-}
-
-std::optional<double> read_span(const Section& section, const std::string& key) {
-  return read_in_any_unit(section, key,
-                          [&](const std::string& name) { return section.positive(name); });
-}
 
 double read_date(const Section& section, const std::string& key, Calendar calendar) {
   const std::string text = section.text(key);
@@ -40,6 +16,19 @@ double read_date(const Section& section, const std::string& key, Calendar calend
         formatted("'{}' is no date of the winds' calendar; write it as 2010-04-14T06:00:00", text));
   }
   return to_seconds(*date, calendar);
+}
+
+std::optional<double> read_moment(const Section& section, const std::string& key,
+                                  const Clock& clock) {
+  if (!has_time(section, key)) return std::nullopt;
+  const double time = section.kind(key) == Section::Kind::text
+                          ? read_date(section, key, clock.calendar) - clock.start
+                          : finite_time(section, key);
+  if (std::abs(time) > longest_time) {
+    section.fail(time_key(section, key).key,
+                 formatted("it must lie within {:g} s of the start", longest_time));
+  }
+  return time;
 }
 
 }  // namespace seiche::transport

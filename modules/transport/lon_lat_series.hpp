@@ -9,17 +9,10 @@
 #include <vector>
 
 #include "core/base/gridded.hpp"
+#include "modules/transport/clock.hpp"
 #include "modules/transport/layers.hpp"
 
 namespace seiche::transport {
-
-/// Places the seconds of a run in a calendar.
-struct Clock {
-  double start = 0;  ///< as to_seconds counts
-  Calendar calendar = Calendar::standard;
-
-  std::string date(double time) const { return to_string(to_date(start + time, calendar)); }
-};
 
 struct LonLatGrid {
   GridAxis lon;                ///< degrees, ascending

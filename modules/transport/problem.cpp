@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/unit_keys.hpp"
 #include "modules/transport/cubed_sphere.hpp"
 #include "modules/transport/test_flows.hpp"
-#include "modules/transport/time_settings.hpp"
 #include "modules/transport/wind_archive.hpp"
 
 namespace seiche::transport {
@@ -27,33 +27,49 @@ TestFlow read_test_flow(const Section& winds) {
   return flow;
 }
 
-/// What [method] says, before the winds' speed is known.
+/// What the run file says of the method, before the winds' speed is known.
 struct MethodChoices {
   SchemeKind scheme;
   int ne;
   bool limited;
-  std::optional<double> time_step;
-  std::optional<double> hyperviscosity;
+  std::optional<double> time_step = {};
+  std::optional<double> hyperviscosity = {};
 };
 
+/// For a key that holds a number or "auto", which is its default.
+bool is_automatic(const Section& section, const std::string& key) {
+  return section.kind(key) != Section::Kind::number &&
+         section.choice(key, {"auto"}, "auto") == "auto";
+}
+
 MethodChoices read_choices(const Section& root) {
-  const Section section = root.section("method");
   const bool eulerian =
-      section.choice("scheme", {"eulerian", "semi_lagrangian"}, "eulerian") == "eulerian";
+      root.choice("method", {"eulerian", "semi_lagrangian"}, "eulerian") == "eulerian";
   MethodChoices choices{
       .scheme = eulerian ? SchemeKind::eulerian : SchemeKind::semi_lagrangian,
       .ne = static_cast<int>(root.section("grid").integer("ne", {1, max_elements_per_edge})),
-      .limited = section.flag("limiter", true),
-      .time_step = read_span(section, "time_step"),
-      .hyperviscosity = {}};
-  if (section.has("hyperviscosity")) {
-    choices.hyperviscosity = section.non_negative("hyperviscosity");
-    if (!eulerian) section.fail("hyperviscosity", "the semi-Lagrangian scheme has none; remove it");
+      .limited = root.flag("limiter", true)};
+  if (!is_automatic(root, time_key(root, "time_step").key)) {
+    choices.time_step = positive_time(root, "time_step");
+  }
+  if (!is_automatic(root, "hyperviscosity")) {
+    choices.hyperviscosity = root.non_negative("hyperviscosity");
+    if (!eulerian) root.fail("hyperviscosity", "the semi-Lagrangian scheme has none; remove it");
   }
   return choices;
 }
 
-Method settle_method(const MethodChoices& choices, const Problem& problem, const Section& section) {
+double read_duration(const Section& root, const Clock& clock, std::optional<double> fallback) {
+  const std::optional<double> end = read_moment(root, "end_time", clock);
+  if (!end) return positive_time(root, "end_time", fallback);
+  if (*end <= 0) {
+    root.fail(time_key(root, "end_time").key,
+              formatted("it must be after the start, {}", clock.date(0)));
+  }
+  return *end;
+}
+
+Method settle_method(const MethodChoices& choices, const Problem& problem, const Section& root) {
   Method method = default_method(choices.scheme, choices.ne, problem.winds.top_speed);
   method.limited = choices.limited;
   // A point's emissions leave it in puffs, one for each step, and these should touch.
@@ -64,27 +80,28 @@ Method settle_method(const MethodChoices& choices, const Problem& problem, const
   method.time_step = choices.time_step.value_or(method.time_step);
   method.hyperviscosity = choices.hyperviscosity.value_or(method.hyperviscosity);
   if (method.time_step > method.longest_step()) {
-    section.fail("",
-                 formatted("a time_step of {:g} s is too long for winds of {:.0f} m/s at ne = {}; "
-                           "take at most {:.0f} s, or leave it out",
-                           method.time_step, method.top_speed, method.ne,
-                           std::floor(method.longest_step())));
+    root.fail(time_key(root, "time_step").key,
+              formatted("{:g} s is too long for winds of {:.0f} m/s at ne = {}; "
+                        "take at most {:.0f} s, or leave it out",
+                        method.time_step, method.top_speed, method.ne,
+                        std::floor(method.longest_step())));
   }
   if (method.hyperviscosity > method.largest_hyperviscosity()) {
-    section.fail("hyperviscosity",
-                 formatted("above {:.3g} it is unstable with steps of {:.4g} s; lower "
-                           "one of them",
-                           method.largest_hyperviscosity(), method.time_step));
+    root.fail("hyperviscosity",
+              formatted("above {:.3g} it is unstable with steps of {:.4g} s; lower "
+                        "one of them",
+                        method.largest_hyperviscosity(), method.time_step));
   }
   if (problem.duration > max_steps * method.time_step) {
-    section.fail("", formatted("the run would take more than {:g} steps; shorten it", max_steps));
+    root.fail(time_key(root, "end_time").key,
+              formatted("the run would take more than {:g} steps; shorten it", max_steps));
   }
   return method;
 }
 
 OutputOptions read_output(const Section& section, const Problem& problem, int ne) {
   OutputOptions output;
-  output.interval = read_span(section, "interval").value_or(seconds_per_day);
+  output.interval = positive_time(section, "interval", seconds_per_day);
   if (problem.duration > max_records * output.interval) {
     section.fail("", formatted("more than {:g} records would be written; lengthen the interval",
                                max_records));
@@ -137,22 +154,21 @@ Problem read_problem(Context& context) {
   const Section root = context.settings();
   Problem problem;
   MethodChoices choices{};
-  std::shared_ptr<const WindArchive> archive;
+  std::shared_ptr<WindArchive> archive;
   collectively(context.comm(), [&] {
-    const auto duration = read_span(root, "duration");
     const Section winds = root.section("winds");
     if (winds.has("flow") == winds.has("files"))
       winds.fail("", "give either a test `flow` or `files`");
     if (winds.has("flow")) {
-      problem.duration = duration.value_or(test_period);
+      if (root.has("start")) problem.clock.start = read_date(root, "start", problem.clock.calendar);
+      problem.duration = read_duration(root, problem.clock, test_period);
       problem.returns_home = std::fmod(problem.duration, test_period) == 0;
       problem.winds = test_winds(read_test_flow(winds));
-      if (root.has("start")) problem.clock.start = read_date(root, "start", problem.clock.calendar);
     } else {
-      if (!duration) root.fail("duration_days", "it is missing; say how long the run is");
-      problem.duration = *duration;
-      archive = std::make_shared<WindArchive>(open_wind_archive(root, problem.duration));
+      archive = std::make_shared<WindArchive>(open_wind_archive(root));
       problem.clock = archive->clock;
+      problem.duration = read_duration(root, problem.clock, std::nullopt);
+      archive->records = records_covering(*archive, problem.duration);
     }
     choices = read_choices(root);
     problem.tracers = read_tracers(root, problem.clock);
@@ -161,11 +177,11 @@ Problem read_problem(Context& context) {
     problem.checkpoints = read_checkpoint_options(root);
     context.finish_settings();
   });
-  const std::string phase = context.enter_phase("checking input");
+  const std::string phase = context.enter_phase("reading");
   if (archive) problem.winds = survey(context.comm(), archive);
   check_fields(context.comm(), problem);
   context.enter_phase(phase);
-  problem.method = settle_method(choices, problem, root.section("method"));
+  problem.method = settle_method(choices, problem, root);
   const double bounded_step =
       default_method(choices.scheme, choices.ne, problem.winds.top_speed).time_step;
   if (choices.scheme == SchemeKind::eulerian && choices.limited &&
@@ -175,7 +191,7 @@ Problem read_problem(Context& context) {
                   bounded_step));
   }
   const auto as_given = [](const std::optional<double>& value) {
-    return value ? formatted("{}", *value) : "default";
+    return value ? formatted("{}", *value) : "auto";
   };
   problem.method_as_given =
       formatted("{}, limiter {}, time step {}, hyperviscosity {}", scheme_name(choices.scheme),

@@ -65,7 +65,7 @@ struct Problem {
 /// Collective. Reads the settings and checks every value of the input files that the run needs.
 Problem read_problem(Context& context);
 
-/// The [[tracers]] and [[emissions]] of a run file.
+/// The [[tracer]] and [[emission]] tables of a run file.
 std::vector<Tracer> read_tracers(const Section& root, const Clock& clock);
 std::vector<Emission> read_emissions(const Section& root, const Problem& problem);
 

@@ -50,14 +50,14 @@ Fingerprint fingerprint_of(const Problem& problem, const Budget& budget,
            std::vector<double>(output.layered.begin(), output.layered.end()));
   for (std::size_t t = 0; t < problem.tracers.size(); ++t) {
     fingerprint.add(
-        formatted("tracers[{}]", t),
+        formatted("tracer[{}]", t),
         formatted("{}, {:.8g} kg at first, decaying at {:.8g}/s", problem.tracers[t].name,
                   budget.initial[t], problem.tracers[t].decay_rate));
   }
   for (std::size_t e = 0; e < problem.emissions.size(); ++e) {
     const Emission& emission = problem.emissions[e];
     fingerprint.add(
-        formatted("emissions[{}]", e),
+        formatted("emission[{}]", e),
         formatted("{:.8g} kg/s of {} at ({:.8g}, {:.8g}), {:.8g} to {:.8g} Pa, {} to {} s",
                   rates[e], problem.tracers[emission.tracer].name, emission.place.lon / degree,
                   emission.place.lat / degree, emission.bottom, emission.top, emission.start,

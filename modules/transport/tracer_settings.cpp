@@ -1,13 +1,13 @@
-// The [[tracers]] and [[emissions]] of a run file.
+// The [[tracer]] and [[emission]] tables of a run file.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <set>
 
 #include "core/base/text.hpp"
+#include "core/base/unit_keys.hpp"
 #include "core/base/units.hpp"
 #include "modules/transport/problem.hpp"
-#include "modules/transport/time_settings.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -57,11 +57,12 @@ void read_initial_field(const Section& section, const Clock& clock, Tracer& trac
 
 Tracer read_tracer(const Section& section, const std::string& name, const Clock& clock) {
   Tracer tracer{.name = name};
-  const auto half_life = read_span(section, "half_life");
-  const auto lifetime = read_span(section, "lifetime");
-  if (half_life && lifetime) section.fail("", "give either a half_life or a lifetime");
-  if (half_life) tracer.decay_rate = std::numbers::ln2 / *half_life;
-  if (lifetime) tracer.decay_rate = 1 / *lifetime;
+  if (has_time(section, "half_life")) {
+    if (has_time(section, "lifetime")) section.fail("", "give either a half_life or a lifetime");
+    tracer.decay_rate = std::numbers::ln2 / positive_time(section, "half_life");
+  } else if (has_time(section, "lifetime")) {
+    tracer.decay_rate = 1 / positive_time(section, "lifetime");
+  }
   if (section.has("molar_mass_grams")) section.positive("molar_mass_grams");
 
   if (section.kind("initial") == Section::Kind::section) {
@@ -118,14 +119,6 @@ void read_heights(const Section& section, Emission& emission) {
   emission.bottom = pressure_at_height(std::ranges::min(heights));
 }
 
-/// A date, or a time from the start of the run.
-double read_moment(const Section& section, const std::string& key, const Clock& clock,
-                   double fallback) {
-  if (section.kind(key) != Section::Kind::text)
-    return read_seconds(section, key).value_or(fallback);
-  return read_date(section, key, clock.calendar) - clock.start;
-}
-
 void read_flux(const Section& section, const Problem& problem, Emission& emission) {
   const LonLatSeries& flux =
       emission.flux.emplace(section.input_files("file"), section.text("variable"), "kg m-2 s-1");
@@ -153,8 +146,8 @@ void read_flux(const Section& section, const Problem& problem, Emission& emissio
 Emission read_emission(const Section& section, const Problem& problem) {
   Emission emission{.tracer =
                         find_tracer(problem.tracers, section.text("tracer"), section, "tracer")};
-  emission.start = read_moment(section, "start", problem.clock, emission.start);
-  emission.end = read_moment(section, "end", problem.clock, emission.end);
+  emission.start = read_moment(section, "start", problem.clock).value_or(emission.start);
+  emission.end = read_moment(section, "end", problem.clock).value_or(emission.end);
   if (!(emission.start < emission.end)) section.fail("", "it must start before it ends");
   read_heights(section, emission);
   if (section.has("file")) {
@@ -175,7 +168,7 @@ std::vector<Tracer> read_tracers(const Section& root, const Clock& clock) {
   std::set<std::string> variables{"time", "lev",        "lev_bounds", "lat",     "lat_bounds",
                                   "lon",  "lon_bounds", "bounds",     "ap",      "ap_bounds",
                                   "b",    "b_bounds",   "ps",         "air_mass"};
-  for (const Section& section : root.sections("tracers")) {
+  for (const Section& section : root.sections("tracer")) {
     for (const std::string& name : section.texts("name")) {
       const auto allowed = [](unsigned char c) {
         return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
@@ -198,13 +191,13 @@ std::vector<Tracer> read_tracers(const Section& root, const Clock& clock) {
       tracers.push_back(read_tracer(section, name, clock));
     }
   }
-  if (tracers.empty()) root.fail("tracers", "there are none; add a [[tracers]] table with a name");
+  if (tracers.empty()) root.fail("tracer", "there are none; add a [[tracer]] table with a name");
   return tracers;
 }
 
 std::vector<Emission> read_emissions(const Section& root, const Problem& problem) {
   std::vector<Emission> emissions;
-  for (const Section& section : root.sections("emissions"))
+  for (const Section& section : root.sections("emission"))
     emissions.push_back(read_emission(section, problem));
   return emissions;
 }

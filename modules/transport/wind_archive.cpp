@@ -7,7 +7,6 @@
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "modules/transport/file_levels.hpp"
-#include "modules/transport/time_settings.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -57,47 +56,6 @@ int record_at(const LonLatSeries& series, double time, const Clock& clock) {
   if (record < series.records() && series.time(record, clock) == time) return record;
   throw InputError("{}: it has no record for {}, which the eastward wind has; add that file",
                    series.where(std::min(record, series.records() - 1)), clock.date(time));
-}
-
-std::vector<WindRecord> records_covering(const WindArchive& archive, double duration) {
-  const LonLatSeries& series = archive.eastward;
-  const Clock& clock = archive.clock;
-  const auto matched = [&](int record, double as_time) {
-    const auto in = [&](const LonLatSeries& other) {
-      const bool all_steady = series.records() == 1 && other.records() == 1;
-      return all_steady ? 0 : record_at(other, series.time(record, clock), clock);
-    };
-    return WindRecord{as_time, record, in(archive.northward),
-                      archive.pressure ? in(*archive.pressure) : 0};
-  };
-  if (series.records() == 1) return {matched(0, 0), matched(0, duration)};
-
-  std::vector<double> times(series.records());
-  double spacing = std::numeric_limits<double>::infinity();
-  for (int record = 0; record < series.records(); ++record) {
-    times[record] = series.time(record, clock);
-    if (record > 0) spacing = std::min(spacing, times[record] - times[record - 1]);
-  }
-  if (times.front() > 0 || times.back() < duration) {
-    throw InputError(
-        "{}: the winds last from {} to {}, but the run from {} to {}; add files, or "
-        "change the start or the duration",
-        series.where(), clock.date(times.front()), clock.date(times.back()), clock.date(0),
-        clock.date(duration));
-  }
-  int record = static_cast<int>(std::ranges::upper_bound(times, 0.0) - times.begin()) - 1;
-  std::vector<WindRecord> records{matched(record, times[record])};
-  while (times[record++] < duration) {
-    if (times[record] - times[record - 1] > 1.5 * spacing) {
-      throw InputError(
-          "{}: there is a gap in the winds from {} to {}, though records come every {}; "
-          "add the missing file",
-          series.where(record), clock.date(times[record - 1]), clock.date(times[record]),
-          format_duration(spacing));
-    }
-    records.push_back(matched(record, times[record]));
-  }
-  return records;
 }
 
 struct Speeds {
@@ -150,7 +108,7 @@ void check_pressure(SeriesReader& reader, const WindArchive& archive, const Wind
 
 }  // namespace
 
-WindArchive open_wind_archive(const Section& root, double duration) {
+WindArchive open_wind_archive(const Section& root) {
   const Section winds = root.section("winds");
   const auto files = winds.input_files("files");
   WindArchive archive{
@@ -192,8 +150,48 @@ WindArchive open_wind_archive(const Section& root, double duration) {
   archive.clock.calendar = eastward.calendar().value_or(Calendar::standard);
   archive.clock.start = root.has("start") ? read_date(root, "start", archive.clock.calendar)
                                           : eastward.time(0, archive.clock);
-  archive.records = records_covering(archive, duration);
   return archive;
+}
+
+std::vector<WindRecord> records_covering(const WindArchive& archive, double duration) {
+  const LonLatSeries& series = archive.eastward;
+  const Clock& clock = archive.clock;
+  const auto matched = [&](int record, double as_time) {
+    const auto in = [&](const LonLatSeries& other) {
+      const bool all_steady = series.records() == 1 && other.records() == 1;
+      return all_steady ? 0 : record_at(other, series.time(record, clock), clock);
+    };
+    return WindRecord{as_time, record, in(archive.northward),
+                      archive.pressure ? in(*archive.pressure) : 0};
+  };
+  if (series.records() == 1) return {matched(0, 0), matched(0, duration)};
+
+  std::vector<double> times(series.records());
+  double spacing = std::numeric_limits<double>::infinity();
+  for (int record = 0; record < series.records(); ++record) {
+    times[record] = series.time(record, clock);
+    if (record > 0) spacing = std::min(spacing, times[record] - times[record - 1]);
+  }
+  if (times.front() > 0 || times.back() < duration) {
+    throw InputError(
+        "{}: the winds last from {} to {}, but the run from {} to {}; add files, or "
+        "change the start or the end_time",
+        series.where(), clock.date(times.front()), clock.date(times.back()), clock.date(0),
+        clock.date(duration));
+  }
+  int record = static_cast<int>(std::ranges::upper_bound(times, 0.0) - times.begin()) - 1;
+  std::vector<WindRecord> records{matched(record, times[record])};
+  while (times[record++] < duration) {
+    if (times[record] - times[record - 1] > 1.5 * spacing) {
+      throw InputError(
+          "{}: there is a gap in the winds from {} to {}, though records come every {}; "
+          "add the missing file",
+          series.where(record), clock.date(times[record - 1]), clock.date(times[record]),
+          format_duration(spacing));
+    }
+    records.push_back(matched(record, times[record]));
+  }
+  return records;
 }
 
 WindSource survey(const Communicator& comm, const std::shared_ptr<const WindArchive>& archive) {

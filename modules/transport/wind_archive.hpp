@@ -33,9 +33,12 @@ struct WindArchive {
   std::vector<WindRecord> records = {};
 };
 
-/// Reads the section [winds] and the files' axes. `root` may give the date of the `start`. Throws
-/// InputError unless the records cover the run without a gap.
-WindArchive open_wind_archive(const Section& root, double duration);
+/// Reads the section [winds] and the files' axes, and leaves `records` empty. `root` may give the
+/// date of the `start`.
+WindArchive open_wind_archive(const Section& root);
+
+/// Throws InputError unless the records cover the run without a gap.
+std::vector<WindRecord> records_covering(const WindArchive& archive, double duration);
 
 /// Collective. Reads every value that the run will need, the ranks sharing the records, and throws
 /// InputError for any that is missing or absurd.

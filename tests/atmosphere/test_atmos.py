@@ -9,11 +9,12 @@ import pytest
 
 SMALL = """
 grid = { points = [18, 11, 8], spacing = [1000, 1000, 700] }
-time = { step = 10, end = 120 }
+time_step = 10
+end_time = 120
 initial = { case = "rising_bubble", radius = [4000, 4000, 1500] }
 air = { buoyancy_frequency = 0.01, wind = [8, 3], viscosity = 20, coriolis = 1e-4 }
 absorber.top_depth = 1500
-history.interval = 30
+output.interval = 30
 [[tracer]]
 name = "smoke"
 """
@@ -21,10 +22,11 @@ HILL = "terrain.height=300"
 WATER = """
 model = "shallow_water"
 grid = { points = [24, 20], spacing = [1e4, 1e4] }
-time = { step = 10, end = 120 }
+time_step = 10
+end_time = 120
 initial.case = "eddy"
 water.depth = 100
-history.interval = 30
+output.interval = 30
 """
 
 
@@ -65,7 +67,7 @@ def test_density_current_front_and_mass(seiche, examples, tmp_path):
 def test_mountain_wave_drag_matches_linear_theory(atmos, examples, tmp_path):
     """Over a low, wide ridge the flux of momentum is -pi/4 rho N U h^2 at every height."""
     text = (examples / "atmosphere/hill.toml").read_text()
-    atmos(text, "terrain.height=1", "time.end=36000", "time.step=60", "history.interval=0")
+    atmos(text, "terrain.height=1", "end_time=36000", "time_step=60", "output.interval=0")
     last = {
         name: value[-1, :, 0]
         for name, value in read(tmp_path / "output").items()
@@ -79,7 +81,7 @@ def test_mountain_wave_drag_matches_linear_theory(atmos, examples, tmp_path):
 
 @pytest.mark.parametrize("name", ["rising_bubble", "gravity_wave", "hill", "shallow_water"])
 def test_examples_run_and_plot(seiche, examples, tmp_path, name):
-    shorter = ["--set", "time.end=600"] if name != "rising_bubble" else ["--set", "time.end=100"]
+    shorter = ["--set", "end_time=600"] if name != "rising_bubble" else ["--set", "end_time=100"]
     seiche("atmos", "run", examples / f"atmosphere/{name}.toml", "--output", tmp_path, *shorter)
     history = read(tmp_path)
     assert np.ptp(history["total_mass"]) < 1e-13 * history["total_mass"][0]
@@ -92,29 +94,29 @@ def test_examples_run_and_plot(seiche, examples, tmp_path, name):
 @pytest.mark.parametrize("text", [SMALL + "[terrain]\nheight = 300", WATER], ids=["air", "water"])
 def test_restart_on_other_ranks_gives_the_same_bits(atmos, tmp_path, text):
     atmos(text, output="whole", threads=2)
-    atmos(text, "checkpoint.interval=50", "time.end=90", ranks=2)
+    atmos(text, "checkpoint.interval=50", "end_time=90", ranks=2)
     assert "resumed" in atmos(text, "checkpoint.interval=50", ranks=3).stdout
     whole, pieces = read(tmp_path / "whole"), read(tmp_path / "output")
     assert list(whole["time"]) == [0, 30, 60, 90, 120]
     for name, value in whole.items():
         assert np.array_equal(value, pieces[name]), name
-    assert "time.step" in atmos(text, "checkpoint.keep=2", "time.step=5", status=2).stderr
+    assert "time_step" in atmos(text, "checkpoint.keep=2", "time_step=5", status=2).stderr
 
 
 @pytest.mark.parametrize("text", [SMALL, WATER], ids=["air", "water"])
 def test_a_history_file_serves_as_the_initial_state(atmos, tmp_path, text):
     settings = [HILL, "absorber.top_depth=0"] if text == SMALL else []
     atmos(text, *settings, output="whole")
-    atmos(text, *settings, "time.end=60")
+    atmos(text, *settings, "end_time=60")
     shutil.copy(tmp_path / "output/history.nc", tmp_path / "state.nc")
-    atmos(from_file(text).replace("water.depth = 100", ""), *settings[1:], "time.end=60", ranks=2)
+    atmos(from_file(text).replace("water.depth = 100", ""), *settings[1:], "end_time=60", ranks=2)
     whole, second = read(tmp_path / "whole"), read(tmp_path / "output")
     for name in ["u", "v", "w", "theta", "smoke"] if text == SMALL else ["h", "u", "v"]:
         assert second[name][-1] == pytest.approx(whole[name][-1], abs=1e-9), name
 
 
 def test_faults_in_a_state_file_are_named(atmos, tmp_path):
-    atmos(SMALL, "time.end=0")
+    atmos(SMALL, "end_time=0")
     shutil.copy(tmp_path / "output/history.nc", tmp_path / "state.nc")
 
     def message(*settings):
@@ -139,25 +141,23 @@ def test_faults_in_a_state_file_are_named(atmos, tmp_path):
             SMALL.replace('[[tracer]]\nname = "smoke"', ""),
             ["air.wind=[60, 20]", "initial.amplitude=0.1"],
         ),
-        (SMALL, ["time.acoustic_steps=2"]),
+        (SMALL, ["acoustic_steps=2"]),
         (WATER, []),
     ],
     ids=["wind", "sound", "water"],
 )
 def test_an_unstable_step_is_refused_with_one_that_is_stable(atmos, tmp_path, text, settings):
-    refusal = atmos(
-        text, *settings, "time.step=900", "time.end=900", "history.interval=0", status=2
-    )
+    refusal = atmos(text, *settings, "time_step=900", "end_time=900", "output.interval=0", status=2)
     step = 0.98 * float(re.search(r"largest stable step is ([\d.]+) s", refusal.stderr)[1])
     assert not (tmp_path / "output/history.nc").exists()
-    atmos(text, *settings, f"time.step={step}", f"time.end={400 * step}", "history.interval=0")
+    atmos(text, *settings, f"time_step={step}", f"end_time={400 * step}", "output.interval=0")
     speed = np.abs(read(tmp_path / "output")["u"])
     assert speed[-1].max() < 1.2 * speed[0].max()
 
 
 def test_a_flow_that_outgrows_its_step_stops_and_keeps_its_history(atmos, examples, tmp_path):
     text = (examples / "atmosphere/density_current.toml").read_text()
-    done = atmos(text, "time.step=10", status=3)
+    done = atmos(text, "time_step=10", status=3)
     assert "largest stable step is now" in done.stderr
     assert np.isfinite(read(tmp_path / "output")["u"]).all()
 
@@ -165,7 +165,7 @@ def test_a_flow_that_outgrows_its_step_stops_and_keeps_its_history(atmos, exampl
 @pytest.mark.parametrize(
     ("setting", "phrase"),
     [
-        ("time.end=125", "whole number of steps"),
+        ("end_time=125", "whole number of steps"),
         ("grid.points=[18, 11, 2]", "4 to 900 levels"),
         ("grid.spacing=[1000, 0, 700]", "must be positive"),
         ("air.buoyancy_frequency=0 grid.spacing=[1e3,1e3,5e3]", "no air left"),

@@ -72,10 +72,10 @@ class Archive:
             file.createVariable("field", "f8", [axis[0] for axis in axes]).units = units
             file["field"][:] = values
 
-    def run_file(self, text="", tracers='[[tracers]]\nname = "q"\ninitial = "gaussian_hills"'):
+    def run_file(self, text="", tracers='[[tracer]]\nname = "q"\ninitial = "gaussian_hills"'):
         path = self.folder / "run.toml"
         path.write_text(
-            f'duration_days = 2\n[grid]\nne = 4\n[winds]\nfiles = "winds*.nc"\n{tracers}\n{text}\n'
+            f'end_time_days = 2\n[grid]\nne = 4\n[winds]\nfiles = "winds*.nc"\n{tracers}\n{text}\n'
         )
         return path
 

@@ -4,7 +4,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-QUICK = ("method.scheme=semi_lagrangian", "method.time_step=10800")
+QUICK = ("method=semi_lagrangian", "time_step=10800")
 
 
 def assert_close(result, expected, tolerance):
@@ -63,7 +63,7 @@ def test_one_record_is_a_steady_wind(archive, transport):
 
 def test_the_calendar_is_honoured(archive, seiche):
     archive.write(calendar="360_day")
-    settings = ["--set", 'start="2001-02-29"', "--set", "duration_days=1.5"]
+    settings = ["--set", 'start="2001-02-29"', "--set", "end_time_days=1.5"]
     done = seiche("transport", "check", archive.run_file(), *settings, status=2)
     assert "the run from 2001-02-29 00:00:00 to 2001-02-30 12:00:00" in done.stderr
 
@@ -73,10 +73,10 @@ def test_initial_mole_fractions(archive, transport, seiche):
     lon, lat = np.arange(0.0, 360, 3), np.arange(90.0, -91, -3)
     archive.write_surface("co.nc", "ppbv", np.add.outer(100 + lat, 0 * lon), lon, lat)
     run_file = archive.run_file(
-        tracers='[[tracers]]\nname = "co"\ninitial = {file = "co.nc", variable = "field"}'
+        tracers='[[tracer]]\nname = "co"\ninitial = {file = "co.nc", variable = "field"}'
     )
     assert "molar_mass_grams" in seiche("transport", "check", run_file, status=2).stderr
-    result = transport(run_file, *QUICK, "grid.ne=8", "tracers[0].molar_mass_grams=28.01")
+    result = transport(run_file, *QUICK, "grid.ne=8", "tracer[0].molar_mass_grams=28.01")
     expected = (100 + result["lat"]) * 1e-9 * 28.01 / 28.9644
     np.testing.assert_allclose(result["co"][0, 2, 1:-1, 5], expected[1:-1], rtol=0.02)
 
@@ -124,10 +124,10 @@ def test_bad_winds_stop_the_run_at_the_start(archive, seiche, damage, phrases):
 @pytest.mark.parametrize(
     ("setting", "phrase"),
     [
-        ("method.time_step=1e5", "take at most"),
-        ("method.hyperviscosity=1e19", "unstable"),
-        ("tracers[0].name=ps", "already has a variable 'ps'"),
-        ("tracers[0].halflife_days=3", "half_life_days"),
+        ("time_step=1e5", "take at most"),
+        ("hyperviscosity=1e19", "unstable"),
+        ("tracer[0].name=ps", "already has a variable 'ps'"),
+        ("tracer[0].halflife_days=3", "half_life_days"),
         ("output.mixing_ratios=r", "no tracer 'r'"),
         ("grid.ne=5000", "1024"),
     ],

@@ -9,19 +9,19 @@ import netCDF4
 import numpy as np
 import pytest
 
-SCHEMES = ["method.scheme=eulerian", "method.scheme=semi_lagrangian"]
+SCHEMES = ["method=eulerian", "method=semi_lagrangian"]
 GRAVITY = 9.80616
 CHEMISTRY = """
-[[tracers]]
+[[tracer]]
 name = "q"
 initial = "slotted_cylinders"
-[[tracers]]
+[[tracer]]
 name = "uniform"
 initial = 3e-4
-[[tracers]]
+[[tracer]]
 name = "radon"
 half_life_hours = 5
-[[emissions]]
+[[emission]]
 tracer = "radon"
 longitude = -45
 latitude = 35.26
@@ -29,7 +29,7 @@ height = [1000, 9000]
 rate = 2
 start = 2001-02-28T01:00:00
 end_hours = 40
-[[emissions]]
+[[emission]]
 tracer = "q"
 file = "flux.nc"
 variable = "field"
@@ -98,7 +98,7 @@ def test_emissions_and_decay_are_exact(archive, chemistry, transport):
 
 def test_emissions_land_at_their_height_and_evenly(chemistry, transport):
     result = transport(
-        chemistry, "duration_days=1e-4", "tracers[0].initial=0", "emissions[0].start=0"
+        chemistry, "end_time_days=1e-4", "tracer[0].initial=0", "emission[0].start=0"
     )
     np.testing.assert_allclose(result["q_burden"][-1], 8.64e-6, rtol=0.1)
     assert not result["q"][-1, :-1].max() > 1e-3 * result["q"][-1].max()
@@ -116,9 +116,9 @@ def test_ranks_threads_and_restarts_keep_every_bit(chemistry, transport, scheme)
     # The defaults follow a run's fastest wind, so both parts get those of the whole run.
     with netCDF4.Dataset(chemistry.parent / "out" / "tracers.nc") as file:
         keys = [key for key in ("time_step", "hyperviscosity") if file.getncattr(key) > 0]
-        method = [f"method.{key}={float(file.getncattr(key))!r}" for key in keys]
+        method = [f"{key}={float(file.getncattr(key))!r}" for key in keys]
     settings = (scheme, *method, "output.interval_hours=9", "checkpoint.keep=1")
-    transport(chemistry, *settings, "duration_days=0.75", output="parts", ranks=3)
+    transport(chemistry, *settings, "end_time_days=0.75", output="parts", ranks=3)
     assert_same_bits(transport(chemistry, *settings, output="parts", ranks=2, threads=2), expected)
 
 
@@ -129,7 +129,7 @@ def test_ranks_without_elements(chemistry, transport):
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_goes_on(chemistry, transport, bin_dir, stop):
-    settings = ["method.time_step=150", "output.interval_hours=5", "checkpoint.interval=25000"]
+    settings = ["time_step=150", "output.interval_hours=5", "checkpoint.interval=25000"]
     expected = transport(chemistry, *settings)
     output = chemistry.parent / "stopped"
     command = [bin_dir / "seiche-transport", "run", chemistry, "--output", output]
@@ -145,16 +145,16 @@ def test_a_stopped_run_goes_on(chemistry, transport, bin_dir, stop):
 
 def test_another_problems_checkpoint_is_refused(chemistry, transport, seiche):
     transport(chemistry, SCHEMES[1], "checkpoint.keep=1")
-    changes = ["--set", SCHEMES[1], "--set", "checkpoint.keep=1", "--set", "emissions[0].rate=3"]
+    changes = ["--set", SCHEMES[1], "--set", "checkpoint.keep=1", "--set", "emission[0].rate=3"]
     output = chemistry.parent / "out"
     done = seiche("transport", "run", chemistry, "--output", output, *changes, status=2)
-    assert "emissions[0] = 3 kg/s" in done.stderr
+    assert "emission[0] = 3 kg/s" in done.stderr
 
 
 def test_a_run_starts_from_another_runs_output(chemistry, archive, transport):
     first = transport(chemistry, SCHEMES[1], "output.resolution_degrees=1", output="first")
-    tracers = '[[tracers]]\nname = ["q", "uniform"]\ninitial = {file = "first/tracers.nc"}'
-    settings = ("start=2001-03-01", "duration_days=0.5", 'output.mixing_ratios=["uniform"]')
+    tracers = '[[tracer]]\nname = ["q", "uniform"]\ninitial = {file = "first/tracers.nc"}'
+    settings = ("start=2001-03-01", "end_time_days=0.5", 'output.mixing_ratios=["uniform"]')
     second = transport(archive.run_file(tracers=tracers), *settings)
     assert "q" not in second
     assert second["q_mass"][0] == pytest.approx(first["q_mass"][1], rel=0.01)
@@ -163,7 +163,7 @@ def test_a_run_starts_from_another_runs_output(chemistry, archive, transport):
 
 @pytest.mark.parametrize("name", ["deformational", "williamson", "dcmip", "volcano/run"])
 def test_examples_run(examples, transport, bin_dir, tmp_path, name):
-    shorter = ["duration_days=2"] if name == "dcmip" else []
+    shorter = ["end_time_days=2"] if name == "dcmip" else []
     result = transport(examples / "transport" / f"{name}.toml", *shorter)
     for tracer in (key.removesuffix("_emitted") for key in result if key.endswith("_emitted")):
         mass, emitted, decayed = (
