@@ -24,6 +24,7 @@ seiche_library(core
     parallel/communicator.cpp
     parallel/context.cpp
     parallel/example.cpp
+    parallel/host_loops.cpp
     parallel/host_program.cpp
     parallel/index_map.cpp
     parallel/mpi_session.cpp

@@ -4,6 +4,7 @@ seiche_test(core
     exchange_test.cpp
     files_test.cpp
     gridded_test.cpp
+    host_loops_test.cpp
     host_threads_test.cpp
     pack_test.cpp
     remote_and_random_test.cpp
