@@ -19,6 +19,8 @@ seiche_library(wave
     mesh/gmsh.cpp
     mesh/locate.cpp
     mesh/mesh.cpp
+    mesh/msh_cursor.cpp
+    mesh/msh_outline.cpp
     mesh/partition.cpp
     mesh/puml.cpp
     model/attenuation.cpp

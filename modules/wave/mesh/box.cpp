@@ -1,7 +1,5 @@
 #include "modules/wave/mesh/box.hpp"
 
-#include "core/parallel/device.hpp"
-
 namespace seiche::wave {
 namespace {
 
@@ -54,6 +52,26 @@ std::vector<double> place_planes(const std::vector<double>& stops, const Grading
   return planes;
 }
 
+/// Each tetrahedron is a path along three edges of its brick, from the lowest corner to the
+/// highest.
+constexpr int paths[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+
+Cell box_cell(const Box& box, GlobalIndex id) {
+  const GlobalIndex brick = id / 6;
+  const GlobalIndex along_x = std::ssize(box.planes[0]) - 1;
+  const GlobalIndex along_y = std::ssize(box.planes[1]) - 1;
+  std::array at = {brick % along_x, brick / along_x % along_y, brick / along_x / along_y};
+  const auto above = [&](double height) { return height > box.planes[2][at[2]]; };
+  Cell cell{.id = id, .label = id};
+  cell.volume = 1 + static_cast<int>(std::ranges::count_if(box.interfaces, above));
+  for (int corner = 0; corner < 4; ++corner) {
+    if (corner > 0) ++at[paths[id % 6][corner - 1]];
+    for (int axis = 0; axis < 3; ++axis)
+      cell.shape.corners[corner][axis] = box.planes[axis][at[axis]];
+  }
+  return cell;
+}
+
 /// Lifts the nodes of the top volume, in proportion to their height in it.
 void drape(const Communicator& comm, const Box& box, RawMesh& mesh) {
   const double top = box.planes[2].back();
@@ -79,7 +97,9 @@ void drape(const Communicator& comm, const Box& box, RawMesh& mesh) {
     const auto j = std::ranges::lower_bound(box.planes[1], node.y) - box.planes[1].begin();
     node.z = base + (node.z - base) / (top - base) * (heights[j * box.planes[0].size() + i] - base);
   };
-  for (Cell& cell : mesh.cells) std::ranges::for_each(cell.shape.corners, lift);
+  for_each_item_on_host(mesh.cells.size(), [&](std::size_t i) {
+    std::ranges::for_each(mesh.cells[i].shape.corners, lift);
+  });
   for (TaggedFace& face : mesh.faces) std::ranges::for_each(face.corners, lift);
 }
 
@@ -128,34 +148,21 @@ RawMesh make_box_mesh(const Communicator& comm, const Box& box) {
   RawMesh mesh{
       .name = "the box",
       .surfaces = {{1, "xmin"}, {2, "xmax"}, {3, "ymin"}, {4, "ymax"}, {5, "bottom"}, {6, "top"}}};
-  std::array<GlobalIndex, 3> bricks{};
-  for (int axis = 0; axis < 3; ++axis) bricks[axis] = std::ssize(box.planes[axis]) - 1;
-  const GlobalIndex total = 6 * bricks[0] * bricks[1] * bricks[2];
-  const GlobalIndex share = total / comm.size() + Deal::run;
-  collectively(comm, [&] { require_host_memory("the box's mesh", 2.0 * share * sizeof(Cell)); });
-  mesh.cells.reserve(share);
-
-  // Each tetrahedron is a path along three edges of its brick, from the lowest corner to the
-  // highest.
-  constexpr int paths[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
-  for (GlobalIndex run = Deal::run * comm.rank(); run < total; run += Deal::run * comm.size()) {
-    for (GlobalIndex id = run; id < std::min(run + Deal::run, total); ++id) {
-      const GlobalIndex brick = id / 6;
-      const int* const path = paths[id % 6];
-      std::array<GlobalIndex, 3> at = {brick % bricks[0], brick / bricks[0] % bricks[1],
-                                       brick / bricks[0] / bricks[1]};
-      const auto below = [&](double height) { return box.planes[2][at[2]] < height; };
-      Cell& cell = mesh.cells.emplace_back(Cell{.id = id, .label = id});
-      cell.volume = 1 + static_cast<int>(std::ranges::count_if(box.interfaces, below));
-      for (int corner = 0; corner < 4; ++corner) {
-        if (corner > 0) ++at[path[corner - 1]];
-        for (int axis = 0; axis < 3; ++axis)
-          cell.shape.corners[corner][axis] = box.planes[axis][at[axis]];
-      }
-      if (at[path[2]] == 1) mesh.faces.push_back({cell.shape.face(3), 1 + 2 * path[2]});
-      if (at[path[0]] == bricks[path[0]])
-        mesh.faces.push_back({cell.shape.face(0), 2 + 2 * path[0]});
-    }
+  GlobalIndex total = 6;
+  for (const std::vector<double>& planes : box.planes) total *= std::ssize(planes) - 1;
+  const Deal deal{comm.size()};
+  mesh.cells = make_cells(comm, deal.share_of(comm.rank(), total));
+  for_each_item_on_host(mesh.cells.size(), [&](std::size_t i) {
+    mesh.cells[i] = box_cell(box, deal.id_at(comm.rank(), static_cast<GlobalIndex>(i)));
+  });
+  for (const Cell& cell : mesh.cells) {
+    // The first three corners share a plane, and so do the last three.
+    const int* const path = paths[cell.id % 6];
+    const Tetrahedron& shape = cell.shape;
+    if (shape.corners[0][path[2]] == box.planes[path[2]].front())
+      mesh.faces.push_back({shape.face(3), 1 + 2 * path[2]});
+    if (shape.corners[3][path[0]] == box.planes[path[0]].back())
+      mesh.faces.push_back({shape.face(0), 2 + 2 * path[0]});
   }
   if (box.topography) drape(comm, box, mesh);
   return mesh;

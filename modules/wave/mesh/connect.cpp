@@ -83,7 +83,7 @@ std::map<int, FaceKind> kinds_of_groups(const Communicator& comm, const RawMesh&
 }
 
 /// What the records of one face say about each cell's side among them.
-void match_face(const std::vector<FaceRecord>& records, const std::vector<std::size_t>& same,
+void match_face(const std::vector<FaceRecord>& records, std::span<const std::size_t> same,
                 std::vector<FaceMatch>& matches) {
   FaceMatch match;
   std::array<std::size_t, 2> sides{};
@@ -111,21 +111,27 @@ void match_face(const std::vector<FaceRecord>& records, const std::vector<std::s
 }
 
 std::vector<FaceMatch> match_faces(const std::vector<FaceRecord>& records) {
-  std::vector<std::pair<std::uint64_t, std::size_t>> order(records.size());
-  for (std::size_t i = 0; i < records.size(); ++i) order[i] = {records[i].hash[0], i};
-  std::ranges::sort(order, [&](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first < b.first
-                              : records[a.second].hash[1] < records[b.second].hash[1];
+  const std::size_t count = records.size();
+  auto order = large_vector<std::pair<std::uint64_t, std::size_t>>("the mesh's faces", count);
+  for_each_item_on_host(count, [&](std::size_t i) { order[i] = {records[i].hash[0], i}; });
+  sort_on_host(order);
+  auto matches = large_vector<FaceMatch>("the mesh's faces", count);
+  for_each_run_on_host(count, [&](std::size_t begin, std::size_t end) {
+    std::vector<std::size_t> alike;  // in the first half of the hash
+    for (std::size_t i = begin; i < end; ++i) {
+      if (i > 0 && order[i - 1].first == order[i].first) continue;
+      for (std::size_t k = i; k < count && order[k].first == order[i].first; ++k)
+        alike.push_back(order[k].second);
+      while (!alike.empty()) {
+        const auto same = [&, hash = records[alike[0]].hash](std::size_t k) {
+          return records[k].hash == hash;
+        };
+        const auto others = std::partition(alike.begin(), alike.end(), same);
+        match_face(records, {alike.begin(), others}, matches);
+        alike.erase(alike.begin(), others);
+      }
+    }
   });
-  std::vector<FaceMatch> matches(records.size());
-  std::vector<std::size_t> same;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    same.push_back(order[i].second);
-    if (i + 1 < order.size() && records[order[i + 1].second].hash == records[same[0]].hash)
-      continue;
-    match_face(records, same, matches);
-    same.clear();
-  }
   return matches;
 }
 
@@ -174,15 +180,35 @@ void pair_periodic_sides(const Communicator& comm, RawMesh& mesh,
 }
 
 void order_corners(const Communicator& comm, RawMesh& mesh) {
-  Faults flat;
-  for (Cell& cell : mesh.cells) {
+  const auto order = [&](std::size_t i, Faults& flat) {
+    Cell& cell = mesh.cells[i];
     if (cell.shape.thickness() > 1e-7 * cell.shape.mean_edge()) {
       std::ranges::sort(cell.shape.corners, comes_before);
     } else {
       flat.add([&] { return formatted("{}: {} is flat", mesh.name, cell.name()); });
     }
-  }
-  flat.refuse(comm, "repair or optimise the mesh there");
+  };
+  Faults::among(mesh.cells.size(), order).refuse(comm, "repair or optimise the mesh there");
+}
+
+/// Those of the cells' sides, and then those of the tagged faces.
+std::vector<FaceRecord> face_records(const RawMesh& mesh, const std::map<int, FaceKind>& kinds) {
+  const std::size_t sides = 4 * mesh.cells.size();
+  auto records = large_vector<FaceRecord>("the mesh's faces", sides + mesh.faces.size());
+  for_each_item_on_host(mesh.cells.size(), [&](std::size_t i) {
+    const Cell& cell = mesh.cells[i];
+    const bool positive = cell.shape.signed_volume() > 0;
+    for (int f = 0; f < 4; ++f) {
+      records[4 * i + f] = {hash_of(cell.shape.face(f)), 4 * cell.id + f, 0, FaceKind::untagged,
+                            positive == (f % 2 == 1)};
+    }
+  });
+  for_each_item_on_host(mesh.faces.size(), [&](std::size_t i) {
+    TaggedFace face = mesh.faces[i];
+    std::ranges::sort(face.corners, comes_before);
+    records[sides + i] = {hash_of(face.corners), -1, face.group, kinds.at(face.group), false};
+  });
+  return records;
 }
 
 }  // namespace
@@ -190,22 +216,9 @@ void order_corners(const Communicator& comm, RawMesh& mesh) {
 void connect(const Communicator& comm, RawMesh& mesh, const BoundaryGroups& boundaries) {
   order_corners(comm, mesh);
   const std::map<int, FaceKind> kinds = kinds_of_groups(comm, mesh, boundaries);
-  std::vector<FaceRecord> records;
-  records.reserve(4 * mesh.cells.size() + mesh.faces.size());
-  for (const Cell& cell : mesh.cells) {
-    const bool positive = cell.shape.signed_volume() > 0;
-    for (int f = 0; f < 4; ++f) {
-      records.push_back({hash_of(cell.shape.face(f)), 4 * cell.id + f, 0, FaceKind::untagged,
-                         positive == (f % 2 == 1)});
-    }
-  }
-  for (TaggedFace& face : mesh.faces) {
-    std::ranges::sort(face.corners, comes_before);
-    records.push_back({hash_of(face.corners), -1, face.group, kinds.at(face.group), false});
-  }
   const std::vector<FaceMatch> matches = ask_together(
-      comm, records, [&](const FaceRecord& record) { return record.hash[1] % comm.size(); },
-      match_faces);
+      comm, face_records(mesh, kinds),
+      [&](const FaceRecord& record) { return record.hash[1] % comm.size(); }, match_faces);
 
   constexpr const char* problems[] = {
       "", "is shared by more than two elements", "has two elements on the same side",

@@ -23,21 +23,28 @@ void connect(const Communicator& comm, RawMesh& mesh, const BoundaryGroups& boun
 
 /// Collective, while cells lie as the Deal put them. Calls learn(side, fact) for each inner side,
 /// where the fact is what tell(place) says of the neighbour, at that place among its rank's cells.
+/// Several threads call both.
 template <class Tell, class Learn>
 void ask_neighbours(const Communicator& comm, std::vector<Cell>& cells, const Tell& tell,
                     const Learn& learn) {
   const Deal deal{comm.size()};
+  const auto is_local = [&](const Side& side) {
+    return deal.rank_of(side.neighbour()) == comm.rank();
+  };
+  for_each_item_on_host(cells.size(), [&](std::size_t i) {
+    for (Side& side : cells[i].sides) {
+      if (!side.on_boundary() && is_local(side)) learn(side, tell(deal.place_of(side.neighbour())));
+    }
+  });
+  if (comm.size() == 1) return;
+
   std::vector<GlobalIndex> remote;
   std::vector<Side*> waiting;
   for (Cell& cell : cells) {
     for (Side& side : cell.sides) {
-      if (side.on_boundary()) continue;
-      if (deal.rank_of(side.neighbour()) == comm.rank()) {
-        learn(side, tell(deal.place_of(side.neighbour())));
-      } else {
-        remote.push_back(side.neighbour());
-        waiting.push_back(&side);
-      }
+      if (side.on_boundary() || is_local(side)) continue;
+      remote.push_back(side.neighbour());
+      waiting.push_back(&side);
     }
   }
   const auto facts = ask(

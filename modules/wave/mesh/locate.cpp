@@ -81,15 +81,21 @@ Locations locate(const Communicator& comm, const std::vector<Cell>& cells,
   const auto standing = [](const Cell& cell) {
     return cell.id + (cell.material.is_fluid() ? max_cells : 0);
   };
-  for (std::size_t c = 0; c < cells.size(); ++c) {
-    const std::size_t first = found.hits.size();
+  std::vector<std::vector<Hit>> runs(ceil_div(cells.size(), items_per_run));
+  for_each_item_on_host(cells.size(), [&](std::size_t c) {
+    std::vector<Hit>& hits = runs[c / items_per_run];
+    const std::size_t first = hits.size();
     tree.near(cells[c].shape, [&](std::size_t point) {
       const Barycentric at = cells[c].shape.barycentric(points[point]);
-      if (std::ranges::min(at) < -outside_tolerance) return;
-      found.hits.push_back({point, c, at});
-      found.first_cells[point] = std::min(found.first_cells[point], standing(cells[c]));
+      if (std::ranges::min(at) >= -outside_tolerance) hits.push_back({point, c, at});
     });
-    std::ranges::sort(found.hits.begin() + first, found.hits.end(), {}, &Hit::point);
+    std::ranges::sort(hits.begin() + first, hits.end(), {}, &Hit::point);
+  });
+  for (const std::vector<Hit>& hits : runs)
+    found.hits.insert(found.hits.end(), hits.begin(), hits.end());
+  for (const Hit& hit : found.hits) {
+    found.first_cells[hit.point] =
+        std::min(found.first_cells[hit.point], standing(cells[hit.cell]));
   }
   comm.reduce(found.first_cells, Communicator::Reduction::min);
   std::erase_if(found.hits, [&](const Hit& hit) {

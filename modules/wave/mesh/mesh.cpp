@@ -15,6 +15,12 @@ std::string describe_group(int group, const GroupNames& names) {
   return name == names.end() ? std::to_string(group) : formatted("{} ('{}')", group, name->second);
 }
 
+std::vector<Cell> make_cells(const Communicator& comm, std::size_t count) {
+  std::vector<Cell> cells;
+  collectively(comm, [&] { cells = large_vector<Cell>("the mesh", count); });
+  return cells;
+}
+
 std::vector<GlobalIndex> ids_of(const std::vector<Cell>& cells) {
   std::vector<GlobalIndex> ids(cells.size());
   std::ranges::transform(cells, ids.begin(), &Cell::id);
@@ -22,9 +28,18 @@ std::vector<GlobalIndex> ids_of(const std::vector<Cell>& cells) {
 }
 
 Bounds bounds_of(const Communicator& comm, const std::vector<Cell>& cells) {
+  std::vector<Bounds> runs(ceil_div(cells.size(), items_per_run));
+  for_each_run_on_host(cells.size(), [&](std::size_t begin, std::size_t end) {
+    Bounds run;
+    for (std::size_t i = begin; i < end; ++i) {
+      for (const Vec3& corner : cells[i].shape.corners) run.include(corner);
+    }
+    runs[begin / items_per_run] = run;
+  });
   Bounds bounds;
-  for (const Cell& cell : cells) {
-    for (const Vec3& corner : cell.shape.corners) bounds.include(corner);
+  for (const Bounds& run : runs) {
+    bounds.include(run.low);
+    bounds.include(run.high);
   }
   for (int axis = 0; axis < 3; ++axis) {
     bounds.low[axis] = comm.min(bounds.low[axis]);

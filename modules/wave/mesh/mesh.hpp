@@ -10,6 +10,7 @@
 
 #include "core/base/index.hpp"
 #include "core/parallel/communicator.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "modules/wave/mesh/geometry.hpp"
 #include "modules/wave/model/material.hpp"
 
@@ -60,6 +61,14 @@ struct Deal {
 
   int rank_of(GlobalIndex id) const { return static_cast<int>(id / run % ranks); }
   std::size_t place_of(GlobalIndex id) const { return id / run / ranks * run + id % run; }
+  GlobalIndex id_at(int rank, GlobalIndex place) const {
+    return (place / run * ranks + rank) * run + place % run;
+  }
+  /// How many of `total` cells a rank gets.
+  GlobalIndex share_of(int rank, GlobalIndex total) const {
+    const GlobalIndex round = run * ranks;
+    return total / round * run + std::clamp<GlobalIndex>(total % round - rank * run, 0, run);
+  }
 };
 
 struct TaggedFace {
@@ -85,6 +94,9 @@ bool names_group(const std::string& word, int group, const GroupNames& names);
 /// "2 ('basement')", or just the number.
 std::string describe_group(int group, const GroupNames& names);
 
+/// Collective. Blank cells, or a SystemError on all ranks if one lacks the memory.
+std::vector<Cell> make_cells(const Communicator& comm, std::size_t count);
+
 std::vector<GlobalIndex> ids_of(const std::vector<Cell>& cells);
 
 /// Collective.
@@ -93,6 +105,19 @@ Bounds bounds_of(const Communicator& comm, const std::vector<Cell>& cells);
 /// Counts faults of one kind, and keeps the description of the first.
 class Faults {
  public:
+  /// Runs check(i, faults) for i from 0 to count - 1 on the host's threads.
+  template <class Check>
+  static Faults among(std::size_t count, const Check& check) {
+    std::vector<Faults> runs(ceil_div(count, items_per_run));
+    for_each_item_on_host(count, [&](std::size_t i) { check(i, runs[i / items_per_run]); });
+    Faults all;
+    for (const Faults& run : runs) {
+      if (all.count_ == 0) all.first_ = run.first_;
+      all.count_ += run.count_;
+    }
+    return all;
+  }
+
   template <class Describe>
   void add(const Describe& describe) {
     if (count_++ == 0) first_ = describe();

@@ -1,96 +1,63 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <cstring>
+#include <cstdint>
 #include <filesystem>
 #include <string_view>
 
-#include "core/base/error.hpp"
 #include "core/base/text.hpp"
 
 namespace seiche::wave {
 
-/// Reads the values of a Gmsh file one by one, as words or as bytes.
+/// A place in a Gmsh file, from which it reads values as words or as bytes. Copies are independent.
 class MshCursor {
  public:
-  static constexpr std::uint64_t max_bytes = std::uint64_t{1} << 38;
-
-  explicit MshCursor(const std::filesystem::path& path)
-      : path_(path), file_(path, max_bytes), rest_(file_.text()) {}
+  /// Reads $MeshFormat. The file and its path must outlive the cursor.
+  MshCursor(const MappedFile& file, const std::filesystem::path& path);
 
   bool binary() const { return binary_; }
-  void set_binary() { binary_ = true; }
+  /// Format 4.1 has blocks of like items, where 2.2 has one list.
+  bool has_blocks() const { return has_blocks_; }
+
+  std::size_t offset() const { return whole_.size() - rest_.size(); }
+  MshCursor at(std::size_t offset) const;
 
   /// Empty at the end of the file.
   std::string_view word() { return take_word(rest_); }
   std::string_view rest_of_line() { return take_line(rest_); }
+  void expect(std::string_view wanted);
   /// Moves past the one line end that precedes binary data, which may itself look like one.
-  void begin_data() {
-    if (binary_) rest_.remove_prefix(std::min(rest_.find('\n') + 1, rest_.size()));
-  }
+  void begin_data();
 
-  std::int64_t text_integer() {
-    const std::string_view text = required_word();
-    if (const auto value = parse_integer(text)) return *value;
-    fail(formatted("expected a whole number, found '{}'", text.substr(0, 40)));
-  }
+  /// Text even in a binary file.
+  std::int64_t text_integer();
   /// Stored as int, and as size_t.
-  int integer() { return binary_ ? bytes<std::int32_t>() : static_cast<int>(text_integer()); }
-  std::int64_t long_integer() { return binary_ ? bytes<std::int64_t>() : text_integer(); }
-
-  double real() {
-    const std::optional<double> value = binary_ ? bytes<double>() : parse_number(required_word());
-    if (!value || !std::isfinite(*value)) fail("expected a finite number");
-    return *value;
-  }
-
+  int integer();
+  std::int64_t long_integer();
+  /// The number of a node or an element.
+  std::int64_t tag();
+  /// The number of a physical group, less the sign that gives an orientation.
+  int group();
+  double real();
   /// Checks that so many items could follow.
-  std::int64_t count(std::int64_t items) const {
-    if (items < 0 || items > std::ssize(rest_)) {
-      fail(formatted("the file is cut off: {} items should follow", items));
-    }
-    return items;
-  }
+  std::int64_t count(std::int64_t items) const;
 
-  void expect(std::string_view wanted) {
-    if (const std::string_view found = required_word(); found != wanted) {
-      if (rest_.empty()) fail("the file is cut off");
-      fail(formatted("expected {}, found '{}'", wanted,
-                     binary_ ? "other data" : found.substr(0, 40)));
-    }
-  }
-  void skip_to(std::string_view marker) {
-    rest_.remove_prefix(std::min(rest_.find(marker), rest_.size()));
-  }
+  /// These pass over data far faster than it could be read. A value takes `size` bytes if binary.
+  void skip_values(std::int64_t count, int size);
+  void skip_filled_lines(std::int64_t count);
+  void skip_to(std::string_view marker);
 
-  [[noreturn]] void fail(std::string_view problem) const {
-    const std::string_view before(file_.bytes().data(), file_.bytes().size() - rest_.size());
-    const std::string place = binary_ ? formatted(" byte {}", before.size())
-                                      : std::to_string(1 + std::ranges::count(before, '\n'));
-    throw InputError("{}:{}: {}; save the mesh again from Gmsh, in format 4.1 or 2.2", path_, place,
-                     problem);
-  }
+  [[noreturn]] void fail(std::string_view problem) const;
 
  private:
-  std::string_view required_word() {
-    const std::string_view text = word();
-    if (text.empty() || (rest_.empty() && !text.starts_with('$'))) fail("the file is cut off");
-    return text;
-  }
+  std::string_view required_word();
   template <class T>
-  T bytes() {
-    if (rest_.size() < sizeof(T)) fail("the file is cut off");
-    T value;
-    std::memcpy(&value, rest_.data(), sizeof(T));
-    rest_.remove_prefix(sizeof(T));
-    return value;
-  }
+  T bytes();
 
-  std::filesystem::path path_;
-  MappedFile file_;
+  const std::filesystem::path* path_;
+  std::string_view whole_;
   std::string_view rest_;
   bool binary_ = false;
+  bool has_blocks_ = false;
 };
 
 }  // namespace seiche::wave

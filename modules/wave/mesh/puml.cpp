@@ -1,4 +1,5 @@
-#include "core/base/netcdf.hpp"
+#include "core/base/stored_size.hpp"
+#include "core/parallel/device.hpp"
 #include "core/parallel/routing.hpp"
 #include "modules/wave/mesh/readers.hpp"
 
@@ -60,8 +61,11 @@ RawMesh read_puml(const Communicator& comm, const std::filesystem::path& path) {
         rows_of(boundary, boundary.dimensions().size() == 2 ? 4 : 0) != cell_count) {
       throw InputError("{}: connect, group and boundary must have one row for each element", path);
     }
+    for (const char* name : {"connect", "geometry"}) require_stored(file, file.variable(name));
     my_nodes = even_share(node_count, comm.size(), comm.rank());
     my_cells = even_share(cell_count, comm.size(), comm.rank());
+    require_host_memory(
+        "the mesh", 1.0 * sizeof(Cell) * my_cells.size() + 1.0 * sizeof(Vec3) * my_nodes.size());
     coordinates = read_rows<double>(file.variable("geometry"), my_nodes);
     corners = read_rows<std::int64_t>(file.variable("connect"), my_cells);
     volumes = read_rows<int>(file.variable("group"), my_cells);
@@ -81,7 +85,7 @@ RawMesh read_puml(const Communicator& comm, const std::filesystem::path& path) {
         return Vec3{xyz[0], xyz[1], xyz[2]};
       });
   RawMesh mesh{.name = path, .surfaces = {{1, "free surface"}, {5, "absorbing"}, {6, "periodic"}}};
-  std::vector<Cell> cells(my_cells.size());
+  std::vector<Cell> cells = make_cells(comm, my_cells.size());
   for (GlobalIndex i = 0; i < my_cells.size(); ++i) {
     cells[i] = {.id = my_cells.begin + i, .label = my_cells.begin + i, .volume = volumes[i]};
     std::copy_n(&positions[4 * i], 4, cells[i].shape.corners.begin());

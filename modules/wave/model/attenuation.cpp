@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <span>
 
 namespace seiche::wave {
 namespace {
@@ -13,12 +14,13 @@ double across_band(std::array<double, 2> band, int i, int count) {
 }
 
 std::complex<double> mechanism_response(double rate, double frequency) {
-  return rate / std::complex<double>(rate, 2 * std::numbers::pi * frequency);
+  const double ratio = 2 * std::numbers::pi * frequency / rate;
+  return std::complex<double>(1, -ratio) / (1 + ratio * ratio);
 }
 
 /// Solves the normal equations for the shares marked free; the others are zero.
 Attenuation::Shares solve_free_shares(std::array<Attenuation::Shares, max_mechanisms> matrix,
-                                      Attenuation::Shares right, const std::vector<int>& free) {
+                                      Attenuation::Shares right, std::span<const int> free) {
   for (const int pivot : free) {
     for (const int row : free) {
       if (row == pivot) continue;
@@ -35,7 +37,7 @@ Attenuation::Shares solve_free_shares(std::array<Attenuation::Shares, max_mechan
 }  // namespace
 
 Attenuation::Attenuation(double reference_frequency, std::array<double, 2> band, int mechanisms)
-    : reference_frequency_(reference_frequency), band_(band), samples_(4 * mechanisms + 1) {
+    : reference_frequency_(reference_frequency), band_(band) {
   // The rates lie evenly in the logarithm, over the span that fits a typical Q best.
   constexpr double typical_q = 50;
   std::pair best = {Material::lossless, 0.0};
@@ -49,13 +51,28 @@ Attenuation::Attenuation(double reference_frequency, std::array<double, 2> band,
 }
 
 void Attenuation::place_rates(int mechanisms, double widening) {
-  const int count = static_cast<int>(samples_.size());
   rates_.resize(mechanisms);
   for (int l = 0; l < mechanisms; ++l) {
     rates_[l] = 2 * std::numbers::pi *
                 across_band({band_[0] / widening, band_[1] * widening}, l, mechanisms);
-    for (int i = 0; i < count; ++i)
-      samples_[i][l] = mechanism_response(rates_[l], across_band(band_, i, count));
+  }
+  // At each fitted frequency, Im M = Re M / Q is linear in the shares.
+  matrix_ = {};
+  right_ = {};
+  const int count = 4 * mechanisms + 1;
+  for (int i = 0; i < count; ++i) {
+    const double frequency = across_band(band_, i, count);
+    for (int l = 0; l < mechanisms; ++l) {
+      const std::complex<double> a = mechanism_response(rates_[l], frequency);
+      right_[0][l] -= a.imag();
+      right_[1][l] += a.real();
+      for (int m = 0; m < mechanisms; ++m) {
+        const std::complex<double> b = mechanism_response(rates_[m], frequency);
+        matrix_[0][l][m] += a.imag() * b.imag();
+        matrix_[1][l][m] -= a.real() * b.imag() + a.imag() * b.real();
+        matrix_[2][l][m] += a.real() * b.real();
+      }
+    }
   }
 }
 
@@ -72,28 +89,25 @@ Attenuation Attenuation::read(const Section& root) {
           static_cast<int>(section.integer("mechanisms", {1, max_mechanisms}, 3))};
 }
 
-// Im M = Re M / Q is linear in the shares.
 Attenuation::Shares Attenuation::fit(double q) const {
   if (q == Material::lossless) return {};
   const int count = mechanisms();
   std::array<Shares, max_mechanisms> matrix{};
   Shares right{};
-  for (const auto& sample : samples_) {
-    Shares row{};
-    for (int l = 0; l < count; ++l) row[l] = sample[l].real() / q - sample[l].imag();
-    for (int l = 0; l < count; ++l) {
-      right[l] += row[l] / q;
-      for (int m = 0; m < count; ++m) matrix[l][m] += row[l] * row[m];
-    }
+  const double loss = 1 / q;
+  for (int l = 0; l < count; ++l) {
+    right[l] = loss * (right_[0][l] + loss * right_[1][l]);
+    for (int m = 0; m < count; ++m)
+      matrix[l][m] = matrix_[0][l][m] + loss * (matrix_[1][l][m] + loss * matrix_[2][l][m]);
   }
   // A negative share would feed energy in, so such a mechanism is left out.
-  std::vector<int> free(count);
-  std::iota(free.begin(), free.end(), 0);
-  while (true) {
+  std::array<int, max_mechanisms> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (std::span<int> free(numbers.data(), count);;) {
     const Shares shares = solve_free_shares(matrix, right, free);
     const auto* const least = std::ranges::min_element(shares);
     if (!(*least < 0)) return shares;
-    std::erase(free, least - shares.begin());
+    free = {free.begin(), std::remove(free.begin(), free.end(), least - shares.begin())};
   }
 }
 
@@ -118,10 +132,11 @@ double Attenuation::fit_error(double q) const {
 
 Attenuation::Medium Attenuation::medium(const Material& material) const {
   if (mechanisms() == 0) return {material.moduli()};
-  if (material == last_material_) return last_medium_;
   const auto unrelaxed = [&](double speed, const Shares& shares) {
-    const double slowing = (1.0 / std::sqrt(response(shares, reference_frequency_))).real();
-    return material.density * speed * speed * slowing * slowing;
+    // The phase velocity is the unrelaxed speed over Re(1 / sqrt(M / M_u)).
+    const std::complex<double> ratio = response(shares, reference_frequency_);
+    const double size = std::sqrt(std::norm(ratio));
+    return material.density * speed * speed * (size + ratio.real()) / (2 * size * size);
   };
   const Shares p_shares = fit(material.qp);
   // A fluid has only its mean stress, which the shear share would scale just as the bulk share
@@ -133,8 +148,7 @@ Attenuation::Medium Attenuation::medium(const Material& material) const {
   for (int l = 0; l < mechanisms(); ++l) {
     medium.bulk[l] = (p_modulus * p_shares[l] - 4 * mu * s_shares[l] / 3) / medium.moduli.bulk();
   }
-  last_material_ = material;
-  return last_medium_ = medium;
+  return medium;
 }
 
 }  // namespace seiche::wave

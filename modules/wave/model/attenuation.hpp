@@ -51,11 +51,9 @@ class Attenuation {
   double reference_frequency_ = 0;
   std::array<double, 2> band_{};
   std::vector<double> rates_;
-  /// Of each mechanism at each fitted frequency: w_l / (w_l + i w).
-  std::vector<std::array<std::complex<double>, max_mechanisms>> samples_;
-  // Neighbouring cells mostly share their material.
-  mutable Material last_material_;
-  mutable Medium last_medium_;
+  /// The normal equations of the fit, as polynomials in 1 / Q, by rising power.
+  std::array<std::array<Shares, max_mechanisms>, 3> matrix_{};
+  std::array<Shares, 2> right_{};
 };
 
 }  // namespace seiche::wave

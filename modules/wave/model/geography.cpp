@@ -3,6 +3,8 @@
 #include <proj.h>
 
 #include "core/base/error.hpp"
+#include "core/base/index.hpp"
+#include "core/parallel/host_threads.hpp"
 
 namespace seiche::wave {
 
@@ -79,6 +81,21 @@ LonLat Geography::to_lon_lat(Vec3 point, const std::string& what) const {
     throw InputError("{}: {} lies outside the projection", what, to_string(point));
   }
   return {place.x, place.y};
+}
+
+void Geography::to_degrees(std::vector<Vec3>& points, const std::string& what) const {
+  constexpr std::int64_t points_worth_a_thread = 20'000;
+  const auto parts = static_cast<int>(
+      std::clamp<std::int64_t>(std::ssize(points) / points_worth_a_thread, 1, host_threads()));
+  for_each_on_host(parts, [&](std::int64_t part) {
+    Geography own = *this;  // PROJ's objects serve one thread at a time
+    if (part > 0 && present()) own.projection_ = std::make_shared<Projection>(definition_);
+    const IndexRange share = even_share(std::ssize(points), parts, static_cast<int>(part));
+    for (GlobalIndex i = share.begin; i < share.end; ++i) {
+      const LonLat place = own.to_lon_lat(points[i], what);
+      points[i] = {place.longitude, place.latitude, points[i].z};
+    }
+  });
 }
 
 Compass Geography::compass_at(Vec3 point, const std::string& what) const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/base/run_file.hpp"
 #include "modules/wave/mesh/geometry.hpp"
@@ -36,6 +37,8 @@ class Geography {
 
   Vec3 to_mesh(LonLat place, double z, const std::string& what) const;
   LonLat to_lon_lat(Vec3 point, const std::string& what) const;
+  /// Replaces x and y by longitude and latitude, on the host's threads.
+  void to_degrees(std::vector<Vec3>& points, const std::string& what) const;
   /// Without a projection, x is east and y north.
   Compass compass_at(Vec3 point, const std::string& what) const;
 

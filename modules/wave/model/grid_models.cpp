@@ -27,7 +27,8 @@ class GridSampler {
  public:
   GridSampler(const GriddedVariable& field, const std::vector<Vec3>& points,
               const Geography& geography, bool extend, Faults& outside)
-      : shape_{field.x().size, field.y().size, field.z().size}, places_(points.size()) {
+      : shape_{field.x().size, field.y().size, field.z().size},
+        places_(large_vector<Place>("the grid's samples", points.size())) {
     const std::string where = field.variable().where();
     if (field.curvilinear() || field.time().size > 1) {
       throw InputError("{}: expected one field on 1-D axes", where);
@@ -42,33 +43,32 @@ class GridSampler {
       if (a == 2 || !field.geographic()) axes[a].values = axes[a].values_in("m", where);
     }
 
-    std::array<IndexRange, 3> window;
-    window.fill({std::numeric_limits<GlobalIndex>::max(), 0});
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      Vec3 at = points[i];
-      if (field.geographic()) {
-        const LonLat place = geography.to_lon_lat(at, where);
-        at = {place.longitude, place.latitude, at.z};
-      }
+    std::vector<Vec3> on_axes = points;
+    if (field.geographic()) geography.to_degrees(on_axes, where);
+    outside = Faults::among(points.size(), [&](std::size_t i, Faults& faults) {
+      Vec3 at = on_axes[i];
       if (axes[2].positive_down) at.z = -at.z;
       bool reported = extend;
       for (int a = 0; a < 3; ++a) {
         const auto found = axes[a].present() ? axes[a].locate(at[a]) : AxisPosition{};
-        if (!found && !std::exchange(reported, true)) {
-          outside.add([&] {
-            return formatted("{}: the point {} has {} = {:g}, outside {:g} to {:g}", where,
-                             to_string(points[i]), axes[a].name, at[a], axes[a].values[0],
-                             axes[a].values.back());
-          });
-        }
-        const AxisPosition place = places_[i][a] = found ? *found : nearest_end(axes[a], at[a]);
-        window[a] = {std::min<GlobalIndex>(
-                         {window[a].begin, GlobalIndex(place.first), GlobalIndex(place.second)}),
-                     std::max<GlobalIndex>({window[a].end, GlobalIndex(place.first) + 1,
-                                            GlobalIndex(place.second) + 1})};
+        places_[i][a] = found ? *found : nearest_end(axes[a], at[a]);
+        if (found || std::exchange(reported, true)) continue;
+        faults.add([&] {
+          return formatted("{}: the point {} has {} = {:g}, outside {:g} to {:g}", where,
+                           to_string(points[i]), axes[a].name, at[a], axes[a].values[0],
+                           axes[a].values.back());
+        });
+      }
+    });
+
+    window_.fill({std::numeric_limits<GlobalIndex>::max(), 0});
+    for (const Place& place : places_) {
+      for (int a = 0; a < 3; ++a) {
+        const auto [low, high] = std::minmax(place[a].first, place[a].second);
+        window_[a] = {std::min<GlobalIndex>(window_[a].begin, low),
+                      std::max<GlobalIndex>(window_[a].end, high + 1)};
       }
     }
-    window_ = window;
   }
 
   std::vector<double> operator()(const GriddedVariable& field) const {
@@ -76,10 +76,11 @@ class GridSampler {
       throw InputError("{}: all fields must lie on one grid", field.variable().where());
     }
     if (places_.empty()) return {};
-    const std::vector<double> values =
-        field.read({.z = window_[2], .y = window_[1], .x = window_[0]});
+    const GridWindow window{.z = window_[2], .y = window_[1], .x = window_[0]};
+    auto values = large_vector<double>(field.variable().where(), field.size(window));
+    field.read(values, window);
     std::vector<double> samples(places_.size());
-    for (std::size_t i = 0; i < places_.size(); ++i) {
+    for_each_item_on_host(places_.size(), [&](std::size_t i) {
       for (int corner = 0; corner < 8; ++corner) {
         double weight = 1;
         GlobalIndex at = 0;
@@ -91,11 +92,13 @@ class GridSampler {
         }
         if (weight > 0) samples[i] += weight * values[at];
       }
-    }
+    });
     return samples;
   }
 
  private:
+  using Place = std::array<AxisPosition, 3>;
+
   static AxisPosition nearest_end(const GridAxis& axis, double value) {
     double offset = value - (axis.values[0] + axis.values.back()) / 2;
     if (axis.period > 0) offset = std::remainder(offset, axis.period);
@@ -104,7 +107,7 @@ class GridSampler {
   }
 
   std::array<std::size_t, 3> shape_;
-  std::vector<std::array<AxisPosition, 3>> places_;
+  std::vector<Place> places_;
   std::array<IndexRange, 3> window_;
 };
 
@@ -131,7 +134,8 @@ std::vector<Material> sample_material_grid(const Communicator& comm, const Mater
     const auto fill = [&](const std::optional<GriddedVariable>& field, double Material::*member) {
       if (!field) return;
       const std::vector<double> values = sample(*field);
-      for (std::size_t i = 0; i < values.size(); ++i) materials[i].*member = values[i];
+      for_each_item_on_host(values.size(),
+                            [&](std::size_t i) { materials[i].*member = values[i]; });
     };
     fill(density, &Material::density);
     fill(find_field(file, {"qp"}, ""), &Material::qp);

@@ -115,26 +115,27 @@ void assign_materials(const Communicator& comm, RawMesh& mesh,
       for (Cell* cell : served[r]) cell->material = rule.material;
       continue;
     }
-    std::vector<Vec3> centres;
-    for (const Cell* cell : served[r]) centres.push_back(cell->shape.centre());
+    auto centres = large_vector<Vec3>("the mesh", served[r].size());
+    for_each_item_on_host(centres.size(),
+                          [&](std::size_t i) { centres[i] = served[r][i]->shape.centre(); });
     const std::vector<Material> materials =
         rule.kind == MaterialRule::Kind::table
             ? sample_depth_table(comm, rule, centres)
             : sample_material_grid(comm, rule, centres, geography);
-    Faults impossible;
-    for (std::size_t i = 0; i < materials.size(); ++i) {
+    const auto assign = [&](std::size_t i, Faults& impossible) {
       const Material& material = served[r][i]->material = materials[i];
       std::string why = material.impossibility();
       if (why.empty() && (material.vp < 20 || material.density < 20))
         why = "it looks like km/s or g/cm3";
-      if (why.empty()) continue;
+      if (why.empty()) return;
       impossible.add([&] {
         return formatted("{}: {} gets vp {:g} m/s, vs {:g} m/s and density {:g} kg/m3: {}",
                          rule.file, served[r][i]->name(), material.vp, material.vs,
                          material.density, why);
       });
-    }
-    impossible.refuse(comm, "correct the file's values or name their units");
+    };
+    Faults::among(materials.size(), assign)
+        .refuse(comm, "correct the file's values or name their units");
   }
 }
 

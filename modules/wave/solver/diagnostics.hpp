@@ -62,11 +62,11 @@ std::vector<CellEnergy> cell_energies(const Domain& domain, const Layout& layout
       EnergyKernel<T>{waves, factor.data(), on_device.data()});
   const std::vector<T> densities = to_host(on_device);
   std::vector<CellEnergy> energies(domain.cells.size());
-  for (std::size_t c = 0; c < energies.size(); ++c) {
+  for_each_item_on_host(energies.size(), [&](std::size_t c) {
     const double weight = domain.cells[c].shape.volume() / 2;
     energies[c] = {weight * densities[place_in_blocks<T>(layout.element_of[c], 2, 0)],
                    weight * densities[place_in_blocks<T>(layout.element_of[c], 2, 1)]};
-  }
+  });
   return energies;
 }
 

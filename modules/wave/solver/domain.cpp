@@ -1,6 +1,6 @@
 #include "modules/wave/solver/domain.hpp"
 
-#include <utility>
+#include <atomic>
 
 #include "modules/wave/mesh/connect.hpp"
 
@@ -14,34 +14,37 @@ constexpr std::array courant_numbers = {0.18, 0.106, 0.072, 0.050, 0.037};
 constexpr std::array edges_per_wavelength = {15.0, 4.1, 2.1, 1.3, 0.9};
 
 void set_impedances(const Communicator& comm, std::vector<Cell>& cells) {
-  const auto impedances = [&](std::size_t i) {
-    return std::array{cells[i].moduli.p_impedance(), cells[i].moduli.s_impedance()};
-  };
-  const auto store = [](Side& side, std::array<double, 2> z) {
+  using Impedances = std::array<double, 2>;
+  const auto store = [](Side& side, Impedances z) {
     side.zp = z[0];
     side.zs = z[1];
   };
-  ask_neighbours(comm, cells, impedances, store);
-  for (std::size_t i = 0; i < cells.size(); ++i) {
+  auto impedances = large_vector<Impedances>("the mesh", cells.size());
+  for_each_item_on_host(cells.size(), [&](std::size_t i) {
+    impedances[i] = {cells[i].moduli.p_impedance(), cells[i].moduli.s_impedance()};
     for (Side& side : cells[i].sides) {
-      if (side.opposite == Side::absorbing) store(side, impedances(i));
+      if (side.opposite == Side::absorbing) store(side, impedances[i]);
     }
-  }
+  });
+  ask_neighbours(
+      comm, cells, [&](std::size_t i) { return impedances[i]; }, store);
 }
 
-/// Lowers each cell's level until it is at most `gap` above those of its neighbours.
-void limit_jumps(const Communicator& comm, std::vector<Cell>& cells, int gap) {
-  for (bool changed = true; comm.any(std::exchange(changed, false));) {
+/// Lowers each cell's level until it is at most `gap` above those of its neighbours, which it
+/// leaves in the `cluster` of its sides.
+void limit_jumps(const Communicator& comm, std::vector<Cell>& cells, std::vector<int>& levels,
+                 int gap) {
+  for (std::atomic changed = true; comm.any(changed.exchange(false));) {
     ask_neighbours(
-        comm, cells, [&](std::size_t i) { return cells[i].cluster; },
+        comm, cells, [&](std::size_t i) { return levels[i]; },
         [](Side& side, int level) { side.cluster = level; });
-    for (Cell& cell : cells) {
-      for (const Side& side : cell.sides) {
-        if (side.on_boundary() || cell.cluster <= side.cluster + gap) continue;
-        cell.cluster = side.cluster + gap;
-        changed = true;
+    for_each_item_on_host(cells.size(), [&](std::size_t i) {
+      for (const Side& side : cells[i].sides) {
+        if (side.on_boundary() || levels[i] <= side.cluster + gap) continue;
+        levels[i] = side.cluster + gap;
+        if (!changed) changed = true;
       }
-    }
+    });
   }
 }
 
@@ -53,13 +56,14 @@ void form_clusters(Domain& domain, const std::vector<double>& steps) {
   const Communicator& comm = domain.comm;
   const double shortest = domain.clock.shortest_step;
   const int top = domain.scheme.local_time_stepping ? shades * (max_clusters - 1) : 0;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    domain.cells[i].cluster =
-        static_cast<int>(std::min<double>(shades * std::log2(steps[i] / shortest), top));
-  }
-  limit_jumps(comm, domain.cells, shades);
+  std::vector<int> levels(steps.size());
+  for_each_item_on_host(steps.size(), [&](std::size_t i) {
+    const double step = std::min(steps[i], domain.scheme.longest_step);
+    levels[i] = static_cast<int>(std::min<double>(top, shades * std::log2(step / shortest)));
+  });
+  limit_jumps(comm, domain.cells, levels, shades);
   std::vector<std::int64_t> counts(top + 1);
-  for (const Cell& cell : domain.cells) ++counts[cell.cluster];
+  for (const int level : levels) ++counts[level];
   comm.reduce(counts, Communicator::Reduction::sum);
 
   const auto work = [&](int shift) {
@@ -81,24 +85,29 @@ void form_clusters(Domain& domain, const std::vector<double>& steps) {
     domain.clock.cluster_sizes.resize(cluster_of(level) + 1);
     domain.clock.cluster_sizes.back() += counts[level];
   }
-  for (Cell& cell : domain.cells) {
-    cell.cluster = cluster_of(cell.cluster);
+  for_each_item_on_host(levels.size(), [&](std::size_t i) {
+    Cell& cell = domain.cells[i];
+    cell.cluster = cluster_of(levels[i]);
     for (Side& side : cell.sides)
       side.cluster = side.on_boundary() ? cell.cluster : cluster_of(side.cluster);
-  }
+  });
 }
 
 void set_clock(Domain& domain) {
   const Communicator& comm = domain.comm;
   const Scheme& scheme = domain.scheme;
-  std::vector<double> steps;
-  std::pair<double, GlobalIndex> mine = {Bounds::far, 0};
-  for (const Cell& cell : domain.cells) {
-    steps.push_back(scheme.step_factor * stable_step(cell, scheme.order));
-    mine = std::min(mine, {steps.back(), cell.id});
-    steps.back() = std::min(steps.back(), scheme.longest_step);
-  }
+  auto steps = large_vector<double>("the mesh", domain.cells.size());
+  for_each_item_on_host(steps.size(), [&](std::size_t i) {
+    steps[i] = scheme.step_factor * stable_step(domain.cells[i], scheme.order);
+  });
+  std::pair<double, GlobalIndex> mine = {Bounds::far, max_cells};
+  if (const auto least = std::ranges::min_element(steps); least != steps.end())
+    mine = {*least, domain.cells[least - steps.begin()].id};
   const double shortest = comm.min(mine.first);
+  if (!(shortest > 0 && shortest < Bounds::far)) {
+    throw InputError("the mesh and the materials give a time step of {:g} s; give them in SI units",
+                     shortest);
+  }
   const GlobalIndex id = comm.min(mine.first == shortest ? mine.second : max_cells);
   const Deal deal{comm.size()};
   if (deal.rank_of(id) == comm.rank()) {
@@ -133,7 +142,9 @@ Domain make_domain(const Communicator& comm, std::vector<Cell> cells, const Sche
   Domain domain{comm, scheme, std::move(cells)};
   domain.total_cells = static_cast<GlobalIndex>(comm.sum(domain.cells.size()));
   domain.bounds = bounds_of(comm, domain.cells);
-  for (Cell& cell : domain.cells) cell.moduli = scheme.attenuation.medium(cell.material).moduli;
+  for_each_item_on_host(domain.cells.size(), [&](std::size_t i) {
+    domain.cells[i].moduli = scheme.attenuation.medium(domain.cells[i].material).moduli;
+  });
   set_impedances(comm, domain.cells);
   set_clock(domain);
   return domain;
@@ -151,10 +162,15 @@ void distribute(Domain& domain, Partitioner partitioner) {
   const Communicator& comm = domain.comm;
   if (comm.size() == 1) return;
   const std::vector<int> part_of = assign_parts(domain, comm.size(), partitioner);
-  domain.cells = route(comm, std::move(domain.cells), [&](const Cell& cell) {
+  const std::vector<Cell> arrived = route(comm, std::move(domain.cells), [&](const Cell& cell) {
     return part_of[Deal{comm.size()}.place_of(cell.id)];
   });
-  std::ranges::sort(domain.cells, {}, &Cell::id);
+  std::vector<std::pair<GlobalIndex, std::size_t>> order(arrived.size());
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = {arrived[i].id, i};
+  sort_on_host(order);
+  domain.cells = make_cells(comm, arrived.size());
+  for_each_item_on_host(order.size(),
+                        [&](std::size_t i) { domain.cells[i] = arrived[order[i].second]; });
 }
 
 }  // namespace seiche::wave

@@ -9,6 +9,23 @@
 
 namespace seiche::wave {
 
+/// The coefficients of each forcing's delta function in its cell, in this order of the forcings.
+inline std::vector<double> project_deltas(const Domain& domain,
+                                          const std::vector<Forcing>& forcings,
+                                          const std::vector<std::size_t>& order) {
+  const int degree = domain.scheme.order - 1;
+  const MassMatrix mass(degree);
+  auto shapes = large_vector<double>("the sources", order.size() * cell_size(degree));
+  for_each_item_on_host(order.size(), [&](std::size_t i) {
+    const Forcing& forcing = forcings[order[i]];
+    const double volume = domain.cells[forcing.cell].shape.volume();
+    double* shape = &shapes[i * cell_size(degree)];
+    for (const double weight : mass.solve(basis_values(degree, forcing.at)))
+      *shape++ = weight / volume;
+  });
+  return shapes;
+}
+
 /// Adds sources to the fields. Before each of its steps, an element gets what its sources release
 /// from half a step earlier to half a step later, which centres them in time.
 template <class T>
@@ -24,11 +41,8 @@ class Injector {
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return key(a) < key(b); });
 
-    const int degree = domain.scheme.order - 1;
-    const MassMatrix mass(degree);
     std::vector<Share> shares;
     std::vector<Target> targets;
-    std::vector<double> shapes;
     for (const std::size_t i : order) {
       const Forcing& forcing = forcings[i];
       const Cell& cell = domain.cells[forcing.cell];
@@ -38,16 +52,13 @@ class Injector {
         targets.push_back({element, number, 0});
       targets.back().end = number + 1;
       shares.push_back({forcing.rates, forcing.pulse, forcing.end, cell.cluster});
-      for (const double weight : mass.solve(basis_values(degree, forcing.at))) {
-        shapes.push_back(weight / cell.shape.volume());
-      }
       std::fill(ends_.begin() + cell.cluster, ends_.end(),
                 Ends{std::ssize(shares), std::ssize(targets)});
       last_time_ = std::max(last_time_, forcing.end + std::ldexp(tick_seconds_, cell.cluster));
     }
     shares_ = to_device("seiche::wave::source_shares", shares);
     targets_ = to_device("seiche::wave::source_elements", targets);
-    shapes_ = to_device("seiche::wave::source_shapes", shapes);
+    shapes_ = to_device("seiche::wave::source_shapes", project_deltas(domain, forcings, order));
     amounts_ = make_array<double>("seiche::wave::source_amounts", shares.size());
     knots_ = to_device("seiche::wave::knots",
                        std::vector(instruments.knots.begin(), instruments.knots.end()));

@@ -31,18 +31,20 @@ void order_cells(const Domain& domain, Layout& layout) {
   const int clusters = domain.clock.clusters();
   // (group, kinds of neighbour, place on the curve, cell). Cells that publish for other clusters
   // lie together, because their whole block pays for it.
-  std::vector<std::tuple<int, int, std::uint64_t, LocalIndex>> order;
-  for (const Cell& cell : domain.cells) {
+  auto order = large_vector<std::tuple<int, int, std::uint64_t, LocalIndex>>("the mesh",
+                                                                             domain.cells.size());
+  for_each_item_on_host(order.size(), [&](std::size_t c) {
+    const Cell& cell = domain.cells[c];
     bool remote = false;
     int kinds = 0;
     for (const Side& side : cell.sides) {
       remote = remote || is_remote(domain, side);
       kinds |= pace_of(cell, side) == Pace::finer ? 1 : 0;
     }
-    order.emplace_back(remote ? clusters - 1 - cell.cluster : clusters + cell.cluster, kinds,
-                       hilbert_key(cell.shape.centre(), domain.bounds), order.size());
-  }
-  std::ranges::sort(order);
+    order[c] = {remote ? clusters - 1 - cell.cluster : clusters + cell.cluster, kinds,
+                hilbert_key(cell.shape.centre(), domain.bounds), static_cast<LocalIndex>(c)};
+  });
+  sort_on_host(order);
 
   std::vector<LocalIndex> group_begin;
   layout.element_of.resize(order.size());
@@ -66,27 +68,26 @@ void order_cells(const Domain& domain, Layout& layout) {
 void mark_paces(const Domain& domain, Layout& layout) {
   layout.paces.assign(4 * layout.cell_of.size(), Pace::same);
   layout.extras.resize(layout.blocks());
-  for (std::size_t element = 0; element < layout.cell_of.size(); ++element) {
-    if (layout.cell_of[element] < 0) continue;
-    const Cell& cell = domain.cells[layout.cell_of[element]];
-    BlockExtras& extras = layout.extras[element / layout.lanes];
-    for (int f = 0; f < 4; ++f) {
-      const Pace pace = layout.paces[4 * element + f] = pace_of(cell, cell.sides[f]);
-      extras.has_coarser = extras.has_coarser || pace == Pace::coarser;
-      if (pace == Pace::finer && extras.half_slots < 0) {
-        extras.half_slots = std::exchange(layout.slot_count, layout.slot_count + 4 * layout.lanes);
-      }
-    }
+  for_each_item_on_host(domain.cells.size(), [&](std::size_t c) {
+    const Cell& cell = domain.cells[c];
+    for (int f = 0; f < 4; ++f)
+      layout.paces[4 * layout.element_of[c] + f] = pace_of(cell, cell.sides[f]);
+  });
+  const int sides = 4 * layout.lanes;
+  for (std::size_t block = 0; block < layout.extras.size(); ++block) {
+    const std::span paces(&layout.paces[block * sides], sides);
+    layout.extras[block].has_coarser = std::ranges::count(paces, Pace::coarser) > 0;
+    if (std::ranges::count(paces, Pace::finer) == 0) continue;
+    layout.extras[block].half_slots = std::exchange(layout.slot_count, layout.slot_count + sides);
   }
 }
 
-/// The slot in which one of this rank's sides publishes.
-LocalIndex slot_of(const Domain& domain, const Layout& layout, GlobalIndex side, int plane) {
+/// The slot in which one of this rank's sides publishes. `ids` lists the rank's cells, unless it
+/// has all.
+LocalIndex slot_of(const std::vector<GlobalIndex>& ids, const Layout& layout, GlobalIndex side,
+                   int plane) {
   const GlobalIndex id = side / 4;
-  const auto cell =
-      domain.comm.size() == 1
-          ? id
-          : std::ranges::lower_bound(domain.cells, id, {}, &Cell::id) - domain.cells.begin();
+  const auto cell = ids.empty() ? id : std::ranges::lower_bound(ids, id) - ids.begin();
   const LocalIndex element = layout.element_of[cell];
   const auto face = static_cast<LocalIndex>(side % 4);
   if (plane == half_plane) {
@@ -117,27 +118,36 @@ Layout::Layout(const Domain& domain, int lanes) : lanes(lanes) {
     return slot_count++;
   };
 
-  incoming.assign(4 * sides, silence);
-  for (std::size_t c = 0; c < domain.cells.size(); ++c) {
-    const LocalIndex element = element_of[c];
+  // Notes the slots that a side reads, which slot_for(plane) gives.
+  incoming = large_vector<LocalIndex>("the mesh", 4 * sides);
+  std::ranges::fill(incoming, silence);
+  const auto listen = [&](LocalIndex element, int f, const auto& slot_for) {
+    std::array<LocalIndex, plane_count> slots = {-1, -1, -1};
+    for (int phase = 0; phase < 4; ++phase) {
+      const Plane plane = plane_to_read(paces[4 * element + f], phase);
+      if (slots[plane] < 0) slots[plane] = slot_for(plane);
+      incoming[phase * sides + (element / lanes * 4 + f) * lanes + element % lanes] = slots[plane];
+    }
+  };
+  const auto ids = domain.comm.size() > 1 ? ids_of(domain.cells) : std::vector<GlobalIndex>();
+  for_each_item_on_host(domain.cells.size(), [&](std::size_t c) {
     for (int f = 0; f < 4; ++f) {
       const Side& side = domain.cells[c].sides[f];
-      if (side.on_boundary()) continue;
-      std::array<LocalIndex, plane_count> slots = {-1, -1, -1};
-      for (int phase = 0; phase < 4; ++phase) {
-        const Plane plane = plane_to_read(paces[4 * element + f], phase);
-        if (slots[plane] < 0) {
-          slots[plane] = is_remote(domain, side) ? add_ghost(side, plane)
-                                                 : slot_of(domain, *this, side.opposite, plane);
-        }
-        incoming[phase * sides + (element / lanes * 4 + f) * lanes + element % lanes] =
-            slots[plane];
-      }
+      if (side.on_boundary() || is_remote(domain, side)) continue;
+      listen(element_of[c], f,
+             [&](int plane) { return slot_of(ids, *this, side.opposite, plane); });
+    }
+  });
+  for (LocalIndex element = 0; element < first_interior * lanes; ++element) {
+    for (int f = 0; f < 4 && cell_of[element] >= 0; ++f) {
+      const Side& side = domain.cells[cell_of[element]].sides[f];
+      if (is_remote(domain, side))
+        listen(element, f, [&](int plane) { return add_ghost(side, plane); });
     }
   }
   for (const std::vector<Ghost>& wanted : ghosts_by_level) {
     ghosts.emplace_back(domain.comm, wanted, [&](GlobalIndex global) {
-      return slot_of(domain, *this, global / plane_count, global % plane_count);
+      return slot_of(ids, *this, global / plane_count, global % plane_count);
     });
   }
 }

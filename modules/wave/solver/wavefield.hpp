@@ -77,26 +77,29 @@ Wavefield<T> make_wavefield(const Domain& domain, const Layout& layout) {
   Wavefield<T> waves{cell_size(domain.scheme.order - 1), attenuation.mechanisms(), {}, {}, {}, {}};
   const std::size_t elements = layout.cell_of.size();
   const int share_rows = waves.mechanisms * rows_per_mechanism;
-  std::vector<T> constants(elements * constant_rows);
-  std::vector<T> shares(elements * share_rows);
-  for (std::size_t c = 0; c < domain.cells.size(); ++c) {
-    const LocalIndex element = layout.element_of[c];
-    const auto rows = constants_of(domain.cells[c]);
+  auto constants = large_vector<T>("the elements' constants", elements * constant_rows);
+  auto shares = large_vector<T>("the elements' constants", elements * share_rows);
+  for_each_item_on_host(elements, [&](std::size_t number) {
+    const auto element = static_cast<LocalIndex>(number);
+    if (layout.cell_of[element] < 0) return;
+    const Cell& cell = domain.cells[layout.cell_of[element]];
+    const auto rows = constants_of(cell);
     for (int row = 0; row < constant_rows; ++row) {
       constants[place_in_blocks<T>(element, constant_rows, row)] = rows[row];
     }
-    if (waves.mechanisms == 0) continue;
-    const Attenuation::Medium medium = attenuation.medium(domain.cells[c].material);
+    if (waves.mechanisms == 0) return;
+    const Attenuation::Medium medium = attenuation.medium(cell.material);
     for (int l = 0; l < waves.mechanisms; ++l) {
       const int row = l * rows_per_mechanism;
       shares[place_in_blocks<T>(element, share_rows, row + shear_share_row)] = medium.shear[l];
       shares[place_in_blocks<T>(element, share_rows, row + bulk_excess_row)] =
           (medium.bulk[l] - medium.shear[l]) / 3;
     }
-  }
+  });
   waves.constants = to_device("seiche::wave::constants", constants);
   waves.shares = to_device("seiche::wave::shares", shares);
   constants = std::vector<T>();
+  shares = std::vector<T>();
   waves.state = make_array<T>("seiche::wave::state", elements * waves.state_rows());
   waves.memory = make_array<T>("seiche::wave::memory", elements * waves.memory_rows());
   return waves;
