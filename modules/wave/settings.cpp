@@ -1,5 +1,7 @@
 #include "modules/wave/settings.hpp"
 
+#include "core/base/unit_keys.hpp"
+
 namespace seiche::wave {
 namespace {
 
@@ -21,8 +23,7 @@ MeshSettings read_mesh_settings(const Section& section) {
     return section.has(key) ? section.texts(key) : std::vector<std::string>();
   };
   mesh.boundaries = {groups("free_surface"), groups("absorbing"), groups("periodic")};
-  const std::string partitioner =
-      section.choice("partition", {"auto", "metis", "curve"}, "auto");
+  const std::string partitioner = section.choice("partition", {"auto", "metis", "curve"}, "auto");
   if (partitioner != "auto")
     mesh.partitioner = partitioner == "metis" ? Partitioner::metis : Partitioner::curve;
   return mesh;
@@ -38,7 +39,7 @@ Settings read_settings(const Section& root) {
   scheme.local_time_stepping = root.flag("local_time_stepping", true);
   scheme.step_factor = root.positive("step_factor", 1.0);
   scheme.attenuation = Attenuation::read(root);
-  settings.end_time = root.positive("end_time");
+  settings.end_time = positive_time(root, "end_time");
   settings.geography = Geography(root.section("geography"));
   settings.mesh = read_mesh_settings(root.section("mesh"));
   settings.materials = read_material_rules(root);
@@ -48,7 +49,7 @@ Settings read_settings(const Section& root) {
 
   const Section output = root.section("output");
   const auto interval = [&](const char* key) {
-    const double seconds = output.non_negative(key, 0.0);
+    const double seconds = non_negative_time(output, key, 0.0);
     if (seconds > 0) scheme.longest_step = std::min(scheme.longest_step, seconds);
     return seconds;
   };

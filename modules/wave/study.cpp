@@ -1,6 +1,7 @@
 #include "modules/wave/study.hpp"
 
 #include "core/base/text.hpp"
+#include "core/base/unit_keys.hpp"
 #include "modules/wave/mesh/readers.hpp"
 
 namespace seiche::wave {
@@ -29,6 +30,16 @@ RawMesh load_mesh(const Communicator& comm, const Settings& settings) {
   return read_gmsh(comm, mesh.file, wanted);
 }
 
+void require_both_quality_factors(const Communicator& comm, const std::vector<Cell>& cells) {
+  const auto check = [&](std::size_t i, Faults& half_given) {
+    const Material& material = cells[i].material;
+    if (material.is_fluid() || std::isfinite(material.qp) == std::isfinite(material.qs)) return;
+    half_given.add(
+        [&] { return formatted("the material of {} has only one of qp and qs", cells[i].name()); });
+  };
+  Faults::among(cells.size(), check).refuse(comm, "give both");
+}
+
 Domain load_domain(Context& context, const Settings& settings) {
   const Communicator& comm = context.comm();
   RawMesh mesh = load_mesh(comm, settings);
@@ -53,17 +64,7 @@ Domain load_domain(Context& context, const Settings& settings) {
     context.warn("[attenuation] has no effect, because no material has qp or qs");
     scheme.attenuation = {};
   }
-  Faults half_given;
-  for (const Cell& cell : mesh.cells) {
-    const Material& material = cell.material;
-    if (scheme.attenuation.mechanisms() == 0 || material.is_fluid() ||
-        std::isfinite(material.qp) == std::isfinite(material.qs)) {
-      continue;
-    }
-    half_given.add(
-        [&] { return formatted("the material of {} has only one of qp and qs", cell.name()); });
-  }
-  half_given.refuse(comm, "give both");
+  if (scheme.attenuation.mechanisms() > 0) require_both_quality_factors(comm, mesh.cells);
   return make_domain(comm, std::move(mesh.cells), scheme);
 }
 
@@ -154,15 +155,16 @@ Timeline make_timeline(const Section& root, const Settings& settings, const Cloc
       std::min(0.0, settings.sources.pulses.onset(settings.sources.earliest().pulse));
   const double seconds = settings.end_time - onset;
   if (seconds / clock.tick > max_ticks) {
-    root.fail("end_time",
+    root.fail(time_key(root, "end_time").key,
               formatted("the run would take {:.3g} steps of {:.3g} s, above the limit of {:g}; the "
                         "step is set by {}",
                         seconds / clock.tick, clock.tick, max_ticks, clock.limiting_cell));
   }
   if (seconds / interval * settings.receivers.list.size() > max_samples) {
-    root.section("receivers")
-        .fail("interval",
-              formatted("all receivers together take at most {:g} samples", max_samples));
+    const Section receivers = root.section("receivers");
+    receivers.fail(
+        time_key(receivers, "interval").key,
+        formatted("all receivers together take at most {:g} samples; lengthen it", max_samples));
   }
   Timeline timeline;
   timeline.zero_sample = static_cast<std::int64_t>(std::ceil(-onset / interval - 1e-9));

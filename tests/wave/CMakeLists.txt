@@ -2,9 +2,11 @@ seiche_test(wave
   SOURCES
     fixtures.cpp
     input_test.cpp
+    mesh_test.cpp
     physics_test.cpp
     stability_test.cpp
   USES seiche::wave
   RANKS 3
 )
+seiche_fuzzer(wave USES seiche::wave)
 seiche_python_tests(wave)

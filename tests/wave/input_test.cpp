@@ -201,6 +201,25 @@ TEST(DepthTable, InterpolatesOrLayers) {
   EXPECT_NEAR(vp_at("top depth (km)" + rows, -30000), 7000, 1e-9);
   EXPECT_TRUE(testing::fails_with([&] { vp_at("depth (km)" + rows, -30000); },
                                   {"outside the depths 0 to 9000"}));
+  EXPECT_TRUE(
+      testing::fails_with([&] { vp_at("top depth" + rows, -3000); }, {"depths have no unit"}));
+}
+
+TEST(ReceiverTable, TellsDegreesFromMetres) {
+  const testing::ScratchFolder scratch;
+  const auto east_of = [&](const std::string& header) {
+    scratch.write("a.csv", header + "\n0.01,0\n");
+    const Section root = RunFile(
+                             "geography.origin = { longitude = 0, latitude = 0 }\n"
+                             "receivers = { file = 'a.csv', interval = 1 }",
+                             scratch.path() / "run.toml")
+                             .root();
+    return read_receivers(root, Geography(root.section("geography"))).list[0].position.x;
+  };
+  EXPECT_NEAR(east_of("lon,lat"), 1113.195, 1e-3);
+  EXPECT_NEAR(east_of("x (deg),y (deg)"), 1113.195, 1e-3);
+  EXPECT_EQ(east_of("longitude (m),latitude (m)"), 0.01);
+  EXPECT_TRUE(testing::fails_with([&] { east_of("x,latitude"); }, {"only one is in degrees"}));
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 import re
 import resource
 
+import netCDF4
+import numpy as np
 import pytest
 
 NODES = ["0 0 0", "1000 0 0", "0 1000 0", "0 0 -3000", "1500 1500 -3000"]
@@ -70,11 +72,39 @@ def test_mirrored_and_doubly_grouped_elements_change_nothing(wave, tmp_path):
         ("receivers.interval=1e-12", ["at most 1e+09 samples"]),
         ("mesh.box.spacing=0.9", ["at most", "metres"]),
         ("end_time=1e12", ["above the limit", "set by element"]),
+        ("source.moment_tensor.xy=1e200", ["source[0]", "overflows"]),
         ("order=7", ["2 to 6"]),
     ],
 )
 def test_faulty_setting(wave, setting, phrases):
     assert_refused(wave(setting, status=2), *phrases)
+
+
+def test_puml_that_claims_an_absurd_size(wave, tmp_path):
+    with netCDF4.Dataset(tmp_path / "mesh.h5", "w") as file:
+        for name, size in {"cell": 20_000_000, "node": 5, "corner": 4, "axis": 3}.items():
+            file.createDimension(name, size)
+        file.createVariable("geometry", "f8", ("node", "axis"))
+        file.createVariable("connect", "i8", ("cell", "corner"))
+        for name in ("group", "boundary"):
+            file.createVariable(name, "i4", ("cell",))
+    assert_refused(wave(mesh='[mesh]\nfile = "mesh.h5"\n', status=2), "connect", "cannot hold")
+
+
+@pytest.mark.parametrize(("subfaults", "samples"), [(19_000_000, 1), (1, 400_000_000)])
+def test_nrf_that_claims_an_absurd_size(wave, tmp_path, subfaults, samples):
+    with netCDF4.Dataset(tmp_path / "fault.nrf", "w") as file:
+        sizes = {"source": subfaults, "offset": subfaults + 1, "direction": 3, "sample": samples}
+        for name, size in sizes.items():
+            file.createDimension(name, size)
+        vector = file.createCompoundType(np.dtype([(axis, "f8") for axis in "xyz"]), "Vector3")
+        for name in ("centres", "subfaults"):
+            file.createVariable(name, vector, ("source",))
+        file.createVariable("sroffsets", "u4", ("offset", "direction"))
+        for component in "123":
+            file.createVariable("sliprates" + component, "f8", ("sample",))
+    run = wave(source='[[source]]\nfile = "fault.nrf"\n', status=2)
+    assert_refused(run, "fault.nrf", "cannot hold")
 
 
 def test_one_message_from_three_ranks(wave):

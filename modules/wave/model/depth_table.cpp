@@ -28,6 +28,11 @@ DepthTable read_depth_table(const MaterialRule& rule) {
     }
     return [&table, c, convert](std::size_t row) { return (*convert)(table.number(row, c)); };
   };
+  if (table.unit(depth).empty() && table.unit(vp).starts_with("km")) {
+    throw InputError(
+        "{}: vp is in {}, and the depths have no unit; head them '{} (km)' or '{} (m)'", rule.file,
+        table.unit(vp), table.heading(depth), table.heading(depth));
+  }
   const auto depth_at = column(depth, "m");
   const auto vp_at = column(vp, "m/s");
   const auto vs_at = column(vs, "m/s");

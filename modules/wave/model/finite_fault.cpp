@@ -1,7 +1,8 @@
 // Kinematic ruptures: the Standard Rupture Format, and SeisSol's NetCDF form of it.
 #include "core/base/error.hpp"
-#include "core/base/netcdf.hpp"
+#include "core/base/stored_size.hpp"
 #include "core/base/text.hpp"
+#include "core/parallel/device.hpp"
 #include "modules/wave/model/sources.hpp"
 
 namespace seiche::wave {
@@ -112,6 +113,7 @@ void read_srf_point(SrfWords& in, bool has_medium, std::int64_t number, const Ge
   }
 }
 
+/// Of a compound with the members x, y and z.
 std::vector<Vec3> read_vectors(const NcVariable& variable) {
   std::vector<Vec3> vectors(variable.size());
   for (int axis = 0; axis < 3; ++axis) {
@@ -149,6 +151,13 @@ void read_nrf(const std::filesystem::path& path, Sources& sources) {
     throw InputError("{}: expected at most {} subfaults, each with a centre and three offsets",
                      path, Sources::max_points);
   }
+  double values = 16.0 * count;
+  require_stored(file, file.variable("sroffsets"));
+  for (const char* name : {"sliprates1", "sliprates2", "sliprates3"}) {
+    require_stored(file, file.variable(name));
+    values += static_cast<double>(file.variable(name).size());
+  }
+  require_host_memory(path, values * sizeof(double));
   const std::vector<Vec3> centres = read_vectors(file.variable("centres"));
   const std::array directions = {read_vectors(subfaults.member("tan1")),
                                  read_vectors(subfaults.member("tan2")),

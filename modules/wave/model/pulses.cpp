@@ -6,6 +6,8 @@
 
 #include "core/base/error.hpp"
 #include "core/base/table.hpp"
+#include "core/base/unit_keys.hpp"
+#include "core/parallel/device.hpp"
 
 namespace seiche::wave {
 namespace {
@@ -34,15 +36,15 @@ Pulse Pulses::read(const Section& section, Use use) {
   const std::string kind = section.choice("kind", {"gaussian", "ricker", "brune", "sampled"});
   if (kind == "ricker") {
     const double frequency = section.positive("frequency");
-    return {Pulse::Kind::ricker, section.number("t0", 1.5 / frequency),
+    return {Pulse::Kind::ricker, finite_time(section, "t0", 1.5 / frequency),
             1 / (std::numbers::pi * frequency)};
   }
   Pulse pulse;
   if (kind == "gaussian") {
-    const double sigma = section.positive("sigma");
-    pulse = {Pulse::Kind::gaussian, section.number("t0", 5 * sigma), sigma};
+    const double sigma = positive_time(section, "sigma");
+    pulse = {Pulse::Kind::gaussian, finite_time(section, "t0", 5 * sigma), sigma};
   } else if (kind == "brune") {
-    pulse = {Pulse::Kind::brune, section.number("t0", 0.0), section.positive("tau")};
+    pulse = {Pulse::Kind::brune, finite_time(section, "t0", 0.0), positive_time(section, "tau")};
   } else {
     pulse = read_samples(section);
   }
@@ -55,13 +57,13 @@ Pulse Pulses::read(const Section& section, Use use) {
 }
 
 Pulse Pulses::read_samples(const Section& section) {
-  const double t0 = section.number("t0", 0.0);
+  const double t0 = finite_time(section, "t0", 0.0);
   if (!section.has("file")) {
     const std::vector<double> values = section.numbers("values");
     if (values.empty() || !std::ranges::all_of(values, [](double v) { return std::isfinite(v); })) {
       section.fail("values", "expected finite samples");
     }
-    return evenly_sampled(t0, section.positive("interval"), values);
+    return evenly_sampled(t0, positive_time(section, "interval"), values);
   }
   const Table table(section.input_file("file"),
                     {{"time", {"t"}, {"s", "sec", "seconds"}},
@@ -70,7 +72,8 @@ Pulse Pulses::read_samples(const Section& section) {
   Pulse pulse = begin_samples(t0);
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (row > 0 && table.number(row, 0) <= knots_.back().time) {
-      throw InputError("{}: the times must increase", table.where(row));
+      throw InputError("{}: the time does not increase; sort the rows, and give each time once",
+                       table.where(row));
     }
     add_knot(pulse, table.number(row, 0), table.number(row, 1));
   }
@@ -87,6 +90,9 @@ void Pulses::add_knot(Pulse& pulse, double time, double value) {
   if (pulse.end_knot++ > pulse.first_knot) {
     const Knot& last = knots_.back();
     integral = last.integral + (time - last.time) * (value + last.value) / 2;
+  }
+  if (knots_.size() == knots_.capacity() && knots_.size() > 1'000'000) {
+    require_host_memory("the sources' samples", 2.0 * sizeof(Knot) * knots_.size());
   }
   knots_.push_back({time, value, integral});
 }

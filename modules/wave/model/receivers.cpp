@@ -5,9 +5,16 @@
 #include "core/base/error.hpp"
 #include "core/base/table.hpp"
 #include "core/base/text.hpp"
+#include "core/base/unit_keys.hpp"
 
 namespace seiche::wave {
 namespace {
+
+/// A heading's unit settles it, or else its name. SPECFEM's users put metres under "longitude".
+bool in_degrees(const Table& table, int column) {
+  if (!table.unit(column).empty()) return !table.unit(column).starts_with('m');
+  return table.heading(column).starts_with("lon") || table.heading(column).starts_with("lat");
+}
 
 void read_receiver_table(const std::filesystem::path& path, const Geography& geography,
                          std::vector<Receiver>& list) {
@@ -31,7 +38,13 @@ void read_receiver_table(const std::filesystem::path& path, const Geography& geo
   if (headerless && !table.has(z)) {
     throw InputError("{}: two columns could be x and y or degrees; add a header", path);
   }
-  const bool geographic = headerless ? table.has(network) : table.heading(x).starts_with("lon");
+  const bool geographic = headerless ? table.has(network) : in_degrees(table, x);
+  if (!headerless && in_degrees(table, y) != geographic) {
+    throw InputError(
+        "{}: of the columns '{}' and '{}', only one is in degrees; give x and y in metres, or "
+        "longitude and latitude",
+        path, table.heading(x), table.heading(y));
+  }
   for (std::size_t row = 0; row < table.rows(); ++row) {
     Receiver& receiver = list.emplace_back(
         Receiver{table.has(name) ? table.text(row, name) : std::to_string(row + 1),
@@ -63,7 +76,7 @@ Receivers read_receivers(const Section& root, const Geography& geography) {
         {.station = name, .where = points.where(name), .position = {at[0], at[1], at[2]}});
   }
 
-  receivers.interval = section.positive("interval");
+  receivers.interval = positive_time(section, "interval");
   receivers.sac = section.flag("sac", false);
   const std::vector<std::string> known = {"velocity", "displacement", "stress",
                                           "pressure", "rotation",     "rotation_rate"};

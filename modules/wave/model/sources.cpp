@@ -151,6 +151,14 @@ void Sources::add(PointSource source) {
     throw InputError("{}: a run has at most {} point sources", origins.back(), max_points);
   }
   source.origin = static_cast<int>(origins.size()) - 1;
+  // A CMTSOLUTION's pulse may still be without width, and be replaced.
+  const double duration = pulses.end(source.pulse) - pulses.onset(source.pulse);
+  const double area = source.pulse.width == 0 ? 0 : pulses.absolute_area(source.pulse);
+  if (!std::isfinite(norm(source.position) + scalar_moment(source.tensor) + norm(source.force) +
+                     source.rigidity + duration + area)) {
+    throw InputError("{}: the source's place, strength or duration overflows; check its units",
+                     name(source));
+  }
   points.push_back(source);
 }
 

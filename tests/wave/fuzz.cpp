@@ -1,0 +1,122 @@
+#include "tests/support/fuzz.hpp"
+
+#include <stdexcept>
+
+#include "modules/wave/mesh/connect.hpp"
+#include "modules/wave/mesh/readers.hpp"
+#include "modules/wave/model/earth_models.hpp"
+#include "modules/wave/model/receivers.hpp"
+#include "modules/wave/model/sources.hpp"
+#include "tests/wave/msh_samples.hpp"
+
+namespace seiche::testing {
+namespace {
+
+using namespace wave;
+namespace fs = std::filesystem;
+
+void require(bool holds, const char* fault) {
+  if (!holds) throw std::logic_error(fault);
+}
+
+const Geography& alps() {
+  static const Geography geography(
+      RunFile("origin = { longitude = 7.4, latitude = 46.2 }", "run.toml").root());
+  return geography;
+}
+
+/// A run file beside `path`, in which FILE stands for its name.
+Section settings_for(const fs::path& path, std::string text) {
+  text.replace(text.find("FILE"), 4, path.filename().string());
+  return RunFile(text, path.parent_path() / "run.toml").root();
+}
+
+void read_mesh(const fs::path& path) {
+  RawMesh mesh = read_gmsh(Communicator::self(), path, {"rock", "2"});
+  connect(Communicator::self(), mesh, {});
+  for (const Cell& cell : mesh.cells) {
+    require(cell.shape.volume() > 0, "an element has no volume");
+    for (int f = 0; f < 4; ++f) {
+      const Side& side = cell.sides[f];
+      if (side.on_boundary()) continue;
+      require(mesh.cells.at(side.neighbour()).sides[side.opposite % 4].opposite == 4 * cell.id + f,
+              "a face's twin has another twin");
+    }
+  }
+}
+
+void check_sources(const Section& root) {
+  const Sources sources = read_sources(root, alps());
+  for (const PointSource& source : sources.points) {
+    const Pulses& pulses = sources.pulses;
+    require(std::isfinite(norm(source.position) + scalar_moment(source.tensor)),
+            "a source is not finite");
+    require(std::isfinite(pulses.area(source.pulse)), "a pulse has no finite area");
+    require(pulses.onset(source.pulse) <= pulses.end(source.pulse),
+            "a pulse ends before it begins");
+  }
+  if (sources.event && sources.event->time) sources.event->time_text();
+}
+
+void read_source_file(const fs::path& path) {
+  check_sources(settings_for(path, "source.file = 'FILE'"));
+}
+
+void read_pulse(const fs::path& path) {
+  check_sources(settings_for(path,
+                             "[source]\nposition = [0, 0, 0]\nmoment_tensor.xy = 1\n"
+                             "moment_rate = { kind = 'sampled', file = 'FILE' }"));
+}
+
+void read_stations(const fs::path& path) {
+  const Section root = settings_for(path, "receivers = { file = 'FILE', interval = 1 }");
+  for (const Receiver& receiver : read_receivers(root, alps()).list) {
+    require(!receiver.name().empty(), "a receiver has no name");
+    require(std::isfinite(receiver.position.x + receiver.position.y + receiver.position.z),
+            "a receiver is nowhere");
+  }
+}
+
+void read_depths(const fs::path& path) {
+  RawMesh mesh{.cells = std::vector<Cell>(3)};
+  mesh.cells[1].shape.corners[0].z = -1e4;
+  mesh.cells[2].shape.corners[0].z = -1e6;
+  const Section root = settings_for(path, "material = { table = 'FILE', outside = 'nearest' }");
+  assign_materials(Communicator::self(), mesh, read_material_rules(root), {});
+  for (const Cell& cell : mesh.cells) {
+    const Moduli moduli = cell.material.moduli();
+    require(std::isfinite(moduli.p_impedance()) && moduli.bulk() > 0, "a material is impossible");
+  }
+}
+
+}  // namespace
+
+std::vector<FuzzedParser> fuzzed_parsers() {
+  using fixtures::two_cell_msh;
+  const std::string event = seed_from("examples/wave/regional/CMTSOLUTION");
+  return {
+      {"mesh.msh",
+       {two_cell_msh({}), two_cell_msh({.binary = true}), two_cell_msh({.blocks = true}),
+        two_cell_msh({.blocks = true, .binary = true})},
+       read_mesh},
+      {"CMTSOLUTION", {event, "# two\n" + event + event}, read_source_file},
+      {"fault.srf",
+       {"1.0\nPLANE 1\n7.4 46.2 1 1 2 2\n30 50 1 0 1\nPOINTS 1\n7.4 46.2 2 30 50 1e9 0.1 0.1\n"
+        "110 20 3 0 0 1 1\n40 100 60\n10\n",
+        "2.0\n# a\nPOINTS 2\n7.4 46.2 2 30 50 1e9 0.1 0.1 3e5 2.5\n110 20 2 1 2 0 0\n0 4\n1 0\n"
+        "7.5 46.2 3 30 50 1e9 0.3 0.1 -1 -1\n110 0 0 0 0 0 0\n"},
+       read_source_file},
+      {"rate.csv", {"time (s);rate\n0;0\n0,1;2\n0,25;0\n", "-1 1\n2 3e4\n"}, read_pulse},
+      {"STATIONS",
+       {seed_from("examples/wave/regional/STATIONS"),
+        seed_from("examples/wave/layered/receivers.csv"),
+        "#Network|Station|Latitude (deg)|Longitude|Depth\nXX|A|46.1|7.3|20\n", "1 2 3\n"},
+       read_stations},
+      {"crust.csv",
+       {seed_from("examples/wave/regional/crust.csv"),
+        "depth vp vs rho\n0 1500 0 1000\n100 1500 0 1000\n100 4000 2000 2500\n9e3 7e3 4e3 3e3\n"},
+       read_depths},
+  };
+}
+
+}  // namespace seiche::testing
