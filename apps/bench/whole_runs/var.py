@@ -77,7 +77,7 @@ def write_background(path: Path, lon: Values, lat: Values, depth: Values) -> Non
                 name, "f4", tuple(file.dimensions), zlib=True, complevel=1, fill_value=1e20
             )
             variable.setncatts({"standard_name": f"sea_water_{meaning}", "units": units})
-            variable[0] = np.ma.masked_where(land, field)
+            variable[0] = np.where(land, 1e20, field)
 
 
 def write_profiles(path: Path, lon: Values, lat: Values, count: int) -> None:
@@ -106,8 +106,9 @@ def write_sst(path: Path, lon: Values, lat: Values) -> None:
         sst = file.createVariable("sst", "i2", tuple(file.dimensions), zlib=True, fill_value=-32768)
         sst.setncatts({"standard_name": "sea_surface_temperature", "units": "kelvin"})
         sst.setncatts({"scale_factor": 0.01, "add_offset": 273.15})
-        kelvin = 273.15 + temperature(y, surface) + eddies(x, y, surface) + noise
-        sst[0] = np.ma.masked_where(hidden, kelvin)
+        celsius = temperature(y, surface) + eddies(x, y, surface) + noise
+        sst.set_auto_maskandscale(False)
+        sst[0] = np.where(hidden, -32768, np.round(100 * celsius))
 
 
 def write_case(size: str, folder: Path) -> None:
