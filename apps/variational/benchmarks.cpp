@@ -152,11 +152,11 @@ void time_sea(benchmark::State& state, const SeaOptions& options, Preconditionin
 
 /// The global analysis, or else the paper's: so many independent ones, by L-BFGS.
 void time_paper_case(benchmark::State& state, int subdomains) {
-  const TwinOptions options;
+  const TwinOptions options{.shared = {.seed = 1}};
   Problem problem = twin_problem(options);
   std::vector<double> truth;
   for (Variable& variable : problem.variables) variable.background.resize(problem.grid.columns());
-  for (const std::vector<double>& errors : draw_errors(problem, options.seed)) {
+  for (const std::vector<double>& errors : draw_errors(problem, options.shared.seed)) {
     truth.insert(truth.end(), errors.begin(), errors.end());
   }
   if (subdomains > 0) {
@@ -169,7 +169,7 @@ void time_paper_case(benchmark::State& state, int subdomains) {
 
   // The paper's scale-up factor is the time on two subdomains over the time on these.
   static double on_two = 0;
-  const double solving = state.counters["minimisation ms"];
+  const double solving = state.counters["minimising ms"];
   if (subdomains == 2) on_two = solving;
   if (subdomains >= 2 && on_two > 0) state.counters["scale-up"] = on_two / solving;
 }

@@ -8,11 +8,13 @@ seiche_library(variational
     commands.cpp
     eofs.cpp
     gaussian_weights.cpp
+    grid_files.cpp
     intake.cpp
     modes.cpp
     observing.cpp
     output.cpp
     parameters.cpp
+    quantities.cpp
     selection.cpp
     settings.cpp
     tiling.cpp

@@ -140,7 +140,7 @@ void sum_histories(const Communicator& comm, Analysis& analysis) {
 
 Analysis analyse(const Communicator& comm, const Problem& problem, const Tiling& tiling,
                  std::span<const Sample> samples, const AnalysisHooks& hooks) {
-  hooks.phase("covariance");
+  hooks.phase("set-up");
   const Modes modes = vertical_modes(problem);
   const CovarianceRoot root(problem, tiling, modes);
   const Communicator sharing = problem.decomposition.independent ? Communicator::self() : comm;
@@ -151,7 +151,7 @@ Analysis analyse(const Communicator& comm, const Problem& problem, const Tiling&
   Analysis analysis;
   Minimisations minimisations(problem.solver, hooks, analysis);
   for (int outer = 0; outer < (linear ? 1 : problem.solver.outer_loops); ++outer) {
-    hooks.phase("linearisation");
+    hooks.phase("set-up");
     const State state{problem, tiling, analysis.increments};
     const Rows rows = linearise(state, samples);
     const std::vector<double> all_departures = find_departures(comm, state, samples);
@@ -164,18 +164,18 @@ Analysis analyse(const Communicator& comm, const Problem& problem, const Tiling&
     InnerLoop loop(sharing, root, rows);
     std::int64_t local_problems = 0;
     const auto precondition = [&] {
-      hooks.phase("local problems");
+      hooks.phase("preconditioning");
       local_problems = loop.precondition(state, modes, rows, samples);
-      hooks.phase("minimisation");
+      hooks.phase("minimising");
     };
 
-    hooks.phase("minimisation");
+    hooks.phase("minimising");
     if (comm.any(!minimisations.solve(sharing, loop, departures, errors, precondition))) {
       fail_to_converge(comm, problem.solver, analysis);
     }
     analysis.local_problems = comm.sum(local_problems);
 
-    hooks.phase("increments");
+    hooks.phase("computing increments");
     loop.spread(to_device("weights", minimisations.weights()));
     analysis.increments = root.increments(comm);
     add_balanced_increments(problem, tiling, analysis.increments);

@@ -1,4 +1,4 @@
-// The background's file, and other files on its grid.
+// The background's file, and its land.
 #pragma once
 
 #include <filesystem>
@@ -11,9 +11,6 @@
 #include "modules/variational/problem.hpp"
 
 namespace seiche::variational {
-
-inline constexpr std::size_t max_columns = std::size_t{1} << 28;
-inline constexpr int max_planes = 2000;
 
 /// A variable that is zero or missing on land.
 struct LandMask {
@@ -31,10 +28,7 @@ struct BackgroundFile {
 /// Reads [background], and the grid and the levels of the variables that [variables] lists.
 BackgroundFile describe_background(const Section& root, Problem& problem);
 
-/// Describes one more variable. The first gives the problem its grid.
-void add_variable(const NcFile& file, const GriddedVariable& stored, Problem& problem);
-
-/// Collective. Reads background.mask. Without it, a salinity that is exactly zero in places, as
+/// Collective. Reads background.mask. By default, a salinity that is exactly zero in places, as
 /// models' restart files have it, serves as the mask.
 void find_mask(const Communicator& comm, const Section& section, const Problem& problem,
                BackgroundFile& file);
@@ -42,17 +36,10 @@ void find_mask(const Communicator& comm, const Section& section, const Problem& 
 /// Whether any variable is missing anywhere in these rows.
 bool has_dry_points(const BackgroundFile& file, const Problem& problem, IndexRange rows);
 
+/// Throws SystemError unless the host has the memory to analyse so many columns.
+void require_room_for_state(const Problem& problem, double columns);
+
 /// Fills each variable's background.
 void read_background(const BackgroundFile& file, const Region& region, Problem& problem);
-
-/// Throws InputError unless `other` has the grid's shape and, where it gives them, its coordinates.
-void require_same_grid(const GriddedVariable& other, const Problem& problem);
-
-/// What a variable's name, or an observation's type, suggests.
-Quantity quantity_named(const std::string& name);
-
-/// Reads the optional key `temperature`.
-observations::Temperature read_temperature(const Section& section,
-                                           observations::Temperature otherwise);
 
 }  // namespace seiche::variational

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/base/error.hpp"
+#include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -81,22 +81,6 @@ std::vector<double> geostrophic(const Problem& problem, const Tiling& tiling,
 }
 
 }  // namespace
-
-std::vector<double> depths_of(const Variable& variable) {
-  const observations::VerticalAxis& axis = variable.vertical;
-  const auto to_metres = axis.units.empty() ? UnitConversion{} : find_conversion(axis.units, "m");
-  if (axis.values.empty() || !to_metres) {
-    throw InputError("the levels of '{}' must be depths for a balance; give its file such an axis",
-                     variable.name);
-  }
-  std::vector<double> depths;
-  for (const double value : axis.values) depths.push_back(std::abs(value) * to_metres->scale);
-  return depths;
-}
-
-UnitConversion to_celsius(const Variable& temperature) {
-  return find_conversion(temperature.units, "degC").value_or(UnitConversion{});
-}
 
 DynamicHeight::DynamicHeight(const Problem& problem, const Region& region,
                              const Increments& increments)

@@ -52,10 +52,4 @@ class DynamicHeight {
 /// Fills the increments of the balanced variables.
 void add_balanced_increments(const Problem& problem, const Tiling& tiling, Increments& increments);
 
-/// A variable's levels in metres below the surface. Throws InputError if they are no lengths.
-std::vector<double> depths_of(const Variable& variable);
-
-/// A temperature without known units is taken to be in Celsius.
-UnitConversion to_celsius(const Variable& temperature);
-
 }  // namespace seiche::variational

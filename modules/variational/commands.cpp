@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
+#include "modules/observations/fit.hpp"
+#include "modules/observations/quality_settings.hpp"
 #include "modules/variational/clusters.hpp"
 #include "modules/variational/output.hpp"
 #include "modules/variational/parameters.hpp"
@@ -18,15 +20,19 @@ struct Job {
   explicit Job(Context& context)
       : problem(read_problem(context, background)),
         tiling(problem, measure_grid(problem), context.comm().size(), context.comm().rank()) {
-    const Section section = context.settings().section("observations");
-    if (section.has("huber")) problem.solver.huber = section.positive("huber");
-    collectively(context.comm(), [&] { intake = read_intake(section, problem, background.time); });
+    const Section root = context.settings();
+    problem.solver.huber =
+        observations::limit_or_off(root.section("observations"), "huber", unlimited);
+    if (root.section("output").choice("precision", {"double", "single"}, "double") == "single") {
+      output_type = NcType::float32;
+    }
+    collectively(context.comm(), [&] { intake = read_intake(root, problem, background.time); });
     context.finish_settings();
     collectively(context.comm(), [&] {
       read_background(background, tiling.region, problem);
       complete_parameters(tiling.region, problem);
     });
-    context.enter_phase("quality control");
+    context.enter_phase("set-up");
     samples = select_samples(context.comm(), problem, tiling, intake);
   }
 
@@ -35,6 +41,7 @@ struct Job {
   Tiling tiling;
   Intake intake;
   std::vector<Sample> samples;
+  NcType output_type = NcType::float64;
 };
 
 void report_plan(const Context& context, const Job& job) {
@@ -61,8 +68,20 @@ void report_plan(const Context& context, const Job& job) {
   for (const std::string& type : job.intake.absent_types) {
     context.warn(formatted("no file holds observations of the type '{}'", type));
   }
-  if (job.samples.empty()) {
-    context.warn("no observation is left to assimilate, so the analysis is the background");
+  if (job.samples.empty())
+    context.warn("all observations are withheld, so the analysis is the background");
+  const Metric& metric = job.tiling.metric;
+  if (std::ranges::max(metric.longest) < 0.1 && problem.grid.columns() > 1) {
+    context.warn("the correlation is far shorter than a cell; horizontal_length is in metres");
+  }
+  if (metric.longest[along_y] >= metric.most_cells[along_y]) {
+    context.warn("the correlation is longer than the grid, which is slow; check its units");
+  }
+}
+
+void report_fit(const Context& context, const Intake& intake) {
+  for (const std::string& line : describe_fit(intake.set, intake.diagnostics)) {
+    context.print("  " + line);
   }
 }
 
@@ -85,9 +104,10 @@ RankLoad load_of(const Job& job, int modes, int ranks, const Offset& tile, doubl
 }  // namespace
 
 void check_analysis(Context& context) {
+  context.enter_phase("reading");
   const Job job(context);
   report_plan(context, job);
-  for (const std::string& line : describe_misfits(job.intake)) context.print(line);
+  report_fit(context, job.intake);
   const int ranks = context.planned_ranks();
   const int modes = vertical_modes(job.problem).count;
   Metric lengths_only = job.tiling.metric;
@@ -103,13 +123,13 @@ void check_analysis(Context& context) {
 }
 
 void run_analysis(Context& context) {
-  context.enter_phase("input");
+  context.enter_phase("reading");
   Job job(context);
-  context.expect_outputs({"analysis.nc", "observations.nc"});
+  context.expect_outputs({analysis_file, observations_file});
   report_plan(context, job);
 
   const Analysis analysis = [&] {
-    Progress progress = context.progress("minimisation");
+    Progress progress = context.progress("minimising");
     const auto show = [&](const Iterate& iterate) {
       const double done = std::log(iterate.error_bound) / std::log(job.problem.solver.tolerance);
       progress.update(done > 0 ? std::min(done, 1.0) : 0);
@@ -118,12 +138,15 @@ void run_analysis(Context& context) {
                    {[&](const char* phase) { context.enter_phase(phase); }, show});
   }();
 
-  context.enter_phase("output");
-  job.intake.diagnostics.posterior.mean =
-      estimate_placed(context.comm(), {job.problem, job.tiling, analysis.increments}, job.intake);
-  write_analysis(context, job.background, job.problem, job.tiling, analysis);
-  write_observations(context, job.intake);
-  for (const std::string& line : describe_misfits(job.intake)) context.print(line);
+  context.enter_phase("writing");
+  const State analysed{job.problem, job.tiling, analysis.increments};
+  job.intake.diagnostics.posterior.mean = estimate_placed(context.comm(), analysed, job.intake);
+  stage_analysis(context, job.background, analysed, analysis.history, job.output_type);
+  stage_observations(context, job.intake);
+  on_root(context.comm(), [&] {
+    for (const char* name : {analysis_file, observations_file}) context.output().publish(name);
+  });
+  report_fit(context, job.intake);
   const Iterate& last = analysis.history.back();
   context.report("iterations", formatted("{}", analysis.iterations) +
                                    (analysis.local_problems > 0

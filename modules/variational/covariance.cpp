@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/parallel/exchange.hpp"
+#include "core/parallel/host_loops.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -87,20 +88,23 @@ std::vector<double> download(const Layout& layout, const Vector& field, const Ar
           values(k * columns + column) = field(layout.at(holders(column), first_plane + k));
         }
       });
-  return to_host(values);
+  std::vector<double> on_host = large_vector<double>("an increment", values.size());
+  seiche::detail::copy_to_host(on_host.data(), values.data(), values.size() * sizeof(double));
+  return on_host;
 }
 
 void scale_and_mask(const Variable& variable, const Region& region, std::vector<double>& values) {
   const bool field = variable.sigma.columns() > 1;
-  std::size_t n = 0;
-  for (int k = 0; k < variable.levels(); ++k) {
+  for_each_on_host(variable.levels(), [&](std::int64_t level) {
+    const auto k = static_cast<int>(level);
     const double uniform = variable.sigma.at(k, 0);
+    std::size_t n = k * region.columns();
     for_each_column(region.box, [&](Offset point) {
       const double sigma = field ? variable.sigma.at(k, region.column(point)) : uniform;
       values[n] = std::isnan(variable.background[n]) ? observations::missing : values[n] * sigma;
       ++n;
     });
-  }
+  });
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <complex>
 #include <numbers>
 
+#include "core/parallel/host_loops.hpp"
+
 namespace seiche::variational {
 namespace {
 
@@ -45,14 +47,16 @@ Coasts upload_coasts(const Problem& problem, const Tiling& tiling) {
     });
   }
   const auto columns = static_cast<std::int64_t>(tiling.region.columns());
-  std::vector<std::uint8_t> wet(problem.planes() * columns);
+  auto wet = large_vector<std::uint8_t>("the mask", problem.planes() * columns);
   std::vector<PlaneLengths> planes;
   std::vector<double> lengths;
-  auto next = wet.begin();
   for (const Variable& variable : problem.variables) {
     if (variable.balanced) continue;
-    next = std::transform(variable.background.begin(), variable.background.end(), next,
-                          [](double value) { return !std::isnan(value); });
+    for_each_on_host(variable.levels(), [&](std::int64_t k) {
+      const double* level = &variable.background[k * columns];
+      std::transform(level, level + columns, &wet[(planes.size() + k) * columns],
+                     [](double value) { return !std::isnan(value); });
+    });
     const Parameter& length = variable.length;
     for (int k = 0; k < variable.levels(); ++k) {
       const std::size_t first = lengths.size() + std::min(k, length.levels - 1) * length.columns();

@@ -4,14 +4,17 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
-#include "modules/variational/background.hpp"
+#include "core/parallel/device.hpp"
+#include "modules/variational/grid_files.hpp"
 #include "modules/variational/lapack.hpp"
 #include "modules/variational/modes.hpp"
+#include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
 
 constexpr int eof_format = 1;
+constexpr std::size_t max_states = 1'000'000;
 constexpr std::size_t band_values = std::size_t{1} << 23;
 
 /// The states whose spread gives the EOFs: every record of every file.
@@ -48,11 +51,20 @@ States describe_states(const Section& section) {
   States states{section.input_files("files"), {}};
   const std::vector<std::string> names = section.texts("variables");
   if (names.empty()) section.fail("variables", "name at least one");
+  for (const std::string& name : names) {
+    if (std::ranges::count(names, name) > 1)
+      section.fail("variables", formatted("'{}' is listed twice", name));
+  }
   for (const std::filesystem::path& path : states.files) {
     const NcFile file = NcFile::open(path);
+    std::size_t records = 0;
     for (std::size_t v = 0; v < names.size(); ++v) {
       const GriddedVariable stored(file, names[v]);
-      if (v == 0) states.count += static_cast<int>(stored.time().size);
+      if (v == 0) records = stored.time().size;
+      if (stored.time().size != records) {
+        throw InputError("{}: it has {} times and '{}' has {}; give all the same",
+                         stored.variable().where(), stored.time().size, names[0], records);
+      }
       if (states.problem.variables.size() == v) add_variable(file, stored, states.problem);
       require_same_grid(stored, states.problem);
       if (stored.z().values != states.problem.variables[v].vertical.values ||
@@ -60,6 +72,10 @@ States describe_states(const Section& section) {
         throw InputError("{}: its levels differ from the first file's", stored.variable().where());
       }
     }
+    if (records > max_states - states.count) {
+      section.fail("files", formatted("they may hold {} states at most", max_states));
+    }
+    states.count += static_cast<int>(records);
   }
   if (states.count < 2) section.fail("files", "they must hold at least two states");
   return states;
@@ -71,6 +87,7 @@ void add_band(const States& states, IndexRange rows, std::vector<double>& produc
               std::vector<double>& wet) {
   const int planes = states.problem.planes();
   const auto columns = static_cast<int>(rows.size() * states.problem.width());
+  require_host_memory("a row of the states", 16.0 * planes * columns);
   std::vector<double> mean(static_cast<std::size_t>(planes) * columns);
   for_each_state(states, rows, [&](const std::vector<double>& values) {
     for (std::size_t n = 0; n < mean.size(); ++n) mean[n] += values[n] / states.count;
@@ -146,9 +163,10 @@ std::vector<double> read_shapes(const NcFile& file, const NcVariable& stored, in
                      stored.where(), levels);
   }
   const bool mode_first = shape.front().name == "mode";
-  bool reversed = false;
+  bool reversed = variable.stored_levels.reversed;
   const auto axis = file.find_variable(mode_first ? shape.back().name : shape.front().name);
-  if (axis && levels > 1 && !variable.vertical.values.empty()) {
+  if (axis && axis->size() == static_cast<std::size_t>(levels) && levels > 1 &&
+      !variable.vertical.values.empty()) {
     std::vector<double> given = read_decoded(*axis, {}, variable.vertical.units);
     reversed = given.front() > given.back();
     if (reversed) std::ranges::reverse(given);
@@ -158,16 +176,13 @@ std::vector<double> read_shapes(const NcFile& file, const NcVariable& stored, in
     }
   }
   const std::vector<double> values = read_decoded(stored);
-  const double scale = find_conversion(stored.text_attribute("units").value_or(""), variable.units)
-                           .value_or(UnitConversion{})
-                           .scale;
+  const double scale = scale_of_differences(stored, variable);
   std::vector<double> shapes;
   for (int k = 0; k < levels; ++k) {
     const int level = reversed ? levels - 1 - k : k;
     for (int mode = 0; mode < modes; ++mode) {
       const double value = values[mode_first ? mode * levels + level : level * all_modes + mode];
-      shapes.push_back(
-          std::isfinite(value) ? value * (variable.quantity == Quantity::salinity ? 1 : scale) : 0);
+      shapes.push_back(std::isfinite(value) ? value * scale : 0);
     }
   }
   return shapes;
@@ -178,13 +193,13 @@ std::vector<double> read_shapes(const NcFile& file, const NcVariable& stored, in
 void compute_eofs(Context& context) {
   const Communicator& comm = context.comm();
   const Section section = context.settings().section("eofs");
+  context.enter_phase("reading");
   States states;
   collectively(comm, [&] { states = describe_states(section); });
   const auto most = static_cast<int>(section.integer("modes", {1, max_planes}, 25));
-  context.finish_settings();
   context.expect_outputs({"eofs.nc"});
 
-  context.enter_phase("covariance");
+  context.enter_phase("computing");
   const std::size_t planes = states.problem.planes();
   std::vector<double> products(planes * planes);
   std::vector<double> wet(planes);
@@ -201,7 +216,7 @@ void compute_eofs(Context& context) {
   comm.reduce(products, Communicator::Reduction::sum);
   comm.reduce(wet, Communicator::Reduction::sum);
 
-  context.enter_phase("output");
+  context.enter_phase("writing");
   on_root(comm, [&] {
     double explained = 0;
     const Modes modes = scaled_modes(products, wet, states.count, most, explained);

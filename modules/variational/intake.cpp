@@ -5,12 +5,11 @@
 #include <optional>
 
 #include "core/base/error.hpp"
-#include "core/base/text.hpp"
-#include "core/base/units.hpp"
 #include "modules/observations/quality_settings.hpp"
 #include "modules/observations/tables.hpp"
-#include "modules/variational/background.hpp"
+#include "modules/observations/twin.hpp"
 #include "modules/variational/parameters.hpp"
+#include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -22,7 +21,7 @@ using observations::Outcome;
 using observations::Temperature;
 using observations::Vertical;
 
-/// What [observations.types.NAME] says, or what holds without it.
+/// What [types.NAME] says, or what holds without it.
 struct TypeRules {
   std::string name;
   int variable = -1;
@@ -51,33 +50,14 @@ TypeRules read_type(const Section& types, const std::string& name, const Problem
   const Variable& variable = problem.variables[rules.variable];
   if (section.has("units")) rules.units = section.text("units");
   rules.temperature = read_temperature(section, Temperature::unknown);
-  if (section.has("error")) rules.error = read_parameter(section, "error", problem, variable, {});
+  if (section.has("error")) {
+    rules.error = read_parameter(section, "error", problem, variable, {.is_deviation = true});
+  }
   if (section.has("mean_topography")) {
     rules.mean_topography = read_parameter(section, "mean_topography", problem, variable,
                                            {.units = variable.units, .least = -unlimited});
   }
   return rules;
-}
-
-/// Nothing if the units are known and do not agree. Salinities labelled psu, ppt, 1e-3 or 1 are all
-/// near 35.
-std::optional<UnitConversion> conversion_for(std::string units, const Variable& variable) {
-  if (variable.quantity == Quantity::salinity) {
-    const auto per_thousand = [](const std::string& text) {
-      return text.starts_with("kg") ? 1e3 : 1;
-    };
-    return UnitConversion{units.empty() ? 1 : per_thousand(units) / per_thousand(variable.units)};
-  }
-  std::string wanted = variable.units;
-  if (variable.quantity == Quantity::temperature) {
-    for (std::string* name : {&units, &wanted}) {
-      if (to_lower(*name) == "k") *name = std::string("K");
-      if (to_lower(*name) == "c" || to_lower(*name) == "°c") *name = std::string("degC");
-    }
-    if (wanted.empty()) wanted = std::string("degC");
-  }
-  if (variable.quantity == Quantity::sea_level && wanted.empty()) wanted = std::string("m");
-  return units.empty() || wanted.empty() ? UnitConversion{} : find_conversion(units, wanted);
 }
 
 /// For files that give no errors: the instrument's, and what a grid cannot represent.
@@ -116,15 +96,14 @@ class TypeIntake {
     const std::string& units = rules.units.empty() ? file.value_units : rules.units;
     const auto conversion = conversion_for(units, variable_);
     if (!conversion) {
-      throw InputError(
-          "{}: {} in '{}' does not convert to the '{}' of '{}'; set observations.types.{}.units",
-          path, rules.name, units, variable_.units, variable_.name, rules.name);
+      throw InputError("{}: {} in '{}' does not convert to the '{}' of '{}'; set types.{}.units",
+                       path, rules.name, units, variable_.units, variable_.name, rules.name);
     }
     conversion_ = *conversion;
     if (observations::same_type(rules.name, "sla") && !rules.mean_topography &&
         !observations::same_type(variable_.name, "sla")) {
       throw InputError(
-          "{}: sea-level anomalies need observations.types.sla.mean_topography; give "
+          "{}: sea-level anomalies need types.sla.mean_topography; give "
           "0 if '{}' is an anomaly too",
           path, variable_.name);
     }
@@ -148,8 +127,10 @@ class TypeIntake {
     observation.value = conversion_(observation.value);
     observation.error_variance *= conversion_.scale * conversion_.scale;
     if (!std::isnan(default_error_)) observation.error_variance = default_error_ * default_error_;
-    if (rules_.error) observation.error_variance = std::pow(rules_.error->values[0], 2);
-    if (rules_.error && std::isnan(observation.error_variance)) observation.error_variance = 1;
+    if (rules_.error) {  // enough to pass the screening, until its place is known
+      observation.error_variance =
+          rules_.error->values.size() == 1 ? std::pow(rules_.error->values[0], 2) : 1;
+    }
     if (const Outcome screened = screen(observation, quality); !is_used(screened)) return screened;
 
     const observations::Corners corners =
@@ -188,14 +169,14 @@ class TypeIntake {
   double top_depth_ = 0;
 };
 
-SelectionOptions read_selection(const Section& section, double time) {
+SelectionOptions read_selection(const Section& root, double time) {
+  const Section section = root.section("observations");
   SelectionOptions options;
   options.quality =
       observations::read_quality_options(section, time, "the background gives no time");
   options.thinning_cells = static_cast<int>(section.integer("thinning_cells", {0, 100'000}, 0));
-  options.withheld_share = section.non_negative("withhold", 0);
-  if (options.withheld_share > 1) section.fail("withhold", "give a share between 0 and 1");
-  options.seed = section.integer("seed", {0, std::numeric_limits<std::int64_t>::max()}, 0);
+  options.withheld_share = observations::read_share(section, "withhold", 0);
+  options.seed = observations::read_seed(root);
   return options;
 }
 
@@ -229,25 +210,23 @@ void take_file(const Problem& problem, const std::vector<TypeRules>& given,
 
 }  // namespace
 
-Intake read_intake(const Section& section, const Problem& problem, double time) {
+Intake read_intake(const Section& root, const Problem& problem, double time) {
   Intake intake;
-  intake.options = read_selection(section, time);
+  intake.options = read_selection(root, time);
   intake.set.geometry = problem.grid.geometry();
-  const Section types = section.section("types");
+  const Section types = root.section("types");
   std::vector<TypeRules> given;
   for (const std::string& name : types.keys()) given.push_back(read_type(types, name, problem));
-  for (const std::filesystem::path& path : section.input_files("files")) {
+  for (const std::filesystem::path& path : root.section("observations").input_files("files")) {
     for (ObservationSet& file : observations::read_observation_file(path, intake.set.geometry)) {
       take_file(problem, given, path, std::move(file), intake);
     }
   }
   for (const TypeRules& rules : given) {
-    if (std::ranges::any_of(intake.set.types, [&](const std::string& type) {
-          return observations::same_type(type, rules.name);
-        })) {
-      continue;
-    }
-    intake.absent_types.push_back(rules.name);
+    const auto is_it = [&](const std::string& type) {
+      return observations::same_type(type, rules.name);
+    };
+    if (std::ranges::none_of(intake.set.types, is_it)) intake.absent_types.push_back(rules.name);
   }
   return intake;
 }

@@ -28,8 +28,8 @@ struct Intake {
   std::vector<std::string> absent_types;  ///< that the run file describes and no file holds
 };
 
-/// Reads [observations] and its files, and rejects what can be judged without the background's
-/// values. `time` is the background's.
-Intake read_intake(const Section& section, const Problem& problem, double time);
+/// Reads [observations], [types] and the files, and rejects what can be judged without the
+/// background's values. `time` is the background's.
+Intake read_intake(const Section& root, const Problem& problem, double time);
 
 }  // namespace seiche::variational

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <optional>
 
+#include "core/parallel/host_loops.hpp"
 #include "modules/variational/balance.hpp"
 
 namespace seiche::variational {
@@ -80,9 +81,9 @@ template <class Evaluate>
 std::vector<double> on_owners(const Communicator& comm, const State& state,
                               std::span<const Sample> samples, const Evaluate& evaluate) {
   std::vector<double> values(samples.size());
-  for (std::size_t s = 0; s < samples.size(); ++s) {
+  for_each_item_on_host(samples.size(), [&](std::size_t s) {
     if (holds(state.tiling.block, anchor_of(state, samples[s]))) values[s] = evaluate(samples[s]);
-  }
+  });
   comm.reduce(values, Communicator::Reduction::sum);
   return values;
 }
@@ -127,9 +128,8 @@ std::vector<double> apply_tangent(const Communicator& comm, const State& state,
 std::vector<double> background_variances(const Communicator& comm, const State& state,
                                          const Modes& modes, std::span<const Sample> samples) {
   const Tangent tangent(state);
-  std::vector<double> amplitudes(modes.count);
   return on_owners(comm, state, samples, [&](const Sample& sample) {
-    std::ranges::fill(amplitudes, 0.0);
+    std::vector<double> amplitudes(modes.count);
     tangent.for_each_part(sample, [&](const Part& part) {
       const double weight = tangent.scaled_weight(part);
       const double* row = modes.row(tangent.plane(part));

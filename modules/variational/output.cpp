@@ -29,7 +29,7 @@ void copy_coordinate(const NcVariable& source, const NcFile& file, const std::st
 }
 
 void define_variable(const NcFile& source, const BackgroundFile& background,
-                     const Variable& variable, const NcFile& file) {
+                     const Variable& variable, NcType type, const NcFile& file) {
   const GriddedVariable stored(source, variable.name);
   const std::string& time_name = stored.time().name;
   std::vector<std::string> dimensions;
@@ -41,8 +41,8 @@ void define_variable(const NcFile& source, const BackgroundFile& background,
     if (known.coordinate) copy_coordinate(*known.coordinate, file, time_name, background.record);
   }
   const auto add = [&](const std::string& name) {
-    const NcVariable added = file.add_variable(name, NcType::float64, dimensions);
-    added.set_attribute("_FillValue", std::vector{fill_value});
+    const NcVariable added = file.add_variable(name, type, dimensions);
+    added.set_attribute("_FillValue", std::vector{fill_value}, type);
     if (!variable.units.empty()) added.set_attribute("units", variable.units);
     if (stored.curvilinear()) {
       added.set_attribute("coordinates", stored.longitudes() + " " + stored.latitudes());
@@ -92,9 +92,10 @@ void write_levels(const Communicator& comm, const Tiling& tiling, const std::opt
       const double value = increment[at] + (background != nullptr ? (*background)[at] : 0);
       plane[c] = std::isnan(value) ? fill_value : value;
     }
-    std::vector<double> whole = gather_plane(comm, tiling, plane.data());
+    std::vector<double> gathered;
+    if (comm.size() > 1) gathered = gather_plane(comm, tiling, plane.data());
     on_root(comm, [&] {
-      if (target) target->write(whole, {.z = IndexRange{k, k + 1}});
+      if (target) target->write(comm.size() > 1 ? gathered : plane, {.z = IndexRange{k, k + 1}});
     });
   }
 }
@@ -103,7 +104,6 @@ void write_levels(const Communicator& comm, const Tiling& tiling, const std::opt
 
 std::vector<double> gather_plane(const Communicator& comm, const Tiling& tiling,
                                  const double* plane) {
-  if (comm.size() == 1) return {plane, plane + tiling.region.columns()};
   std::vector<double> own;
   for_each_column(tiling.block, [&](Offset at) { own.push_back(plane[tiling.region.index(at)]); });
   const std::vector<double> by_rank = comm.gather(own);
@@ -116,31 +116,32 @@ std::vector<double> gather_plane(const Communicator& comm, const Tiling& tiling,
   return whole;
 }
 
-void write_analysis(Context& context, const BackgroundFile& background, const Problem& problem,
-                    const Tiling& tiling, const Analysis& analysis) {
+void stage_analysis(Context& context, const BackgroundFile& background, const State& state,
+                    const std::vector<Iterate>& history, NcType type) {
+  const auto& [problem, tiling, increments] = state;
   const Communicator& comm = context.comm();
   std::optional<NcFile> file;
   on_root(comm, [&] {
-    const NcFile& created = file.emplace(context.create_netcdf("analysis.nc", "3D-Var analysis"));
+    const NcFile& created = file.emplace(context.create_netcdf(analysis_file, "3D-Var analysis"));
     const NcFile source = NcFile::open(background.path);
-    for (const Variable& variable : problem.variables) {
-      define_variable(source, background, variable, created);
+    for (const Variable& variable : state.problem.variables) {
+      define_variable(source, background, variable, type, created);
     }
-    write_history(created, analysis.history);
+    write_history(created, history);
   });
   for (std::size_t v = 0; v < problem.variables.size(); ++v) {
     const Variable& variable = problem.variables[v];
-    write_levels(comm, tiling, file, variable.name, analysis.increments[v], &variable.background);
-    write_levels(comm, tiling, file, variable.name + "_increment", analysis.increments[v], nullptr);
+    write_levels(comm, tiling, file, variable.name, increments[v], &variable.background);
+    write_levels(comm, tiling, file, variable.name + "_increment", increments[v], nullptr);
   }
   on_root(comm, [&] {
-    if (file) context.publish("analysis.nc", *file);
+    if (file) file->close();
   });
 }
 
-void write_observations(Context& context, const Intake& intake) {
+void stage_observations(Context& context, const Intake& intake) {
   on_root(context.comm(), [&] {
-    NcFile file = context.create_netcdf("observations.nc", "Observations of a 3D-Var analysis");
+    NcFile file = context.create_netcdf(observations_file, "Observations of a 3D-Var analysis");
     observations::write_diagnostics(file, intake.set, intake.diagnostics, /*dated=*/true);
     std::vector<std::int32_t> numbers;
     for (const Sample& sample : intake.samples) {
@@ -149,7 +150,7 @@ void write_observations(Context& context, const Intake& intake) {
     file.add_variable("variable_number", NcType::int32, {"observation"})
         .describe("the variable observed, counted from 1 in the run file's order; 0 if none", "")
         .write(numbers);
-    context.publish("observations.nc", file);
+    file.close();
   });
 }
 

@@ -8,13 +8,15 @@
 
 namespace seiche::variational {
 
-/// Collective. analysis.nc has each variable and its increment in the background's own order and
-/// coordinates, and the cost's descent.
-void write_analysis(Context& context, const BackgroundFile& background, const Problem& problem,
-                    const Tiling& tiling, const Analysis& analysis);
+inline constexpr const char* analysis_file = "analysis.nc";
+inline constexpr const char* observations_file = "observations.nc";
 
-/// Collective.
-void write_observations(Context& context, const Intake& intake);
+/// These are collective, and stage their files without publishing them.
+/// analysis_file has each variable and its increment, as values of this type, in the background's
+/// own order and coordinates; and the cost's descent.
+void stage_analysis(Context& context, const BackgroundFile& background, const State& state,
+                    const std::vector<Iterate>& history, NcType type);
+void stage_observations(Context& context, const Intake& intake);
 
 /// Collective. One level of values that each rank holds on its region, on the whole grid; empty
 /// except on the root.

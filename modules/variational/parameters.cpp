@@ -5,7 +5,8 @@
 #include <functional>
 
 #include "core/base/error.hpp"
-#include "modules/variational/background.hpp"
+#include "modules/variational/grid_files.hpp"
+#include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -35,20 +36,19 @@ Parameter read_profile(const Section& profile, const Variable& variable) {
 }
 
 Parameter read_field(const Section& field, const Problem& problem, const Variable& variable,
-                     const std::string& units) {
+                     const ParameterRules& rules) {
   const NcFile file = NcFile::open(field.input_file("file"));
-  const GriddedVariable stored(file, field.text("variable"), {.units = units});
-  if (stored.x().size * stored.y().size > 1) require_same_grid(stored, problem);
-  const auto levels = static_cast<int>(stored.z().size);
-  if (stored.time().size != 1 ||
-      (levels != 1 && levels != variable.levels() && variable.levels() != 1)) {
-    throw InputError("{}: it must have one time, and one level or the {} of '{}'",
-                     stored.variable().where(), variable.levels(), variable.name);
+  const GriddedVariable stored(file, field.text("variable"), {.units = rules.units});
+  if (stored.time().size != 1) {
+    throw InputError("{}: it has {} times; keep one", stored.variable().where(),
+                     stored.time().size);
   }
-  if (levels == variable.levels()) return {stored.read(), levels};
-  const int surface =
-      std::max(0, observations::find_surface_level(stored.z().values, stored.z().units));
-  return {stored.read({.z = IndexRange{surface, surface + 1}}), 1};
+  Parameter parameter = read_on_grid(stored, problem, variable);
+  if (rules.is_deviation) {
+    const double scale = scale_of_differences(stored.variable(), variable);
+    for (double& value : parameter.values) value *= scale;
+  }
+  return parameter;
 }
 
 void complete(const char* what, const Region& region, const Variable& variable,
@@ -77,7 +77,7 @@ Parameter read_parameter(const Section& section, const std::string& key, const P
   if (section.kind(key) != Section::Kind::section) {
     parameter.values = {section.number(key)};
   } else if (const Section table = section.section(key); table.has("file")) {
-    parameter = read_field(table, problem, variable, rules.units);
+    parameter = read_field(table, problem, variable, rules);
   } else {
     parameter = read_profile(table, variable);
   }

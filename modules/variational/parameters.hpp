@@ -10,8 +10,9 @@
 namespace seiche::variational {
 
 struct ParameterRules {
-  std::string units = {};  ///< that a field is converted to, if given
-  double scale = 1;        ///< applied last
+  std::string units = {};     ///< that a field is converted to, if given
+  bool is_deviation = false;  ///< a field is then scaled to the units of its variable
+  double scale = 1;           ///< applied last
   double least = 0;
   bool above_least = true;
 };

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/grid_axis.hpp"
 #include "core/layout/box.hpp"
 #include "modules/observations/horizontal_grid.hpp"
 #include "modules/observations/seawater.hpp"
@@ -17,6 +18,8 @@
 namespace seiche::variational {
 
 inline constexpr double earth_radius = 6371e3;
+inline constexpr std::size_t max_columns = std::size_t{1} << 28;
+inline constexpr int max_planes = 2000;
 inline constexpr double unlimited = std::numeric_limits<double>::infinity();
 
 /// A constant, a profile or a field: (level, column of the whole grid), where either may be single.
@@ -41,6 +44,7 @@ struct Variable {
   Quantity quantity = Quantity::other;
   observations::Temperature temperature = observations::Temperature::unknown;
   observations::VerticalAxis vertical = {};
+  GridAxis stored_levels = {};  ///< as its file has them, if it has one
   /// Its increment follows from those of temperature and salinity, and it has no errors of its own.
   bool balanced = false;
   Parameter sigma = {};
@@ -82,6 +86,7 @@ struct SolverOptions {
 
 struct Problem {
   observations::HorizontalGrid grid;
+  std::array<GridAxis, 2> stored_axes;  ///< x and y as the background's file has them
   std::vector<Variable> variables;
   Correlation correlation = Correlation::gaussian;
   int diffusion_steps = 5;  ///< in each of V and its transpose

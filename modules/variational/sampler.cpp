@@ -1,6 +1,9 @@
 #include "modules/variational/sampler.hpp"
 
+#include <algorithm>
 #include <numeric>
+
+#include "core/parallel/host_loops.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -50,8 +53,8 @@ Sampler::Sampler(const Layout& layout, const Rows& rows) {
   std::vector<std::int64_t> next(layout.columns + 1);
   for (const Rows::Term& term : rows.terms) ++next[term.column + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<Triple> by_row(rows.terms.size());
-  std::vector<Triple> by_point(rows.terms.size());
+  auto by_row = large_vector<Triple>("the observation operator", rows.terms.size());
+  auto by_point = large_vector<Triple>("the observation operator's adjoint", rows.terms.size());
   for (std::int64_t row = 0; row < static_cast<std::int64_t>(rows.size()); ++row) {
     for (std::int64_t n = rows.offsets[row]; n < rows.offsets[row + 1]; ++n) {
       const Rows::Term& term = rows.terms[n];
@@ -60,11 +63,11 @@ Sampler::Sampler(const Layout& layout, const Rows& rows) {
       by_point[next[term.column]++] = {point, {row, term.weight}};
     }
   }
-  for (int column = 0; column < layout.columns; ++column) {
+  for_each_item_on_host(layout.columns, [&](std::size_t column) {
     std::sort(by_point.begin() + (column > 0 ? next[column - 1] : 0),
               by_point.begin() + next[column],
               [](const Triple& a, const Triple& b) { return a.target < b.target; });
-  }
+  });
   forward_ = compress(by_row);
   adjoint_ = compress(by_point);
 }

@@ -5,9 +5,9 @@
 #include <map>
 #include <utility>
 
-#include "core/base/format.hpp"
+#include "core/base/error.hpp"
 #include "core/parallel/random.hpp"
-#include "modules/variational/balance.hpp"
+#include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -103,23 +103,6 @@ bool is_withheld(const observations::Place& place, const SelectionOptions& optio
   return options.withheld_share > 0 && random_uniform(options.seed, key) < options.withheld_share;
 }
 
-struct Misfit {
-  std::int64_t count = 0;
-  double sum = 0;
-  double squares = 0;
-
-  void add(double departure) {
-    if (std::isnan(departure)) return;
-    ++count;
-    sum += departure;
-    squares += departure * departure;
-  }
-  std::string text() const {
-    const auto n = static_cast<double>(count);
-    return formatted("mean {:.4f} RMS {:.4f}", sum / n, std::sqrt(squares / n));
-  }
-};
-
 }  // namespace
 
 std::vector<double> estimate_placed(const Communicator& comm, const State& state,
@@ -148,6 +131,11 @@ std::vector<Sample> select_samples(const Communicator& comm, const Problem& prob
       outcomes[s] = Outcome::outlier;
     }
   }
+  if (outcomes.empty()) throw InputError("no observation can be used: the files hold none");
+  if (std::ranges::none_of(outcomes, observations::is_used)) {
+    throw InputError("no observation can be used ({}); the files hold the types {}",
+                     observations::describe_counts(outcomes), join(intake.set.types));
+  }
   if (intake.options.thinning_cells > 0) thin(tiling.region, intake);
 
   std::vector<Sample> chosen;
@@ -160,46 +148,6 @@ std::vector<Sample> select_samples(const Communicator& comm, const Problem& prob
     }
   }
   return chosen;
-}
-
-std::vector<std::string> describe_misfits(const Intake& intake) {
-  static constexpr std::array labels{"with a background", "assimilated", "withheld"};
-  struct Type {
-    std::vector<Outcome> outcomes;
-    std::array<Misfit, labels.size()> before;
-    std::array<Misfit, labels.size()> after;
-  };
-  const observations::Diagnostics& diagnostics = intake.diagnostics;
-  std::vector<Type> types(intake.set.types.size());
-  for (std::size_t s = 0; s < intake.set.list.size(); ++s) {
-    const observations::Observation& observation = intake.set.list[s];
-    Type& type = types[observation.type];
-    const Outcome outcome = type.outcomes.emplace_back(diagnostics.outcomes[s]);
-    const std::array counts{true, outcome == Outcome::assimilated, outcome == Outcome::evaluated};
-    for (std::size_t group = 0; group < labels.size(); ++group) {
-      if (!counts[group]) continue;
-      type.before[group].add(observation.value - diagnostics.prior.mean[s]);
-      if (diagnostics.posterior.mean.empty()) continue;
-      type.after[group].add(observation.value - diagnostics.posterior.mean[s]);
-    }
-  }
-  std::vector<std::string> lines{"Observed less background, then less analysis"};
-  for (std::size_t t = 0; t < types.size(); ++t) {
-    const Type& type = types[t];
-    if (type.outcomes.empty()) continue;
-    const auto good =
-        std::ssize(type.outcomes) - std::ranges::count(type.outcomes, Outcome::bad_quality);
-    lines.push_back(formatted("  {}: {} read, {} good: {}", intake.set.types[t],
-                              type.outcomes.size(), good,
-                              observations::describe_counts(type.outcomes)));
-    for (std::size_t group = 0; group < labels.size(); ++group) {
-      if (type.before[group].count == 0) continue;
-      lines.push_back(formatted(
-          "  {:>9} {:<18} {}{}", type.before[group].count, labels[group], type.before[group].text(),
-          type.after[group].count > 0 ? "  ->  " + type.after[group].text() : ""));
-    }
-  }
-  return lines;
 }
 
 }  // namespace seiche::variational

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "modules/variational/balance.hpp"
+#include "core/base/unit_keys.hpp"
 #include "modules/variational/eofs.hpp"
 #include "modules/variational/parameters.hpp"
+#include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -53,16 +54,21 @@ void read_balance(const Section& section, Problem& problem) {
 
 void read_statistics(const Section& own, const Section& shared, const Problem& problem,
                      Variable& variable) {
-  const auto giver = [&](const char* key) -> const Section& {
-    shared.kind(key);  // a default that no variable needs is still a known key
-    return own.has(key) ? own : shared;
-  };
-  const Section& vertical = giver("vertical_length");
+  // Defaults that no variable needs are still known keys.
+  const UnitKey shared_length = length_key(shared, "horizontal_length");
+  shared.kind(shared_length.key);
+  shared.kind("vertical_length");
   if (variable.eofs.empty() || own.has("sigma")) {
-    variable.sigma = read_parameter(own, "sigma", problem, variable, {.above_least = false});
+    variable.sigma = read_parameter(own, "sigma", problem, variable,
+                                    {.is_deviation = variable.eofs.empty(), .above_least = false});
   }
-  variable.length = read_parameter(giver("horizontal_length_km"), "horizontal_length_km", problem,
-                                   variable, {.units = "km", .scale = 1000});
+  const UnitKey own_length = length_key(own, "horizontal_length");
+  const bool has_length = own.has(own_length.key);
+  const UnitKey& length = has_length ? own_length : shared_length;
+  variable.length =
+      read_parameter(has_length ? own : shared, length.key, problem, variable,
+                     {.units = length.scale == 1 ? "m" : "km", .scale = length.scale});
+  const Section& vertical = own.has("vertical_length") ? own : shared;
   if (!variable.eofs.empty() || variable.levels() == 1) return;
   variable.vertical_length = read_parameter(vertical, "vertical_length", problem, variable, {});
   if (variable.vertical_length.columns() > 1) {
@@ -84,6 +90,27 @@ bool planes_share_lengths(const Problem& problem) {
   return true;
 }
 
+/// Collective.
+Correlation choose_correlation(const Communicator& comm, const Section& section,
+                               const Problem& problem, const BackgroundFile& background) {
+  const std::string kind = section.choice("kind", {"auto", "gaussian", "diffusion"}, "auto");
+  if (kind == "diffusion") return Correlation::diffusion;
+  const bool one_length = planes_share_lengths(problem);
+  if (kind == "gaussian") {
+    if (one_length) return Correlation::gaussian;
+    section.fail("kind",
+                 "a Gaussian takes one horizontal length for all levels and variables; choose "
+                 "\"diffusion\"");
+  }
+  if (!one_length || section.has("steps")) return Correlation::diffusion;
+  bool has_land = false;
+  collectively(comm, [&] {
+    has_land =
+        has_dry_points(background, problem, even_share(problem.height(), comm.size(), comm.rank()));
+  });
+  return comm.any(has_land) ? Correlation::diffusion : Correlation::gaussian;
+}
+
 }  // namespace
 
 void read_method(const Section& root, Problem& problem) {
@@ -95,18 +122,20 @@ void read_method(const Section& root, Problem& problem) {
       static_cast<int>(solver.integer("max_iterations", {1, 1'000'000}, options.max_iterations));
   options.outer_loops =
       static_cast<int>(solver.integer("outer_loops", {1, 100}, options.outer_loops));
-  if (solver.has("precondition")) {
-    options.preconditioning =
-        solver.flag("precondition") ? Preconditioning::always : Preconditioning::never;
-    if (solver.flag("precondition") && options.method == Method::lbfgs) {
+  if (solver.kind("precondition") == Section::Kind::flag) {
+    const bool always = solver.flag("precondition");
+    options.preconditioning = always ? Preconditioning::always : Preconditioning::never;
+    if (always && options.method == Method::lbfgs) {
       solver.fail("precondition", "the local solves precondition method = \"cg\" only");
     }
+  } else if (solver.text("precondition", "auto") != "auto") {
+    solver.fail("precondition", "give true, false or \"auto\"");
   }
 
   const Section section = root.section("decomposition");
   DecompositionOptions& decomposition = problem.decomposition;
   decomposition.independent =
-      section.choice("mode", {"global", "independent"}, "global") == "independent";
+      section.choice("method", {"global", "independent"}, "global") == "independent";
   if (decomposition.independent) {
     decomposition.overlap = section.non_negative("overlap", decomposition.overlap);
     if (decomposition.overlap > 20) section.fail("overlap", "it may be 20 lengths at most");
@@ -128,6 +157,7 @@ Problem read_problem(Context& context, BackgroundFile& background) {
   Problem problem;
   collectively(comm, [&] {
     background = describe_background(root, problem);
+    require_room_for_state(problem, static_cast<double>(problem.grid.columns()) / comm.size());
     read_balance(root.section("balance"), problem);
     if (correlation.has("eofs")) {
       read_eofs(correlation.input_file("eofs"),
@@ -142,22 +172,10 @@ Problem read_problem(Context& context, BackgroundFile& background) {
     read_method(root, problem);
   });
   find_mask(comm, root.section("background"), problem, background);
-  bool needs_diffusion = false;
-  collectively(comm, [&] {
-    needs_diffusion = !planes_share_lengths(problem) ||
-                      (!correlation.has("kind") &&
-                       has_dry_points(background, problem,
-                                      even_share(problem.height(), comm.size(), comm.rank())));
-  });
-  const std::string fallback = comm.any(needs_diffusion) ? "diffusion" : "gaussian";
-  if (correlation.choice("kind", {"gaussian", "diffusion"}, fallback) == "diffusion") {
+  if (choose_correlation(comm, correlation, problem, background) == Correlation::diffusion) {
     problem.correlation = Correlation::diffusion;
     problem.diffusion_steps =
         static_cast<int>(correlation.integer("steps", {2, 20}, problem.diffusion_steps));
-  } else if (needs_diffusion) {
-    correlation.fail("kind",
-                     "a Gaussian takes one horizontal length for all levels and variables; "
-                     "choose \"diffusion\"");
   }
   return problem;
 }

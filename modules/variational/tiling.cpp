@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/index.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "modules/variational/gaussian_weights.hpp"
 
 namespace seiche::variational {
@@ -75,7 +76,7 @@ int edge_margin(const Problem& problem, double cells) {
   return static_cast<int>(std::ceil(0.7 * gaussian_reach(cells)));
 }
 
-Box widened(const Box& box, Offset by) { return {box.low - by, box.high + by}; }
+Box widened(const Box& box, Offset by) { return grown(box, {-by, by}); }
 
 Box common(const Box& a, const Box& b) {
   return {{std::max(a.low.i, b.low.i), std::max(a.low.j, b.low.j), 0},
@@ -110,10 +111,10 @@ observations::Point position_of(const Problem& problem, double x, double y) {
 }
 
 Metric measure_grid(const Problem& problem) {
-  std::vector<observations::Point> positions(problem.grid.columns());
-  for (std::size_t c = 0; c < positions.size(); ++c) {
+  auto positions = large_vector<observations::Point>("the grid", problem.grid.columns());
+  for_each_item_on_host(positions.size(), [&](std::size_t c) {
     positions[c] = position_of(problem, problem.grid.x(c), problem.grid.y(c));
-  }
+  });
   Metric metric{};
   metric.most_cells = {problem.grid.periodic() ? problem.width() / 8.0 : 2.0 * problem.width(),
                        2.0 * problem.height()};

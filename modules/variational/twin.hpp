@@ -1,12 +1,12 @@
 // The twin experiment of the paper on domain-decomposed 3D-Var: shallow water, observed with noise.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
 #include "core/parallel/context.hpp"
+#include "modules/observations/twin.hpp"
 #include "modules/variational/observing.hpp"
 
 namespace seiche::variational {
@@ -15,11 +15,7 @@ struct TwinOptions {
   int size = 128;         ///< cells along each side
   double spacing = 10e3;  ///< m
   double length_cells = 1;
-  double background_variance = 0.5;
-  double observation_variance = 0.5;
-  double observed_share = 0.1;  ///< observations of each variable for each cell
-  int cycles = 10;
-  std::uint64_t seed = 1;
+  observations::TwinSettings shared = {};
 };
 
 /// A forecast model on a square grid. A state is (variable h u v, j, i).

@@ -124,7 +124,7 @@ def test_a_high_sea_level_makes_a_warm_fresh_anticyclone(sea):
         'observations.files=["track.nc"]',
     ]
     assert "mean_topography" in sea.run(*settings, status=2).stderr
-    settings.append("observations.types.sla={mean_topography=0.2, error=0.001}")
+    settings.append("types.sla={mean_topography=0.2, error=0.001}")
     sea.run(*settings)
     alone = sea.result("u")
     sea.run(*settings, ranks=3)
@@ -165,9 +165,11 @@ def test_argo_profiles_against_levitus(shared, sea):
         correlation = {{ horizontal_length_km = 300, vertical_length = 200 }}
         observations.files = ["{ocean}/argo/*.nc"]
     """)
-    report = sea.run().stdout
-    assert "1317 with a background  mean 0.2562 RMS 1.1701" in report
-    assert "1083 with a background  mean -0.0117 RMS 0.1721" in report
+    sea.run()
+    departures = sea.observed("value") - sea.observed("prior_mean")
+    for number, facts in [(1, (1317, 0.2562, 1.1701)), (2, (1083, -0.0117, 0.1721))]:
+        own = departures[(sea.observed("variable_number") == number) & np.isfinite(departures)]
+        assert (len(own), own.mean(), np.sqrt(np.mean(own**2))) == pytest.approx(facts, abs=5e-5)
     with (ocean / "expected_levels.csv").open() as file:
         expected = sorted(
             [float(row[name] or "-1") for name in ("value", "depth", "background")]
@@ -184,10 +186,11 @@ def test_argo_profiles_against_levitus(shared, sea):
     assert after < before / 4
 
 
-def test_the_example_improves_withheld_profiles_and_is_drawn(seiche, examples, tmp_path):
-    if not Path("/usr/share/ferret-vis/data").is_dir():
+@pytest.mark.parametrize("case", ["gulf/run.toml", "levitus.toml"])
+def test_the_examples_improve_withheld_profiles_and_are_drawn(seiche, examples, tmp_path, case):
+    if "levitus" in case and not Path("/usr/share/ferret-vis/data").is_dir():
         pytest.skip("Debian's ferret-datasets is not installed")
-    seiche("var", "run", examples / "variational/levitus.toml", "--output", tmp_path)
+    seiche("var", "run", examples / "variational" / case, "--output", tmp_path)
     with netCDF4.Dataset(tmp_path / "observations.nc") as file:
         withheld = file["outcome"][:] == 1
         before, after = (
@@ -212,8 +215,8 @@ def test_the_twin_experiment_gains_on_the_free_run(seiche, examples, sea):
             **options,
         )
         return [
-            sea.read(sea.folder / "twin.nc", f"{n}_error")
-            for n in ("background", "analysis", "free_run")
+            sea.read(sea.folder / "twin.nc", f"{n}_rmse")
+            for n in ("prior", "posterior", "free_run")
         ]
 
     background, analysis, free = errors()
@@ -223,7 +226,7 @@ def test_the_twin_experiment_gains_on_the_free_run(seiche, examples, sea):
     assert background[0] ** 2 - analysis[0] ** 2 == pytest.approx(0.0768 * 6 / 7, rel=0.1)
     assert (analysis < background).all() and (np.diff(analysis) < 0).all()
     assert free == pytest.approx(free[0], rel=0.02)
-    paper = ['decomposition={mode="independent", subdomains=[4, 2]}', 'solver.method="lbfgs"']
+    paper = ['decomposition={method="independent", subdomains=[4, 2]}', 'solver.method="lbfgs"']
     assert errors("twin.cycles=2", *paper, ranks=3)[1] == pytest.approx(analysis[:2], rel=1e-3)
     seiche("plot", sea.folder)
     assert (sea.folder / "twin.png").exists()

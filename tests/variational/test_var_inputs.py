@@ -1,5 +1,8 @@
 """What seiche-var does with users' observations, files and mistakes."""
 
+import resource
+
+import netCDF4
 import numpy as np
 import pytest
 
@@ -40,8 +43,91 @@ def test_land_that_is_stored_as_zeros_or_in_a_mask(sea):
         assert np.isnan(increment[:, :, 12]).all() and not increment[:, :, 13:].any()
 
 
+@pytest.mark.parametrize("coordinates", ["none", "heights", "ascending"])
+def test_a_mask_and_a_field_follow_the_background_however_they_are_stored(sea, coordinates):
+    sea.background(lat=sea.lat[::-1])
+    sigma = np.random.default_rng(4).uniform(0.5, 1, (4, 16, 21))
+    wet = np.ones((4, 16, 21))
+    wet[3], wet[:, :2, :5] = 0, 0
+    axes, rows = {}, slice(None)
+    if coordinates == "heights":
+        axes = {"z": ("z", -sea.depth, {"units": "m", "positive": "up"})}
+    if coordinates == "ascending":
+        rows = slice(None, None, -1)
+        axes = {
+            "y": ("y", sea.lat, {"units": "degrees_north"}),
+            "x": ("x", sea.lon - 360, {"units": "degrees_east"}),
+        }
+    fields = {
+        "wet": ("z y x", wet[:, rows], {}),
+        "sd": ("z y x", 1e3 * sigma[:, rows], {"units": "mK"}),
+    }
+    sea.write("other.nc", {"z": 4, "y": 16, "x": 21}, axes | fields)
+    sea.run(
+        'background.mask={file="other.nc", variable="wet"}',
+        'variables.temp.sigma={file="other.nc", variable="sd"}',
+        "correlation.horizontal_length_km=60",
+        ranks=3 if coordinates == "none" else 1,
+    )
+    increment = sea.result("temp_increment")
+    assert np.array_equal(np.isnan(increment), wet == 0)
+    variance = sigma[1, 7, 10] ** 2
+    assert increment[1, 7, 10] == pytest.approx(variance / (variance + 0.25), rel=1e-5)
+
+
+def test_a_field_on_other_points_or_in_other_units_is_refused(sea):
+    setting = 'variables.temp.sigma={file="other.nc", variable="sd"}'
+    sea.background(lon=170 + 0.5 * np.arange(21), name="other.nc", sd=(1, {}))
+    assert "from 170 to 180" in sea.run(setting, status=2).stderr
+    sea.background(name="other.nc", sd=(1, {"units": "K2"}))
+    assert "standard deviations" in sea.run(setting, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("use", "shape", "status", "phrase"),
+    [
+        ("background", (1, 4, 2**20, 2**20), 2, "columns"),
+        ("background", (1, 2**32 + 1, 16, 21), 2, "2000 levels"),
+        ("background", (1, 2000, 2**14, 2**14), 1, "out of memory"),
+        ("background", (0, 4, 16, 21), 2, "it is empty"),
+        ("mask", (1, 2**32 + 1, 16, 21), 2, "2000 levels"),
+        ("sigma", (1, 4, 2**20, 2**20), 2, "the grid is 21 x 16"),
+        ("sigma", (2**40, 4, 16, 21), 2, "keep one"),
+        ("states", (2**40, 4, 16, 21), 2, "1000000 states"),
+    ],
+)
+def test_absurd_sizes_are_refused_in_little_memory(sea, use, shape, status, phrase):
+    with netCDF4.Dataset(sea.folder / "vast.nc", "w") as file:
+        for name, size in zip(["time", "depth", "y", "x"], shape, strict=True):
+            file.createDimension(name, size)
+            if name in "xy" and size < 2**16:
+                file.createVariable(name, "f8", name)[:] = np.arange(size)
+        file.createVariable("temp", "f4", tuple(file.dimensions), chunksizes=(1, 1, 1, 1))
+    field = '{file="vast.nc", variable="temp"}'
+    setting = {
+        "background": 'background.file="vast.nc"',
+        "mask": f"background.mask={field}",
+        "sigma": f"variables.temp.sigma={field}",
+        "states": 'eofs={files="vast.nc", variables="temp"}',
+    }[use]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    done = sea.run(setting, command="eofs" if use == "states" else "run", status=status)
+    assert phrase in done.stderr
+    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss <= max(before, 2**20)  # KiB
+
+
+def test_lengths_in_metres_and_single_precision(sea):
+    sea.run()
+    expected = sea.result("temp")
+    run_file = sea.folder / "run.toml"
+    run_file.write_text(run_file.read_text().replace("length_km = 200", "length = 200e3"))
+    sea.run("output.precision=single")
+    assert np.array_equal(sea.result("temp"), expected.astype("f4"))
+    assert "in metres" in sea.run("correlation.horizontal_length=200").stderr
+
+
 def test_withheld_observations_change_nothing(sea):
-    assert "no observation is left" in sea.run("observations.withhold=1").stderr
+    assert "all observations are withheld" in sea.run("observations.withhold=1").stderr
     assert sea.outcomes() == ["evaluated"]
     assert not sea.result("temp_increment").any()
 
@@ -157,7 +243,10 @@ def test_check_predicts_and_writes_nothing(sea, seiche):
         ('correlation.eofs="background.nc"', "'mode'"),
         ("balance.sea_level=true", "salinity"),
         ("decomposition.subdomains=[50, 1]", "21 along x"),
-        ('observations.types.temp.units="m"', "does not convert"),
+        ('types.temp.units="m"', "does not convert"),
+        ("correlation.horizontal_length=2e5", "keep one"),
+        ("solver.precondition=maybe", '"auto"'),
+        ("observations.qc_threshold=-1", "no observation can be used (1 flagged"),
     ],
 )
 def test_mistakes_are_named(sea, setting, phrase):

@@ -97,22 +97,7 @@ def draw_cost(file: netCDF4.Dataset) -> Figure:
     return figure
 
 
-def draw_twin(file: netCDF4.Dataset) -> Figure:
-    figure = new_figure(6, 4)
-    axis = figure.subplots()
-    for name in ("free_run", "background", "analysis"):
-        errors = values(file[f"{name}_error"])
-        axis.plot(np.arange(len(errors)) + 1, errors, ".-", label=name.replace("_", " "))
-    axis.set(xlabel="cycle", ylim=(0, None), title="RMS error of h, u and v")
-    axis.legend()
-    return figure
-
-
 def draw(folder: Path) -> Pictures:
-    if (folder / "twin.nc").exists():
-        with netCDF4.Dataset(folder / "twin.nc") as file:
-            if "free_run_error" in file.variables:
-                yield "twin", draw_twin(file)
     if not (folder / "analysis.nc").exists():
         return
     with (
