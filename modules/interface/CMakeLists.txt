@@ -10,11 +10,8 @@ seiche_library(interface
   USES seiche::ensemble seiche::variational seiche::stencil
 )
 
-# Under CUDA, Kokkos routes every compilation and link through its own launcher.
-if(NOT SEICHE_BACKEND STREQUAL cuda)
-  include(CheckLanguage)
-  check_language(Fortran)
-  if(CMAKE_Fortran_COMPILER)
-    add_subdirectory(fortran)
-  endif()
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  add_subdirectory(fortran)
 endif()

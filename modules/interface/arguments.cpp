@@ -1,15 +1,23 @@
 #include "modules/interface/arguments.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
+#include <limits>
+#include <span>
 #include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/index.hpp"
+#include "core/parallel/host_loops.hpp"
+#include "modules/ensemble/options.hpp"
 
 namespace seiche::interface {
 namespace {
+
+constexpr int max_grid_columns = 1 << 28;
+constexpr int max_layers = 100'000;
 
 std::vector<double> read_axis(const Communicator& comm, const char* name, const double* first,
                               int size) {
@@ -42,6 +50,11 @@ Piece read_piece(const SeicheGrid& grid, const SeicheState& state, int rank) {
     throw InputError("the state has {} levels, {} variables and {} members, on a grid of {} levels",
                      state.levels, state.variables, state.members, grid.nz);
   }
+  if (GlobalIndex{state.levels} * state.variables > max_layers ||
+      state.members > ensemble::max_members) {
+    throw InputError("a state may have {} levels of all variables together, and {} members",
+                     max_layers, ensemble::max_members);
+  }
   if (state.ni == 0 || state.nj == 0) return {nullptr, {}};
   if (state.ni < 0 || state.nj < 0 || state.first_i < 1 || state.first_j < 1 ||
       state.ni > grid.nx - state.first_i + 1 || state.nj > grid.ny - state.first_j + 1) {
@@ -51,14 +64,25 @@ Piece read_piece(const SeicheGrid& grid, const SeicheState& state, int rank) {
         rank, state.ni, state.nj, state.first_i, state.first_j, grid.nx, grid.ny);
   }
   if (state.values == nullptr) throw InputError("the state of rank {} is a null pointer", rank);
-  const GlobalIndex planes = to_local(GlobalIndex{state.levels} * state.variables, "levels");
   const Offset low{state.first_i - 1, state.first_j - 1, 0};
-  const Offset size{state.ni, state.nj, to_local(planes * state.members, "levels")};
-  if (std::any_of(state.values, state.values + Box{{}, size}.points(),
-                  [](double value) { return std::isinf(value); })) {
-    throw InputError("the state of rank {} holds an infinite value", rank);
-  }
+  const Offset size{state.ni, state.nj, state.levels * state.variables * state.members};
   return {state.values, {low, low + size}};
+}
+
+/// Whether any value is NaN. Throws for an infinite one.
+bool find_land(const Piece& state, int rank) {
+  std::atomic<bool> land = false;
+  for_each_run_on_host(state.stored.points(), [&](std::size_t begin, std::size_t end) {
+    int missing = 0;
+    int infinite = 0;
+    for (std::size_t n = begin; n < end; ++n) {
+      missing += static_cast<int>(std::isnan(state.values[n]));
+      infinite += static_cast<int>(std::abs(state.values[n]) > std::numeric_limits<double>::max());
+    }
+    if (infinite > 0) throw InputError("the state of rank {} holds an infinite value", rank);
+    if (missing > 0) land = true;
+  });
+  return land;
 }
 
 void require_whole_grid(const Communicator& comm, const Box& own, std::int64_t columns) {
@@ -80,14 +104,16 @@ void read_list(const Communicator& comm, std::span<const SeicheObservation> list
                Arguments& arguments) {
   const bool flat = arguments.vertical.flat;
   std::vector<double> numbers;
+  numbers.reserve(6 * list.size());
   for (const SeicheObservation& given : list) {
     numbers.insert(numbers.end(), {given.x, given.y, flat ? 0 : given.z, given.value, given.error,
                                    static_cast<double>(given.variable)});
   }
-  require_same(comm, "the observations", std::move(numbers));
+  require_same(comm, "the observations", numbers);
   observations::ObservationSet& set = arguments.observed;
+  set.list.reserve(list.size());
   set.geometry = arguments.grid.geometry();
-  for (int v = 1; v <= arguments.variables; ++v) set.add_type(formatted("variable {}", v));
+  for (int v = 1; v <= arguments.variables; ++v) set.types.push_back(formatted("variable {}", v));
   for (const SeicheObservation& given : list) {
     observations::Observation& observation = set.list.emplace_back();
     if (given.variable < 1 || given.variable > arguments.variables) {
@@ -104,7 +130,9 @@ void read_list(const Communicator& comm, std::span<const SeicheObservation> list
 
 }  // namespace
 
-void require_same(const Communicator& comm, std::string_view what, std::vector<double> values) {
+void require_same(const Communicator& comm, std::string_view what,
+                  const std::vector<double>& values) {
+  if (comm.size() == 1) return;
   std::vector<double> roots = values;
   comm.broadcast(roots);
   const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
@@ -129,8 +157,14 @@ Arguments read_arguments(const Communicator& comm, const SeicheGrid* grid, const
         grid->z == nullptr) {
       throw InputError("the grid needs at least one value on each of its three axes");
     }
+    if (GlobalIndex{grid->nx} * grid->ny > max_grid_columns) {
+      throw InputError("a grid may have {} columns, not {} x {}", max_grid_columns, grid->nx,
+                       grid->ny);
+    }
     arguments.state = read_piece(*grid, *state, comm.rank());
+    arguments.has_land = find_land(arguments.state, comm.rank());
   });
+  arguments.has_land = comm.any(arguments.has_land);
   arguments.variables = state->variables;
   arguments.members = state->members;
   require_same(comm, "the geometry and the numbers of variables and members",

@@ -1,7 +1,6 @@
 // The arguments that both analyses take, checked and in the modules' own types.
 #pragma once
 
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -17,7 +16,8 @@ struct Arguments {
   observations::VerticalAxis vertical;
   int variables = 0;
   int members = 0;
-  Piece state{};  ///< k runs through levels, variables and members
+  Piece state{};          ///< k runs through levels, variables and members
+  bool has_land = false;  ///< on any rank
   /// Type n observes variable n, counted from 0.
   observations::ObservationSet observed;
 };
@@ -25,7 +25,8 @@ struct Arguments {
 /// All of these throw InputError; those with a communicator are collective, and throw on all ranks.
 Arguments read_arguments(const Communicator& comm, const SeicheGrid* grid, const SeicheState* state,
                          const SeicheObservation* list, int count);
-void require_same(const Communicator& comm, std::string_view what, std::vector<double> values);
+void require_same(const Communicator& comm, std::string_view what,
+                  const std::vector<double>& values);
 void require_at_least(std::string_view what, double value, double least);
 
 }  // namespace seiche::interface

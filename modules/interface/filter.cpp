@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "modules/ensemble/analysis.hpp"
 #include "modules/ensemble/selection.hpp"
 #include "modules/ensemble/settings.hpp"
@@ -16,18 +17,31 @@ namespace {
 /// This rank's patches of the ensemble, each as (member, variable, level, row, position).
 class PatchStore final : public ensemble::EnsembleStore {
  public:
-  PatchStore(const ensemble::Layout& layout, const ensemble::Partition& partition, int rank) {
-    for (const std::vector<int>& round : partition.rounds(rank)) {
-      for (const int share : round) {
-        const ensemble::Patch& patch = partition.shares()[share].patch;
-        const Offset low{static_cast<int>(patch.first_x), static_cast<int>(patch.first_row), 0};
-        const Box box{low, low + Offset{static_cast<int>(patch.width), static_cast<int>(patch.rows),
-                                        layout.layers(0) * layout.members}};
-        std::vector<double>& values = values_[{patch.first_row, patch.first_x}];
-        values.resize(box.points());
-        pieces_.push_back({values.data(), box});
+  /// A patch that is the model's own `state` stays there, if no rank has a later round that could
+  /// fail after this one has been saved.
+  PatchStore(const Communicator& comm, const ensemble::Layout& layout,
+             const ensemble::Partition& partition, const Piece& state) {
+    const std::vector<std::vector<int>> rounds = partition.rounds(comm.rank());
+    const bool one_round = comm.max(rounds.size()) == 1;
+    collectively(comm, [&] {
+      for (const std::vector<int>& round : rounds) {
+        for (const int share : round) {
+          const ensemble::Patch& patch = partition.shares()[share].patch;
+          const Offset low{static_cast<int>(patch.first_x), static_cast<int>(patch.first_row), 0};
+          const Box box{low,
+                        low + Offset{static_cast<int>(patch.width), static_cast<int>(patch.rows),
+                                     layout.layers(0) * layout.members}};
+          double* values = state.values;
+          if (!one_round || box != state.stored) {
+            values =
+                copies_.emplace_back(large_vector<double>("a copy of the ensemble", box.points()))
+                    .data();
+          }
+          values_[{patch.first_row, patch.first_x}] = values;
+          pieces_.push_back({values, box});
+        }
       }
-    }
+    });
   }
 
   const std::vector<Piece>& pieces() const { return pieces_; }
@@ -51,7 +65,7 @@ class PatchStore final : public ensemble::EnsembleStore {
  private:
   template <class Visit>
   void for_each_field(const ensemble::Block& block, const Visit& visit) {
-    double* next = values_.at({block.patch().first_row, block.patch().first_x}).data();
+    double* next = values_.at({block.patch().first_row, block.patch().first_x});
     for (int member = 0; member < block.layout().members; ++member) {
       for (int variable = 0; variable < block.layout().variable_count(); ++variable) {
         visit(member, variable, std::span(next, block.size(variable)));
@@ -60,7 +74,8 @@ class PatchStore final : public ensemble::EnsembleStore {
     }
   }
 
-  std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> values_;  // by first corner
+  std::map<std::pair<std::size_t, std::size_t>, double*> values_;  // by first corner
+  std::vector<std::vector<double>> copies_;
   std::vector<Piece> pieces_;
 };
 
@@ -115,7 +130,7 @@ std::vector<observations::Outcome> run_filter(const Communicator& comm, const Ar
   const ensemble::Partition partition(
       layout, ensemble::Selection(layout, arguments.observed, options).footprints(),
       options.inflation.kind, comm.size(), options.memory_bytes);
-  PatchStore store(layout, partition, comm.rank());
+  PatchStore store(comm, layout, partition, arguments.state);
   redistribute(comm, {arguments.state}, store.pieces());
   const ensemble::AnalysisResult result =
       ensemble::analyse(comm, layout, store, arguments.observed, options);

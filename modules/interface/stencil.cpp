@@ -1,6 +1,8 @@
 // seiche_stencil.
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <utility>
 
 #include "modules/interface/seiche.h"
 #include "modules/interface/session.hpp"
@@ -9,23 +11,27 @@
 namespace seiche::interface {
 namespace {
 
+template <class Item>
+std::string names_of(const std::vector<Item>& items) {
+  std::vector<std::string> names(items.size());
+  for (std::size_t n = 0; n < items.size(); ++n) names[n] = items[n].name;
+  return join(names);
+}
+
 const stencil::LibraryOperator& operator_named(const std::string& name) {
-  std::string names;
   for (const stencil::LibraryOperator& entry : stencil::library_operators()) {
     if (entry.name == name) return entry;
-    names += (names.empty() ? "" : ", ") + entry.name;
   }
-  throw InputError("the operator '{}' is unknown; choose from {}", name, names);
+  throw InputError("the operator '{}' is unknown; choose from {}", name,
+                   names_of(stencil::library_operators()));
 }
 
 template <class Item>
 void require_count(const char* what, const std::vector<Item>& wanted, const void* given,
                    int count) {
   if (count == static_cast<int>(wanted.size()) && (count == 0 || given != nullptr)) return;
-  std::string names;
-  for (const Item& item : wanted) names += (names.empty() ? "" : ", ") + item.name;
-  throw InputError("this operator takes {} {} ({}), and was given {}", wanted.size(), what, names,
-                   given != nullptr ? count : 0);
+  throw InputError("this operator takes {} {} ({}), and was given {}", wanted.size(), what,
+                   names_of(wanted), given != nullptr ? count : 0);
 }
 
 std::vector<double> read_parameters(const stencil::LibraryOperator& entry, const double* given,
@@ -41,38 +47,87 @@ std::vector<double> read_parameters(const stencil::LibraryOperator& entry, const
   return {given, given + count};
 }
 
+/// The caller's arrays where kernels can reach them: in place on a CPU, and as copies on a GPU. The
+/// first is the output.
+class ReachableArrays {
+ public:
+  ReachableArrays(std::vector<double*> arrays, std::size_t points)
+      : arrays_(std::move(arrays)),
+        points_(points),
+        pitch_(ceil_div(points, alignment) * alignment) {
+    if (!on_gpu) return;
+    copies_ = make_unset_array<double>("copies of a stencil's fields", pitch_ * arrays_.size());
+    for (std::size_t n = 0; n < arrays_.size(); ++n) {
+      if (first_use(n) == n)
+        seiche::detail::copy_to_device(at(n), arrays_[n], points_ * sizeof(double));
+    }
+  }
+
+  /// An array that is passed twice has one copy, so every back end sees the same aliases.
+  double* at(std::size_t n) const {
+    return on_gpu ? copies_.data() + first_use(n) * pitch_ : arrays_[n];
+  }
+
+  void return_output() const {
+    Kokkos::fence();
+    if (on_gpu) seiche::detail::copy_to_host(arrays_[0], at(0), points_ * sizeof(double));
+  }
+
+ private:
+  static constexpr std::size_t alignment = 32;
+
+  std::size_t first_use(std::size_t n) const {
+    return std::find(arrays_.begin(), arrays_.end(), arrays_[n]) - arrays_.begin();
+  }
+
+  std::vector<double*> arrays_;
+  std::size_t points_;
+  std::size_t pitch_;
+  Array<double> copies_;
+};
+
+void require_field(const std::string& name, const SeicheField& field, const SeicheField& output) {
+  const Offset size{output.ni, output.nj, output.levels};
+  if (field.values == nullptr || Offset{field.ni, field.nj, field.levels} != size) {
+    throw InputError("{} is null, or lacks the output's {} x {} x {} points", name, size.i, size.j,
+                     size.k);
+  }
+  const auto address = [](const SeicheField& of) {
+    return reinterpret_cast<std::intptr_t>(of.values);
+  };
+  const std::int64_t apart = std::abs(address(field) - address(output));
+  if (apart > 0 && apart / std::int64_t{sizeof(double)} < Box{{}, size}.points()) {
+    throw InputError("{} overlaps a part of the output; pass separate arrays", name);
+  }
+}
+
 void apply_operator(const stencil::LibraryOperator& entry, int halo, const SeicheField& output,
                     const SeicheField* inputs, const std::vector<double>& parameters) {
+  constexpr double most_points = 1e12;
   const Offset size{output.ni, output.nj, output.levels};
   if (halo < 0 || size.k < 1 || std::min(size.i, size.j) <= std::int64_t{2} * halo) {
     throw InputError("{} x {} x {} points leave none within a halo of {}", size.i, size.j, size.k,
                      halo);
   }
+  if (1.0 * size.i * size.j * size.k > most_points) {
+    throw InputError("a field may have {:g} points, not {} x {} x {}", most_points, size.i, size.j,
+                     size.k);
+  }
+  require_field(entry.output, output, output);
+  std::vector<double*> given{output.values};
+  for (std::size_t n = 0; n < entry.inputs.size(); ++n) {
+    require_field(entry.inputs[n].name, inputs[n], output);
+    given.push_back(inputs[n].values);
+  }
+  const ReachableArrays arrays(std::move(given), Box{{}, size}.points());
   const stencil::Domain domain(Communicator::self(), {{size - Offset{2 * halo, 2 * halo, 0}}});
-  const std::size_t points = Box{{}, size}.points();
-  std::vector<Array<double>> copies;  // a CPU works in place
-  const auto wrap = [&](const std::string& name, const SeicheField& field) {
-    if (field.values == nullptr || Offset{field.ni, field.nj, field.levels} != size) {
-      throw InputError("{} is null, or lacks the output's {} x {} x {} points", name, size.i,
-                       size.j, size.k);
-    }
-    double* first = field.values;
-    if (on_gpu) {
-      first = copies.emplace_back(make_unset_array<double>(name, points)).data();
-      seiche::detail::copy_to_device(first, field.values, points * sizeof(double));
-    }
-    return domain.wrap<double>(name, {first, halo_of(halo)});
-  };
-  stencil::Field<double> result = wrap(entry.output, output);
+  stencil::Field<double> result = domain.wrap<double>(entry.output, {arrays.at(0), halo_of(halo)});
   std::vector<stencil::Field<double>> fields;
   for (std::size_t n = 0; n < entry.inputs.size(); ++n) {
-    fields.push_back(wrap(entry.inputs[n].name, inputs[n]));
+    fields.push_back(domain.wrap<double>(entry.inputs[n].name, {arrays.at(n + 1), halo_of(halo)}));
   }
   entry(domain, result, fields, parameters);
-  Kokkos::fence();
-  if (on_gpu) {
-    seiche::detail::copy_to_host(output.values, copies[0].data(), points * sizeof(double));
-  }
+  arrays.return_output();
 }
 
 }  // namespace

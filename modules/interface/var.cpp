@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/base/error.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "modules/interface/arguments.hpp"
 #include "modules/interface/session.hpp"
 #include "modules/observations/report.hpp"
@@ -13,9 +14,14 @@
 namespace seiche::interface {
 namespace {
 
-void check_covariance(const Communicator& comm, const SeicheCovariance* given,
-                      const Arguments& arguments) {
+void check_3dvar_arguments(const Communicator& comm, const SeicheCovariance* given,
+                           const Arguments& arguments) {
   const int planes = arguments.vertical.levels * arguments.variables;
+  if (arguments.members != 1) throw InputError("3D-Var takes one member");
+  if (planes > variational::max_planes) {
+    throw InputError("3D-Var takes {} levels of all variables together at most",
+                     variational::max_planes);
+  }
   collectively(comm, [&] {
     if (given == nullptr || given->sigma == nullptr) throw InputError("the covariance is null");
     if (given->levels != arguments.vertical.levels || given->variables != arguments.variables) {
@@ -33,8 +39,7 @@ void check_covariance(const Communicator& comm, const SeicheCovariance* given,
   require_same(comm, "the covariance", numbers);
 }
 
-variational::Problem make_problem(const Communicator& comm, const Arguments& arguments,
-                                  const SeicheCovariance& given) {
+variational::Problem make_problem(const Arguments& arguments, const SeicheCovariance& given) {
   constexpr double tiny = 1e-100;  // a vertical length that leaves levels independent
   variational::Problem problem{.grid = arguments.grid};
   for (int v = 0; v < arguments.variables; ++v) {
@@ -45,17 +50,7 @@ variational::Problem make_problem(const Communicator& comm, const Arguments& arg
                                  .length = {{given.length}},
                                  .vertical_length = {{std::max(given.vertical_length, tiny)}}});
   }
-  if (arguments.members != 1) throw InputError("3D-Var takes one member");
-  if (problem.planes() > variational::max_planes ||
-      problem.grid.columns() > variational::max_columns) {
-    throw InputError("3D-Var takes {} columns, and {} levels of all variables together, at most",
-                     variational::max_columns, variational::max_planes);
-  }
-  const Piece& state = arguments.state;
-  if (comm.any(std::any_of(state.values, state.values + state.stored.points(),
-                           [](double value) { return std::isnan(value); }))) {
-    problem.correlation = variational::Correlation::diffusion;
-  }
+  if (arguments.has_land) problem.correlation = variational::Correlation::diffusion;
   return problem;
 }
 
@@ -65,7 +60,6 @@ std::vector<Piece> pieces_of(variational::Problem& problem, Box stored, Box shar
   for (variational::Variable& variable : problem.variables) {
     stored.low.k = shared.low.k = static_cast<int>(pieces.size()) * variable.levels();
     stored.high.k = shared.high.k = stored.low.k + variable.levels();
-    variable.background.resize(stored.points());
     pieces.push_back({variable.background.data(), stored, shared});
   }
   return pieces;
@@ -108,8 +102,14 @@ std::vector<variational::Sample> place_samples(const Communicator& comm, const A
 std::vector<observations::Outcome> run_3dvar(const Communicator& comm, const Arguments& arguments,
                                              variational::Problem problem) {
   std::optional<variational::Tiling> made;
-  collectively(comm,
-               [&] { made.emplace(problem, measure_grid(problem), comm.size(), comm.rank()); });
+  collectively(comm, [&] {
+    made.emplace(problem, measure_grid(problem), comm.size(), comm.rank());
+    const std::size_t columns = made->region.columns();
+    require_room_for_state(problem, static_cast<double>(columns));
+    for (variational::Variable& variable : problem.variables) {
+      variable.background = large_vector<double>("the background", columns * variable.levels());
+    }
+  });
   const variational::Tiling& tiling = made.value();
   const Box region = tiling.region.box;
   redistribute(comm, {arguments.state}, pieces_of(problem, region, region));
@@ -117,10 +117,13 @@ std::vector<observations::Outcome> run_3dvar(const Communicator& comm, const Arg
   const variational::Increments none;
   const auto samples = place_samples(comm, arguments, {problem, tiling, none}, outcomes);
   const variational::Analysis analysis = analyse(comm, problem, tiling, samples);
-  for (int v = 0; v < arguments.variables; ++v) {
+  const std::size_t columns = tiling.region.columns();
+  for_each_on_host(problem.planes(), [&](std::int64_t plane) {
+    const std::size_t v = plane / arguments.vertical.levels;
+    const std::size_t first = plane % arguments.vertical.levels * columns;
     std::vector<double>& values = problem.variables[v].background;
-    for (std::size_t n = 0; n < values.size(); ++n) values[n] += analysis.increments[v][n];
-  }
+    for (std::size_t n = first; n < first + columns; ++n) values[n] += analysis.increments[v][n];
+  });
   redistribute(comm, pieces_of(problem, region, tiling.block), {arguments.state});
   return outcomes;
 }
@@ -133,8 +136,8 @@ int seiche_3dvar(const SeicheGrid* grid, const SeicheState* state, SeicheObserva
   using namespace seiche::interface;
   return in_session([&](const seiche::Communicator& comm) {
     const Arguments arguments = read_arguments(comm, grid, state, observations, count);
-    check_covariance(comm, covariance, arguments);
-    const auto outcomes = run_3dvar(comm, arguments, make_problem(comm, arguments, *covariance));
+    check_3dvar_arguments(comm, covariance, arguments);
+    const auto outcomes = run_3dvar(comm, arguments, make_problem(arguments, *covariance));
     for (int n = 0; n < count; ++n) observations[n].used = is_used(outcomes[n]) ? 1 : 0;
   });
 }

@@ -1,7 +1,3 @@
-if(SEICHE_BACKEND STREQUAL cuda)
-  return()
-endif()
-
 function(seiche_interface_test name program)
   foreach(ranks IN LISTS ARGN)
     add_test(NAME interface/${name}/${ranks}_ranks

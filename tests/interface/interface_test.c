@@ -1,4 +1,5 @@
 // The interface as a C model meets it: refusals, land, the sphere, and ranks that hold nothing.
+#include <limits.h>
 #include <math.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -76,6 +77,54 @@ static void test_3dvar(void) {
   if (rank == 0) EXPECT(isnan(values[0]) && fabs(values[observed] - 1) < 0.05);
 }
 
+/// Each is refused on all ranks, before any array is read beyond its end, and changes nothing.
+static void test_bad_arguments(void) {
+  struct SeicheObservation one = {8, 5, 0, 3, 1, 1, -1};
+  double sigma = 1;
+  struct SeicheCovariance covariance = {&sigma, 1, 1, 200e3, 0};
+  struct SeicheState state = fresh_state(1);
+  REFUSED(seiche_3dvar(NULL, &state, &one, 1, &covariance), "null");
+  REFUSED(seiche_3dvar(&grid, rank == 0 ? NULL : &state, &one, 1, &covariance), "null");
+  REFUSED(seiche_3dvar(&grid, &state, NULL, 1, &covariance), "no observations");
+  REFUSED(seiche_3dvar(&grid, &state, &one, -1, &covariance), "no observations");
+  REFUSED(seiche_3dvar(&grid, &state, &one, 1, NULL), "null");
+#define REFUSED_WITH(lvalue, value, words)                              \
+  do {                                                                  \
+    unsigned char kept[sizeof(lvalue)];                                 \
+    memcpy(kept, &(lvalue), sizeof kept);                               \
+    (lvalue) = (value);                                                 \
+    REFUSED(seiche_3dvar(&other, &state, &one, 1, &covariance), words); \
+    memcpy(&(lvalue), kept, sizeof kept);                               \
+  } while (0)
+  struct SeicheGrid other = grid;
+  REFUSED_WITH(other.nx, INT_MAX, "a grid may have");
+  REFUSED_WITH(other.ny, -1, "at least one");
+  REFUSED_WITH(other.z, NULL, "at least one");
+  REFUSED_WITH(x[3], NAN, "x(4)");
+  REFUSED_WITH(y[3], 2, "y(4)");
+  REFUSED_WITH(y[ny - 1], 91, "between -90 and 90");
+  REFUSED_WITH(state.values, NULL, "null pointer");
+  REFUSED_WITH(state.first_j, INT_MAX, "leave the grid");
+  REFUSED_WITH(state.nj, INT_MAX, "leave the grid");
+  REFUSED_WITH(state.ni, -1, "leave the grid");
+  REFUSED_WITH(state.levels, 2, "on a grid of 1");
+  REFUSED_WITH(state.variables, INT_MAX, "a state may have");
+  REFUSED_WITH(state.members, INT_MAX, "a state may have");
+  REFUSED_WITH(state.members, 2, "one member");
+  REFUSED_WITH(values[9], -INFINITY, "infinite");
+  REFUSED_WITH(one.variable, 0, "variables 1 to 1");
+  REFUSED_WITH(one.x, INFINITY, "missing value or place");
+  REFUSED_WITH(one.y, 1e300, "outside the grid");
+  REFUSED_WITH(one.error, -1, "positive error");
+  REFUSED_WITH(sigma, NAN, "sigma");
+  REFUSED_WITH(covariance.levels, 2, "sigma has 2");
+  REFUSED_WITH(covariance.length, 0, "above 0");
+  REFUSED_WITH(covariance.vertical_length, -1, "vertical_length");
+  sigma = 1e300;
+  EXPECT(seiche_3dvar(&grid, &state, &one, 1, &covariance) == seiche_run_failed);
+  EXPECT(values[observed] == -1 && one.used == -1);
+}
+
 static void test_stencil(void) {
   double phi[25], coefficient[25] = {[12] = 0.01}, result[25] = {0};
   for (int n = 0; n < 25; ++n) phi[n] = pow(n % 5 + 1, 4);  // no flux of this is limited
@@ -89,6 +138,13 @@ static void test_stencil(void) {
   REFUSED(seiche_stencil(name, 3, &output, inputs, 2, NULL, 0), "leave none");
   REFUSED(seiche_stencil(name, 2, &output, inputs, 1, NULL, 0), "phi, coeff");
   REFUSED(seiche_stencil(name, 2, inputs, inputs, 2, NULL, 0), "cannot be an output");
+  const struct SeicheField shifted = {phi + 1, 5, 5, 1};
+  REFUSED(seiche_stencil(name, 2, &shifted, inputs, 2, NULL, 0), "overlaps");
+  const struct SeicheField vast = {result, INT_MAX, INT_MAX, INT_MAX};
+  REFUSED(seiche_stencil(name, 2, &vast, inputs, 2, NULL, 0), "a field may have");
+  REFUSED(seiche_stencil(NULL, 2, &output, inputs, 2, NULL, 0), "null");
+  REFUSED(seiche_stencil(name, 2, &output, NULL, 2, NULL, 0), "was given 0");
+  REFUSED(seiche_stencil(name, INT_MAX, &output, inputs, 2, NULL, 0), "leave none");
   inputs[1].nj = 4;
   REFUSED(seiche_stencil(name, 2, &output, inputs, 2, NULL, 0), "coeff");
 }
@@ -105,6 +161,7 @@ int main(int argc, char** argv) {
   EXPECT(seiche_start(MPI_Comm_c2f(MPI_COMM_WORLD)) == seiche_success);
   test_filter();
   test_3dvar();
+  test_bad_arguments();
   test_stencil();
   EXPECT(seiche_stop() == seiche_success);
   REFUSED(seiche_start(MPI_Comm_c2f(MPI_COMM_WORLD)), "only once");

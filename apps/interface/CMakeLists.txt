@@ -1,0 +1,1 @@
+seiche_benchmarks(interface SOURCES benchmarks.cpp USES seiche::interface)
