@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "core/base/gridded.hpp"
+#include "core/base/stored_size.hpp"
+#include "core/parallel/device.hpp"
 
 namespace seiche::stencil {
 namespace {
+
+constexpr std::size_t max_points_along = 1'000'000;
 
 /// A port is compared index by index, so no axis is turned round.
 GriddedVariable open_field(const NcFile& file, const JobInput& input) {
@@ -13,9 +17,15 @@ GriddedVariable open_field(const NcFile& file, const JobInput& input) {
 }
 
 Offset shape_of(const GriddedVariable& field) {
-  if (field.time().size > 1) {
-    throw InputError("{} has {} times; keep one of them", field.variable().where(),
+  if (field.time().size != 1) {
+    throw InputError("{} has {} times; it must have one", field.variable().where(),
                      field.time().size);
+  }
+  for (const GridAxis* axis : {&field.x(), &field.y(), &field.z()}) {
+    if (axis->size < 1 || axis->size > max_points_along) {
+      throw InputError("{} has {} points along {}; an axis may have from 1 to {}",
+                       field.variable().where(), axis->size, axis->name, max_points_along);
+    }
   }
   return {static_cast<int>(field.x().size), static_cast<int>(field.y().size),
           static_cast<int>(field.z().size)};
@@ -43,7 +53,10 @@ Offset domain_size(const NcFile& file, const std::vector<Offset>& shapes, int ha
 void read_shapes(Job& job, int halo) {
   const NcFile file = NcFile::open(job.file);
   std::vector<Offset> shapes;
-  for (const JobInput& input : job.inputs) shapes.push_back(shape_of(open_field(file, input)));
+  for (const JobInput& input : job.inputs) {
+    shapes.push_back(shape_of(open_field(file, input)));
+    require_stored(file, file.variable(input.variable));
+  }
   job.grid.size = domain_size(file, shapes, halo);
 
   for (std::size_t n = 0; n < shapes.size(); ++n) {
@@ -68,15 +81,39 @@ void read_shapes(Job& job, int halo) {
   }
 }
 
+/// The axis that varies slowest in the file.
+int Offset::*slowest_axis(const GriddedVariable& variable) {
+  for (const DimensionRole& known : variable.dimensions()) {
+    if (known.role == AxisRole::x) return &Offset::i;
+    if (known.role == AxisRole::y) return &Offset::j;
+    if (known.role == AxisRole::z) break;
+  }
+  return &Offset::k;
+}
+
+/// Fills `box` of a field from the points `shift` further on in the file. It goes through the file
+/// in slabs, which need little memory and stay in the processor's cache while they are unpacked.
 template <class T>
-std::vector<T> read_box(const GriddedVariable& field, Box box) {
-  std::vector<double> values = field.read({.z = IndexRange{box.low.k, box.high.k},
-                                           .y = IndexRange{box.low.j, box.high.j},
-                                           .x = IndexRange{box.low.i, box.high.i}});
-  if constexpr (std::is_same_v<T, double>) {
-    return values;
-  } else {
-    return {values.begin(), values.end()};
+void read_box(const GriddedVariable& variable, Offset shift, Box box, Field<T>& field) {
+  constexpr std::int64_t points_at_once = 1 << 18;
+  variable.variable().cache_record_chunks();
+  int Offset::*const axis = slowest_axis(variable);
+  const int thickness = static_cast<int>(ceil_div(points_at_once, box.points() / box.size().*axis));
+  std::vector<double> values;
+  std::vector<T> rounded;
+  for (Box slab = box; slab.low.*axis < box.high.*axis; slab.low.*axis = slab.high.*axis) {
+    slab.high.*axis = std::min(box.high.*axis, slab.low.*axis + thickness);
+    const Box stored = grown(slab, {shift, shift});
+    values.resize(slab.points());
+    variable.read(values, {.z = IndexRange{stored.low.k, stored.high.k},
+                           .y = IndexRange{stored.low.j, stored.high.j},
+                           .x = IndexRange{stored.low.i, stored.high.i}});
+    if constexpr (std::is_same_v<T, double>) {
+      field.assign(values, slab);
+    } else {
+      rounded.assign(values.begin(), values.end());
+      field.assign(rounded, slab);
+    }
   }
 }
 
@@ -108,18 +145,31 @@ Job read_job(Context& context) {
   return job;
 }
 
+double bytes_per_point(const Job& job) {
+  return static_cast<double>((job.inputs.size() + 1) * value_bytes(job));
+}
+
 template <class T>
 std::vector<Field<T>> read_inputs(const Job& job, const Domain& domain) {
   std::vector<Field<T>> fields;
   collectively(domain.comm(), [&] {
-    const NcFile file = NcFile::open(job.file);
+    const double needed = bytes_per_point(job) * static_cast<double>(domain.block().points()) *
+                          ranks_sharing_device();
+    if (const double free = free_device_memory(); needed > free) {
+      throw SystemError(
+          "out of memory: the fields of {} need {} and {} are free; use more nodes or GPUs",
+          job.file, format_bytes(needed), format_bytes(free));
+    }
+  });
+  collectively(domain.comm(), [&] {
     for (const JobInput& input : job.inputs) {
+      const NcFile file = NcFile::open(job.file);  // closing it frees the variable's chunks
       Field<T>& field = fields.emplace_back(domain.field<T>(input.variable, input.halo));
       if (job.boundary == "fixed") field.set_boundaries(fixed_value<T>(job.boundary_value));
       if (job.boundary == "zero_gradient") field.set_boundaries(zero_gradient<T>());
       const Box box = job.boundary == "file" ? field.with_halo() : field.interior();
       const Offset shift = domain.block().low - input.stored_halo.low;
-      field.assign(read_box<T>(open_field(file, input), grown(box, {shift, shift})), box);
+      read_box(open_field(file, input), shift, box, field);
     }
   });
   return fields;

@@ -29,6 +29,12 @@ struct Job {
 /// narrow.
 Job read_job(Context& context);
 
+inline int value_bytes(const Job& job) {
+  return job.single_precision ? sizeof(float) : sizeof(double);
+}
+/// Of the inputs and the result.
+double bytes_per_point(const Job& job);
+
 /// Collective. Reads this rank's part of each input.
 template <class T>
 std::vector<Field<T>> read_inputs(const Job& job, const Domain& domain);

@@ -37,7 +37,6 @@ void write_result(Context& context, const Job& job, const Field<T>& result) {
 template <class T>
 void run_job(Context& context, const Job& job) {
   const Domain domain(context.comm(), {.grid = job.grid});
-  context.enter_phase("reading");
   const std::vector<Field<T>> inputs = read_inputs<T>(job, domain);
   Field<T> result = domain.field<T>(job.op->output, Reach{});
   context.enter_phase("computing");
@@ -45,7 +44,7 @@ void run_job(Context& context, const Job& job) {
 
   const double least = minimum(result);
   const double most = maximum(result);
-  if (!std::isfinite(most - least)) {
+  if (!std::isfinite(least) || !std::isfinite(most)) {
     throw InputError(
         "{} is not finite everywhere: look in {} for missing values, or for zeros "
         "that the operator divides by",
@@ -57,6 +56,7 @@ void run_job(Context& context, const Job& job) {
 }
 
 void run_command(Context& context) {
+  context.enter_phase("reading");
   const Job job = read_job(context);
   context.expect_outputs({"result.nc"});
   report_job(context, job);
@@ -66,7 +66,6 @@ void run_command(Context& context) {
 void check_command(Context& context) {
   const Job job = read_job(context);
   report_job(context, job);
-  const double value_bytes = job.single_precision ? sizeof(float) : sizeof(double);
   int halo = 0;
   int exchanged = 0;
   for (const LibraryOperator::Input& input : job.op->inputs) {
@@ -74,8 +73,7 @@ void check_command(Context& context) {
     exchanged += input.reach.within_column() ? 0 : 1;
   }
   context.report_loads(BlockDecomposition(job.grid, context.planned_ranks())
-                           .loads(halo, value_bytes * static_cast<double>(job.inputs.size() + 1),
-                                  value_bytes * exchanged));
+                           .loads(halo, bytes_per_point(job), value_bytes(job) * exchanged));
 }
 
 }  // namespace

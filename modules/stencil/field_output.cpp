@@ -50,8 +50,9 @@ void write_field(const std::optional<NcVariable>& variable, const AnyField<T>& f
     on_root(domain.comm, [&] {
       if (domain.comm.size() > 1) values = assemble(domain.blocks, values, part.size().k);
       if (record) add_dimension(*record, 1);
-      if (variable.value().dimensions().size() > slab.start.size() + 2)
+      if (variable.value().dimensions().size() > slab.start.size() + 2) {
         add_dimension(k, part.size().k);
+      }
       add_dimension(0, size.j);
       add_dimension(0, size.i);
       variable->write(values, slab);

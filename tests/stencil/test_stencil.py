@@ -177,6 +177,31 @@ def test_bad_fields_are_named(stencil):
     assert "missing values" in message(phi=wide, coeff=uniform(1))
 
 
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 0, 2)])
+def test_a_file_of_many_slabs_is_read_whole(stencil, order):
+    """With a zero coefficient the result is the inside of the field."""
+    phi = uniform(0, shape=(13, 205, 215))
+    fields = {"phi": phi, "coeff": np.zeros((13, 201, 211))}
+    got = stencil("horizontal_diffusion", fields, 'precision = "single"', order=order)
+    assert np.array_equal(got, phi[:, 2:-2, 2:-2].astype("f4"))
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [(2**32 + 9, "an axis may have from 1 to 1000000"), (100, "it claims 3e+08 values")],
+)
+def test_absurd_sizes_are_refused(seiche, tmp_path, points, message):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        for name, size in ("k", 3), ("j", 10**6), ("i", points):
+            file.createDimension(name, size)
+        for name in "phi", "coeff":
+            file.createVariable(name, "f8", ("k", "j", "i"), chunksizes=(1, 8, 8))
+    settings = 'operator = "horizontal_diffusion"\ninput = "in.nc"\nhalo = 2'
+    (tmp_path / "run.toml").write_text(settings)
+    done = seiche("stencil", "run", tmp_path / "run.toml", "-o", tmp_path, status=2)
+    assert message in done.stderr
+
+
 def test_tutorial(seiche, examples):
     source = (examples / "stencil/tutorial.cpp").read_text()
     page = (examples.parent / "docs/stencil-tutorial.md").read_text()

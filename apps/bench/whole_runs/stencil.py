@@ -7,6 +7,7 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
+from numpy.typing import NDArray
 
 SHAPES = {"tiny": (11, 19, 37), "usual": (61, 253, 381), "large": (61, 803, 1201)}
 ABOUT: dict[str, str] = {
@@ -25,9 +26,9 @@ FIELDS = {
 def write_case(size: str, folder: Path) -> None:
     levels, rows, columns = SHAPES[size]
     random = np.random.default_rng(11)
-    axes = {
-        "time": ([0.0], "hours since 2021-07-14"),
-        "level": (np.arange(levels, 0, -1), "1"),
+    axes: dict[str, tuple[NDArray[np.float64], str]] = {
+        "time": (np.zeros(1), "hours since 2021-07-14"),
+        "level": (np.linspace(levels, 1, levels), "1"),
         "lat": (np.linspace(55, 43, rows), "degrees_north"),
         "lon": (np.linspace(-3, 19, columns), "degrees_east"),
     }
