@@ -9,10 +9,12 @@ seiche_library(tomography
     files/matrix_market.cpp
     files/results.cpp
     files/sparse_netcdf.cpp
+    files/vector_file.cpp
     l_curve.cpp
     problem.cpp
     rays/first_arrival.cpp
     rays/model_grid.cpp
+    rays/quantity_table.cpp
     rays/ray_kernel.cpp
     rays/ray_tracer.cpp
     rays/survey.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "modules/tomography/decomposition/forecast.hpp"
 #include "modules/tomography/decomposition/relay_plan.hpp"
@@ -125,11 +126,10 @@ void run_inversion(Context& context) {
   context.expect_outputs({solution_file});
   if (settings.rays) context.expect_outputs({model_file});
 
-  context.enter_phase(settings.rays ? "tracing" : "reading");
-  Problem problem = read_problem(context.comm(), settings);
+  Problem problem =
+      read_problem(context.comm(), settings, std::bind_front(&Context::enter_phase, &context));
   report_problem(context, context.comm(), problem);
 
-  context.enter_phase("set-up");
   std::vector<Solution> solutions;
   {
     std::optional<Progress> progress;
@@ -144,10 +144,7 @@ void run_inversion(Context& context) {
   }
 
   context.enter_phase("writing");
-  write_solutions(context, problem.kernel.size.columns, solutions);
-  if (settings.rays && problem.rays) {
-    write_model(context, settings.rays->grid, *problem.rays, solutions);
-  }
+  write_results(context, settings, problem, solutions);
   report_solutions(context, solutions);
   require_convergence(context, solutions);
 }
@@ -156,10 +153,9 @@ void check_inversion(Context& context) {
   const Settings settings = read_settings(context.settings());
   context.finish_settings();
   on_root(context.comm(), [&] {
-    context.enter_phase(settings.rays ? "tracing" : "reading");
-    const Problem problem = read_problem(Communicator::self(), settings);
+    const Problem problem = read_problem(Communicator::self(), settings,
+                                         std::bind_front(&Context::enter_phase, &context));
     report_problem(context, Communicator::self(), problem);
-    context.enter_phase("set-up");
     report_forecast(context, problem, settings);
   });
 }

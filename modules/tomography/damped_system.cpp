@@ -128,14 +128,16 @@ void DampedSystem::advance(std::span<Bidiagonalisation* const> processes) {
   const int width = directions.width();
   std::vector<Entries<double>> partials;
   std::vector<Entries<double>> new_vs;
+  SystemVectors us;
   const bool in_place = count == 1 && comm().size() == 1;
   double* const owned_u = relayed_u_.data() + relay_->owned_slots().begin * width;
   for (int k = 0; k < count; ++k) {
     partials.push_back({penalties_transposed(*processes[k], k)});
     new_vs.push_back({processes[k]->v.data()});
     directions.of[k] = processes[k]->direction(partials.back().data);
-    if (!in_place) interleave(processes[k]->u.data(), owned_u + k, width, std::ssize(data_));
+    us.of[k] = processes[k]->u.data();
   }
+  if (!in_place) interleave(us, owned_u, width, std::ssize(data_));
 
   // The halo of D travels while the rows of K are relayed.
   std::optional<Exchange<double>::Pending> halo;

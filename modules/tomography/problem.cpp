@@ -4,7 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/parallel/device.hpp"
 #include "modules/tomography/files/matrix_file.hpp"
+#include "modules/tomography/files/vector_file.hpp"
 #include "modules/tomography/rays/ray_kernel.hpp"
 
 namespace seiche::tomography {
@@ -14,7 +16,8 @@ std::vector<double> part_of(const std::vector<double>& whole, IndexRange range) 
   return {whole.begin() + range.begin, whole.begin() + range.end};
 }
 
-/// A mistake in units makes most times wrong by far more than any anomaly does.
+/// A mistake in units, or S picks in a model for P, makes most times wrong by far more than any
+/// anomaly does.
 void require_plausible_times(const RaySettings& settings, std::span<const Pick> picks,
                              std::span<const double> times) {
   std::vector<double> ratios;
@@ -24,10 +27,12 @@ void require_plausible_times(const RaySettings& settings, std::span<const Pick> 
   if (ratios.empty()) return;
   const auto median = ratios.begin() + std::ssize(ratios) / 2;
   std::nth_element(ratios.begin(), median, ratios.end());
-  if (*median < 0.5 || *median > 2) {
+  constexpr double most_ratio = 1.5;
+  if (*median < 1 / most_ratio || *median > most_ratio) {
     throw InputError(
         "{}: the median travel time is {:.3g} times that in {}; give whole travel times, not "
-        "residuals, and name units other than SI in the headings, as in source_x_km",
+        "residuals, of the wave that the model is for, and name units other than SI in the "
+        "headings, as in source_x_km",
         settings.travel_times, *median, settings.velocity_model);
   }
 }
@@ -43,12 +48,12 @@ void record_coverage(const Communicator& comm, const ColumnMatrix& kernel, RayFa
   facts.ray_time = comm.gather(time);
 }
 
-/// Fills in the kernel and the facts, among them every rank's copy of the delays.
+/// Fills in the kernel and the facts beside the profile, among them every rank's copy of the
+/// delays.
 void trace_problem(const Communicator& comm, const Settings& settings, std::span<const Pick> picks,
                    Problem& problem) {
   const RaySettings& rays = *settings.rays;
-  RayFacts& facts = problem.rays.emplace();
-  collectively(comm, [&] { facts.profile = read_velocity_profile(rays.velocity_model); });
+  RayFacts& facts = problem.rays.value();
   TracedRays traced = trace_rays(rays.grid, facts.profile, picks,
                                  even_share(std::ssize(picks), comm.size(), comm.rank()));
   facts.reference_times = comm.concatenate(traced.times);
@@ -107,11 +112,39 @@ DampingRows make_damping(const Communicator& comm, const Settings& settings,
 }
 
 double frobenius_norm(const Communicator& comm, const ColumnMatrix& matrix) {
-  double sum = 0;
-  matrix.for_each_column([&](GlobalIndex /*j*/, SparseColumn column) {
-    for (const double value : column.values) sum += value * value;
+  const std::vector<double> squares = matrix.column_squares();
+  return std::sqrt(comm.sum(std::accumulate(squares.begin(), squares.end(), 0.0)));
+}
+
+/// Collective. Refuses at once what cannot fit; this is a lower bound, without the kernel.
+void require_memory_for_vectors(const Communicator& comm, const Settings& settings,
+                                MatrixSize size) {
+  const double weights = settings.weights.empty() ? max_sweep_width : settings.weights.size();
+  const double iterated = device_is_gpu() ? 0 : 3 * std::min<double>(weights, max_sweep_width);
+  const double damping_entries = settings.rays ? 7 : settings.regularised ? 1 : 0;
+  const double per_column = sizeof(double) * (weights + iterated) + sizeof(Entry) * damping_entries;
+  const double per_rank = per_column * static_cast<double>(size.columns) / comm.size() +
+                          2 * sizeof(double) * static_cast<double>(size.rows);
+  collectively(comm, [&] {
+    require_host_memory(formatted("a problem of {} rows and {} columns", size.rows, size.columns),
+                        per_rank * std::min(ranks_sharing_device(), comm.size()));
   });
-  return std::sqrt(comm.sum(sum));
+}
+
+/// Collective. Squares that underflow would make zero pass for the solution.
+void require_usable_scales(const Communicator& comm, const Settings& settings,
+                           const Problem& problem) {
+  const auto require = [&](const std::filesystem::path& path, double own_largest, double most) {
+    const double largest = comm.max(own_largest);
+    if (largest == 0 || (largest >= 1 / most && largest <= most)) return;
+    throw InputError(
+        "{}: with the data weights, the largest value is {:g}; rescale it to between {:g} and {:g}",
+        settings.rays ? settings.rays->travel_times : path, largest, 1 / most, most);
+  };
+  constexpr double most_in_single = 1e30;
+  require(settings.matrix, problem.kernel.local.largest_magnitude(),
+          settings.storage.single_precision ? most_in_single : max_magnitude);
+  require(settings.data, largest_magnitude(problem.data), max_magnitude);
 }
 
 /// One sweep of weights, from 0.1 to 100 times the one that makes D as large as K. They have two
@@ -128,18 +161,25 @@ std::vector<double> choose_weights(double kernel_norm, double damping_norm) {
 
 }  // namespace
 
-Problem read_problem(const Communicator& comm, const Settings& settings) {
+Problem read_problem(const Communicator& comm, const Settings& settings,
+                     const std::function<void(const std::string&)>& enter_phase) {
   // Sizes and small files come first, so that a mistake shows before the kernel has been read.
+  enter_phase("reading");
+  Problem problem;
   std::vector<Pick> picks;
   MatrixSize size;
   if (const auto& rays = settings.rays) {
     collectively(comm, [&] {
-      picks = read_picks(rays->travel_times, rays->grid.geometry, !rays->checkerboard);
+      problem.rays.emplace().profile = read_velocity_profile(rays->velocity_model, rays->grid);
+      picks = read_picks(rays->travel_times, rays->grid, !rays->checkerboard);
     });
     size = {std::ssize(picks), rays->grid.cells()};
   } else {
-    size = read_matrix_heading(comm, settings.matrix).size;
+    const MatrixHeading kernel = read_matrix_heading(comm, settings.matrix);
+    require_credible_size(kernel);
+    size = kernel.size;
   }
+  require_memory_for_vectors(comm, settings, size);
   const std::string rows_name =
       formatted("rows of {}", settings.rays ? settings.rays->travel_times : settings.matrix);
   const std::string columns_name =
@@ -150,33 +190,38 @@ Problem read_problem(const Communicator& comm, const Settings& settings) {
       throw InputError("{}: there are {} columns for the {} {}; the sizes must match",
                        damping.where, damping.size.columns, size.columns, columns_name);
     }
+    require_credible_size(damping);
   }
   std::vector<double> data;
   if (!settings.rays) data = read_vector(comm, settings.data, size.rows, rows_name);
   const std::vector<double> factors = read_row_factors(comm, settings, picks, size.rows, rows_name);
-  Problem problem;
   if (!settings.starting_model.empty()) {
     problem.start = read_vector(comm, settings.starting_model, size.columns, columns_name);
   }
 
   if (settings.rays) {
+    enter_phase("tracing");
     trace_problem(comm, settings, picks, problem);
     data = problem.rays->delays;
   } else {
     problem.kernel = read_matrix(comm, settings.matrix, settings.column_cost);
   }
+  enter_phase("set-up");
   if (!factors.empty()) {
     problem.kernel.local.scale_rows(factors);
     std::ranges::transform(data, factors, data.begin(), std::multiplies());
   }
   problem.data = part_of(data, even_share(size.rows, comm.size(), comm.rank()));
+  require_usable_scales(comm, settings, problem);
   if (problem.start) {
     problem.start = part_of(*problem.start, problem.kernel.partition.share(comm.rank()));
   }
   problem.weights = settings.weights;
   if (settings.regularised) {
+    if (!settings.damping_matrix.empty()) enter_phase("reading");
     const DampingRows& damping =
         problem.damping.emplace(make_damping(comm, settings, problem.kernel));
+    enter_phase("set-up");
     if (problem.weights.empty()) {
       problem.weights = choose_weights(frobenius_norm(comm, problem.kernel.local),
                                        frobenius_norm(comm, damping.transpose));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -32,7 +33,9 @@ struct Problem {
   std::optional<RayFacts> rays;
 };
 
-/// Collective. Reads the files, and traces the rays if there are any.
-Problem read_problem(const Communicator& comm, const Settings& settings);
+/// Collective. Reads the files, and traces the rays if there are any. It calls `enter_phase` with
+/// the name of each phase of that work.
+Problem read_problem(const Communicator& comm, const Settings& settings,
+                     const std::function<void(const std::string&)>& enter_phase);
 
 }  // namespace seiche::tomography

@@ -5,9 +5,6 @@
 namespace seiche::tomography {
 namespace {
 
-constexpr std::size_t max_weights = 256;
-constexpr double max_weight = 1e60;
-
 std::filesystem::path optional_file(const Section& section, std::string_view key) {
   return section.has(key) ? section.input_file(key) : std::filesystem::path();
 }
@@ -19,6 +16,7 @@ RaySettings read_ray_settings(const Section& section) {
   rays.grid = read_model_grid(section.section("grid"));
   if (!section.has("damping_matrix")) {
     rays.vertical_smoothing = section.non_negative("vertical_smoothing", 1.0);
+    if (rays.vertical_smoothing > 1e6) section.fail("vertical_smoothing", "must not exceed 1e6");
   }
   if (section.has("checkerboard")) {
     const auto sizes = section.integers("checkerboard", {1, max_dimension});
@@ -27,6 +25,7 @@ RaySettings read_ray_settings(const Section& section) {
     }
     rays.checkerboard = {sizes.front(), sizes[sizes.size() / 2], sizes.back()};
     rays.checkerboard_amplitude = section.positive("checkerboard_percent", 5.0) / 100;
+    if (rays.checkerboard_amplitude >= 1) section.fail("checkerboard_percent", "must be below 100");
   }
   return rays;
 }
@@ -39,10 +38,10 @@ std::vector<double> read_weights(const Section& section, const Settings& setting
   }
   if (!section.has("weights")) return {settings.regularised ? section.number("weights", 1.0) : 0};
   std::vector<double> weights = section.numbers("weights");
-  const auto allowed = [](double weight) { return weight >= 0 && weight <= max_weight; };
+  const auto allowed = [](double weight) { return weight >= 0 && weight <= max_magnitude; };
   if (weights.empty() || weights.size() > max_weights || !std::ranges::all_of(weights, allowed)) {
     section.fail("weights", formatted("must be \"auto\", or 1 to {} numbers from 0 to {:g}",
-                                      max_weights, max_weight));
+                                      max_weights, max_magnitude));
   }
   return weights;
 }
@@ -85,8 +84,9 @@ Settings read_settings(const Section& section) {
   settings.regularised = section.has("weights") || section.has("damping_matrix") || settings.rays;
   settings.weights = read_weights(section, settings);
   settings.damp = section.non_negative("damp", 0.0);
-  if (settings.damp > max_weight)
-    section.fail("damp", formatted("must not exceed {:g}", max_weight));
+  if (settings.damp > max_magnitude) {
+    section.fail("damp", formatted("must not exceed {:g}", max_magnitude));
+  }
   // Smoothing makes the minimiser unique, so there scaling changes nothing but the speed.
   settings.column_scaling = section.flag("column_scaling", settings.rays.has_value());
   settings.column_cost = section.non_negative("column_cost", default_column_cost);

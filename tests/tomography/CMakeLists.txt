@@ -1,6 +1,7 @@
 seiche_test(tomography
-  SOURCES layouts_test.cpp rays_test.cpp solver_test.cpp
+  SOURCES files_test.cpp layouts_test.cpp rays_test.cpp solver_test.cpp
   USES seiche::tomography
   RANKS 5
 )
+seiche_fuzzer(tomography USES seiche::tomography)
 seiche_python_tests(tomography)

@@ -4,6 +4,7 @@
 
 #include "modules/tomography/rays/ray_kernel.hpp"
 #include "tests/support/testing.hpp"
+#include "tests/tomography/support.hpp"
 
 namespace seiche::tomography {
 namespace {
@@ -53,6 +54,28 @@ TEST(Rays, TheHeadWaveOvertakesTheDirectWave) {
 TEST(Rays, TakeAFastLidAboveBothEnds) {
   const VelocityProfile lid{{0, 5000}, {1e3, 5000}, {1e3, 3000}};
   EXPECT_NEAR(travel_time(lid, {2e3, 3e3, 50e3}), 10 + 3e3 * std::sqrt(1 / 9e6 - 1 / 25e6), 1e-9);
+}
+
+TEST(Rays, NoOtherWayIsQuickerInRandomModels) {
+  std::mt19937 engine(2);
+  const auto draw = [&](double most) { return std::uniform_real_distribution(0.0, most)(engine); };
+  double most_saved = 0;
+  for (int model = 0; model < 400; ++model) {
+    VelocityProfile profile{{0, 2000 + draw(4000)}};
+    for (int node = 0; node < 6; ++node) {
+      const auto [depth, velocity] = profile.back();
+      const bool jump = node % 2 == 1 && draw(1) < 0.4;
+      profile.push_back({depth + (jump ? 0 : draw(2e4)), velocity * (0.85 + draw(0.5))});
+    }
+    const RayTracer tracer(profile, Geometry::flat);
+    for (int ray = 0; ray < 10; ++ray) {
+      const RayEnds ends{draw(3e4), ray % 2 * draw(3e4), draw(3e5)};
+      for (int detour = 0; detour < 10; ++detour) {
+        most_saved = std::max(most_saved, saving_through(tracer, ends, draw(1), draw(6e4)));
+      }
+    }
+  }
+  EXPECT_LT(most_saved, 1e-8);
 }
 
 TEST(Rays, AreChordsOfAUniformSphere) {

@@ -181,6 +181,14 @@ def test_forms_of_matrix_market(run, tmp_path, text, matrix):
         (BANNER + "2 2 1\n1 1 1,5\n", "K.mtx:3: expected"),
         (BANNER + "3 2 0\n", "d.mtx:2: there are 2 values for the 3 rows of"),
         (BANNER + "2 3000000000 0\n", "K.mtx:2: the matrix is 2 by 3000000000"),
+        (BANNER + "2 2000000000 1\n1 1 1\n", "K.mtx:2: the matrix is 2 by 2000000000 with only 1"),
+        (BANNER + "2 2 9000000000000\n1 1 1\n", "but only 6 bytes follow"),
+        (BANNER.replace("coordinate", "array") + "2000000000 2000000000\n1\n", "only 2 bytes"),
+        (BANNER + "2 2 1\n1 1 1" + " " * 5000, "K.mtx:3: the line is longer than 4096"),
+        (
+            BANNER + "2 2 1\n1 1 1e-170\n",
+            "K.mtx: with the data weights, the largest value is 1e-170",
+        ),
         (BANNER.replace("real", "complex") + "2 2 0\n", "K.mtx:1: the banner's field is 'complex'"),
         (BANNER.replace("general", "symmetric") + "2 2 2\n1 2 1\n2 1 1\n", "both sides"),
         ("1 1 1\n", "K.mtx:1: the file must begin with a banner"),
@@ -191,6 +199,66 @@ def test_faults_are_named_with_their_line(run, tmp_path, text, message):
     write_matrix(tmp_path / "d.mtx", [1.0, 2.0])
     assert message in run(status=2).stderr
     assert not (tmp_path / "solution.nc").exists()
+
+
+def test_single_precision_refuses_values_that_it_would_flush_to_zero(run, system, tmp_path):
+    write_matrix(tmp_path / "K.mtx", 1e-50 * system[0])
+    assert "rescale it" in run('precision = "single"', status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"entries": 10**12}, "it claims 1e+12 values"),
+        ({"edges": 2 * 10**9}, "2 by 1999999999 with only 2 entries"),
+        ({"edges": 2**33}, "each size must be a whole number from 1 to"),
+        ({"rows": 2.5}, "each size must be a whole number"),
+        ({"entries": 3}, "the starts must rise from 0 to 3"),
+        ({"edges": 4}, "the starts must rise"),
+        ({"index_type": "f8"}, "must have an integer type"),
+        ({"values": [1.0]}, "entry 1 is nan; it must be present"),
+    ],
+)
+def test_netcdf_matrices_of_absurd_or_inconsistent_sizes(run, tmp_path, changes, message):
+    case = {"rows": 2, "edges": 3, "entries": 2, "index_type": "i4", "values": [1.0, 2.0]} | changes
+    with netCDF4.Dataset(tmp_path / "K.nc", "w") as file:
+        file.setncatts({"sparse_layout_version": 1, "rows": case["rows"]})
+        file.createDimension("column_edge", case["edges"])
+        file.createDimension("entry", case["entries"])
+        for name, kind, dimension, values in [
+            ("column_start", "i8", "column_edge", [0, 1, 2]),
+            ("row", case["index_type"], "entry", [0, 1]),
+            ("value", "f8", "entry", case["values"]),
+        ]:
+            variable = file.createVariable(name, kind, dimension, chunksizes=[2], fill_value=-99)
+            variable[: len(values)] = values
+    write_matrix(tmp_path / "d.mtx", [1.0, 2.0])
+    assert message in run(matrix="K.nc", status=2).stderr
+
+
+@pytest.mark.parametrize(("length", "message"), [(10**11, "sizes must match"), (48, "present")])
+def test_a_starting_model_that_was_never_written(run, system, tmp_path, length, message):
+    with netCDF4.Dataset(tmp_path / "start.nc", "w") as file:
+        file.createDimension("weight", 1)
+        file.createDimension("unknown", length)
+        file.createVariable("x", "f8", ("weight", "unknown"), chunksizes=[1, 8])
+    assert message in run('starting_model = "start.nc"', status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "top", ["", "Survey of May, line 2\r\n\r\nP delay (s)\r\n", '\ufeff"Residual"\n', "# note\n"]
+)
+def test_a_list_may_bear_any_heading(run, tmp_path, top):
+    write_matrix(tmp_path / "K.mtx", np.eye(2))
+    (tmp_path / "d.txt").write_text(f"{top}1,5\n-2\n")
+    run("", "run", "--set", "data=d.txt")
+    np.testing.assert_allclose(read(tmp_path, "x")[0], [1.5, -2])
+
+
+def test_a_damaged_first_value_does_not_pass_for_a_heading(run, tmp_path):
+    write_matrix(tmp_path / "K.mtx", np.eye(2))
+    (tmp_path / "d.txt").write_text("1.5x\n-2\n")
+    assert "1 values for the 2 rows" in run("", "run", "--set", "data=d.txt", status=2).stderr
 
 
 def test_a_damping_matrix_of_the_wrong_width(run, system, tmp_path):

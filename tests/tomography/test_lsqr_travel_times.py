@@ -71,15 +71,49 @@ def test_a_geographic_survey_across_the_date_line_with_an_outlier(seiche, tmp_pa
     np.testing.assert_allclose(model["velocity_anomaly"], 100 * (1 - 1 / 1.01), atol=0.002)
 
 
+def test_names_of_one_wave_may_be_mixed_but_not_two_waves(seiche, example, tmp_path):
+    header, *rows = (example / "picks.csv").read_text().splitlines()
+
+    def run(phases, status):
+        lines = [f"{row},{phase}\n" for row, phase in zip(rows, phases, strict=False)]
+        (example / "picks.csv").write_text(f"{header},Phase\n{''.join(lines)}")
+        return seiche("lsqr", "check", example / "run.toml", status=status)
+
+    assert "4 by 3200" in run(["P", "Pg", "pn", "Pdiff"], 0).stdout
+    assert "picks.csv:4: the phase is 'Sg'" in run(["P", "Pg", "Sg"], 2).stderr
+    assert "picks.csv:3: the phase is 'PmP'" in run(["P", "PmP"], 2).stderr
+
+
+def test_a_grid_too_large_for_the_memory_is_refused_before_tracing(seiche, example, tmp_path):
+    large = "--set", "grid.cells=[1400, 1400, 1000]", "--set", f"weights={list(range(256))}"
+    done = seiche("lsqr", "run", example / "run.toml", "-o", tmp_path, *large, status=1)
+    assert "2160 rows and 1960000000 columns" in done.stderr
+
+
+def test_no_solution_appears_if_the_model_cannot_be_written(seiche, example, tmp_path):
+    (tmp_path / "model.nc.partial" / "obstacle").mkdir(parents=True)
+    seiche("lsqr", "run", example / "run.toml", "-o", tmp_path, "--set", "weights=1", status=1)
+    assert not (tmp_path / "solution.nc").exists()
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
         ("velocity.csv", "velocity_km_s", "velocity", "velocity.csv:2: velocity is 5.0"),
         ("velocity.csv", "60,", "-1,", "velocity.csv:3: the depth is less"),
+        ("velocity.csv", "60,", "9,6\n9,6\n9,9\n9,6\n60,", "velocity.csv:6: this is a third"),
         ("velocity.csv", "depth_km", "depth", "could be in metres or kilometres"),
         ("picks.csv", "depth_km", "depth", "source_depth_m or source_depth_km"),
         ("picks.csv", "time\n", "time\n#REF!,1,1,2,2,1\n", "picks.csv:2: source_x"),
-        ("picks.csv", "_km", "", "the median travel time"),
+        ("picks.csv", "_km", "", "source_depth_m or source_depth_km"),
+        ("picks.csv", "_km", "_m", "the median travel time"),
+        ("picks.csv", "receiver_y_km", "receiver_y", "receiver_y_m or receiver_y_km"),
+        ("picks.csv", "receiver_y_km", "receiver_y_km (m)", "names two units"),
+        ("picks.csv", "time\n", "time,phase\n1,1,1,2,2,1,S\n", "picks.csv:3: the phase is ''"),
+        ("velocity.csv", "_km,velocity_km_s\n0,5.0\n60,8.0", ",vp\n0,5e3\n60,8e3", "or kilometres"),
+        ("velocity.csv", "5.0\n60,8.0", "2.9\n60,4.6", "of the wave that the model is for"),
+        ("run.toml", "x_km = [0, 80]", "x = [0, 1e-300]", "thinner than a micrometre"),
+        ("run.toml", "x_km = [0, 80]", "x_km = [0, 1e306]", "must be two numbers from"),
         ("picks.csv", "source_depth_km", "magnitude", "add a column source_depth"),
         ("picks.csv", "time\n", "time\n1,1,1,2,2,\n", "picks.csv:2: travel_time ''"),
         ("run.toml", "x_km = [0, 80]", "x_km = [500, 580]", "no ray enters the grid"),

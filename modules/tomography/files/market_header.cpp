@@ -38,7 +38,7 @@ constexpr std::int64_t max_header_bytes = std::int64_t{1} << 20;
 
 /// Takes the lines down to the banner and returns what follows its first word.
 std::optional<std::string> take_banner(std::string_view& text, std::int64_t& line_number) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with(detail::byte_order_mark)) text.remove_prefix(detail::byte_order_mark.size());
   while (!text.empty()) {
     const std::string line = to_lower(take_line(text));
     ++line_number;
@@ -139,6 +139,14 @@ MarketHeader read_market_header(const std::filesystem::path& path) {
   parse_sizes(line, where(), header);
   header.size_line = line_number;
   header.body = text.data() - start.data();
+  // The shortest entry is a digit and the end of its line.
+  const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path));
+  if (header.entries > (bytes - header.body + 1) / 2) {
+    throw InputError(
+        "{}: this line announces {} entries, but only {} bytes follow; correct it, or copy the "
+        "file again if it is cut off",
+        where(), header.entries, bytes - header.body);
+  }
   return header;
 }
 

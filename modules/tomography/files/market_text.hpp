@@ -8,6 +8,8 @@
 
 namespace seiche::tomography::detail {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// Up to `count` bytes from `offset` on. Mapping the file instead would count it as memory in use.
 std::string read_bytes(const std::filesystem::path& path, std::int64_t offset, std::int64_t count);
 

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/base/text.hpp"
+#include "core/parallel/host_threads.hpp"
 #include "modules/tomography/files/market_text.hpp"
 
 namespace seiche::tomography {
@@ -15,18 +16,21 @@ namespace {
 
 using Symmetry = MarketHeader::Symmetry;
 
-/// Threads take slices of the file; a slice holds the lines that begin in it.
-constexpr std::int64_t slice_bytes = std::int64_t{1} << 19;
 constexpr std::int64_t max_line_bytes = 4096;
 
 bool ends_line(char c) { return c == '\n' || c == '\r'; }
 
+Entry mirrored(const Entry& entry, Symmetry symmetry) {
+  return {entry.column, entry.row, symmetry == Symmetry::skew ? -entry.value : entry.value};
+}
+
 /// Counted only for a message, so that reading need not.
 std::int64_t line_at(const std::filesystem::path& path, std::int64_t offset) {
+  constexpr std::int64_t piece = 1 << 20;
   std::int64_t line = 1;
   char previous = 0;
-  for (std::int64_t done = 0; done < offset; done += slice_bytes) {
-    for (const char c : detail::read_bytes(path, done, std::min(slice_bytes, offset - done))) {
+  for (std::int64_t done = 0; done < offset; done += piece) {
+    for (const char c : detail::read_bytes(path, done, std::min(piece, offset - done))) {
       line += c == '\r' || (c == '\n' && previous != '\r') ? 1 : 0;
       previous = c;
     }
@@ -34,25 +38,26 @@ std::int64_t line_at(const std::filesystem::path& path, std::int64_t offset) {
   return line;
 }
 
-/// Reads the lines of data. Its functions may run on several threads at once, except for arrays.
+/// Reads the lines of data. Several threads may read slices at once.
 class BodyReader {
  public:
-  BodyReader(const std::filesystem::path& path, const MarketHeader& header)
+  BodyReader(const std::filesystem::path& path, const MarketHeader& header,
+             std::int64_t slice_bytes)
       : path_(path),
         header_(header),
-        bytes_(static_cast<std::int64_t>(std::filesystem::file_size(path))),
-        next_{header.symmetry == Symmetry::skew ? 1 : 0, 0, 0} {}
+        slice_bytes_(slice_bytes),
+        bytes_(static_cast<std::int64_t>(std::filesystem::file_size(path))) {}
 
-  std::int64_t slices() const { return ceil_div(bytes_ - header_.body, slice_bytes); }
+  std::int64_t slices() const { return ceil_div(bytes_ - header_.body, slice_bytes_); }
 
+  /// The entries of an array come without their places.
   void read_slice(std::int64_t slice, std::vector<Entry>& entries) {
     // The byte before the slice shows whether a line begins with it.
-    const std::int64_t offset = header_.body + slice * slice_bytes - 1;
-    std::string text = detail::read_bytes(path_, offset, 1 + slice_bytes + max_line_bytes);
+    const std::int64_t offset = header_.body + slice * slice_bytes_ - 1;
+    std::string text = detail::read_bytes(path_, offset, 2 + slice_bytes_ + max_line_bytes);
     const char* const start = (text += '\n').data();
     const char* const end = start + text.size();
-    const char* const stop = std::min(end, start + 1 + slice_bytes);
-    const bool at_file_end = offset + std::ssize(text) > bytes_;
+    const char* const stop = start + std::min<std::int64_t>(std::ssize(text), 1 + slice_bytes_);
     std::int64_t count = 0;
     for (const char* line = std::find_if(start, end, ends_line) + 1; line < stop;) {
       Entry entry{};
@@ -60,7 +65,10 @@ class BodyReader {
       const bool plain = line_end != nullptr;
       if (!plain) line_end = std::find_if(line, end, ends_line);
       const std::int64_t at = offset + (line - start);
-      if (line_end + 1 == end && !at_file_end) fail(at, "the line is longer than 4096 characters");
+      if (line_end - line > max_line_bytes) {
+        fail(at, formatted("the line is longer than {} characters; write one entry on each",
+                           max_line_bytes));
+      }
       if (plain || !detail::is_remark({line, line_end})) {
         store(plain ? entry : parse_any({line, line_end}, at), at, entries);
         ++count;
@@ -163,57 +171,84 @@ class BodyReader {
   }
 
   void store(Entry entry, std::int64_t offset, std::vector<Entry>& entries) {
-    const bool skew = header_.symmetry == Symmetry::skew;
-    if (header_.dense) {
-      if (next_.column >= header_.size.columns - (skew ? 1 : 0)) return;  // surplus, reported later
-      entry = {next_.row, next_.column, entry.value};
-      if (++next_.row == header_.size.rows) {
-        ++next_.column;
-        next_.row = header_.symmetry == Symmetry::general ? 0 : next_.column + (skew ? 1 : 0);
-      }
-    }
     entries.push_back(entry);
-    if (header_.symmetry == Symmetry::general) return;
+    if (header_.dense || header_.symmetry == Symmetry::general) return;
     if (entry.row != entry.column) {
       std::atomic<bool>& side = entry.row > entry.column ? below_diagonal_ : above_diagonal_;
       if (!side) side = true;
-      entries.push_back({entry.column, entry.row, skew ? -entry.value : entry.value});
-    } else if (skew && entry.value != 0) {
+      entries.push_back(mirrored(entry, header_.symmetry));
+    } else if (header_.symmetry == Symmetry::skew && entry.value != 0) {
       fail(offset, "a skew-symmetric matrix has zeros on its diagonal");
     }
   }
 
   std::filesystem::path path_;
   MarketHeader header_;
+  std::int64_t slice_bytes_;
   std::int64_t bytes_;
-  Entry next_;  // the place of an array's next value
   std::atomic<std::int64_t> lines_ = 0;
   std::atomic<bool> below_diagonal_ = false;
   std::atomic<bool> above_diagonal_ = false;
 };
 
-/// A value's place in an array follows from all that came before, so one thread reads them.
-ColumnMatrix read_array(BodyReader& reader, MatrixSize size, std::int64_t slices) {
-  EntryCollector collector(size);
-  std::vector<std::vector<Entry>> batch(1);
-  for (std::int64_t slice = 0; slice < slices; ++slice) {
-    batch[0].clear();
-    reader.read_slice(slice, batch[0]);
-    collector.add(batch);
+/// Gives the values of an array their places: down each column, or its part below the diagonal.
+class ArrayCursor {
+ public:
+  explicit ArrayCursor(const MarketHeader& header)
+      : size_(header.size), symmetry_(header.symmetry), row_(first_row()) {}
+
+  /// Drops zeros, and values beyond the end.
+  void place(std::vector<Entry>& entries) {
+    std::size_t kept = 0;
+    for (std::size_t k = 0; k < entries.size() && column_ < size_.columns && row_ < size_.rows;
+         ++k) {
+      if (entries[k].value != 0) entries[kept++] = {row_, column_, entries[k].value};
+      if (++row_ < size_.rows) continue;
+      ++column_;
+      row_ = first_row();
+    }
+    entries.resize(kept);
+    for (std::size_t k = 0; k < kept && symmetry_ != Symmetry::general; ++k) {
+      if (entries[k].row != entries[k].column) entries.push_back(mirrored(entries[k], symmetry_));
+    }
+  }
+
+ private:
+  std::int32_t first_row() const {
+    return symmetry_ == Symmetry::general ? 0 : column_ + (symmetry_ == Symmetry::skew ? 1 : 0);
+  }
+
+  MatrixSize size_;
+  Symmetry symmetry_;
+  std::int32_t column_ = 0;
+  std::int32_t row_;
+};
+
+/// A value's place follows from all that came before, so the threads of one rank read them all.
+ColumnMatrix read_array(BodyReader& reader, const MarketHeader& header, std::int64_t slices) {
+  EntryCollector collector(header.size);
+  ArrayCursor cursor(header);
+  std::vector<std::vector<Entry>> batches;
+  for (std::int64_t first = 0; first < slices; first += host_threads()) {
+    batches.resize(std::min<std::int64_t>(host_threads(), slices - first));
+    refill(batches, [&](std::int64_t task, std::vector<Entry>& batch) {
+      reader.read_slice(first + task, batch);
+    });
+    for (std::vector<Entry>& batch : batches) cursor.place(batch);
+    collector.add(batches);
   }
   return std::move(collector).finish();
 }
 
 }  // namespace
 
-ColumnMatrix read_market_part(const Communicator& comm, const std::filesystem::path& path) {
-  MarketHeader header;
-  collectively(comm, [&] { header = read_market_header(path); });
-  BodyReader reader(path, header);
+ColumnMatrix read_market_part(const Communicator& comm, const std::filesystem::path& path,
+                              const MarketHeader& header, std::int64_t slice_bytes) {
+  BodyReader reader(path, header, slice_bytes);
   ColumnMatrix part;
   collectively(comm, [&] {
     part = header.dense
-               ? read_array(reader, header.size, comm.is_root() ? reader.slices() : 0)
+               ? read_array(reader, header, comm.is_root() ? reader.slices() : 0)
                : generate_matrix(header.size, even_share(reader.slices(), comm.size(), comm.rank()),
                                  1, std::bind_front(&BodyReader::read_slice, &reader));
   });

@@ -8,9 +8,6 @@
 
 namespace seiche::tomography {
 
-/// The largest magnitude of a value: squares of products must not overflow.
-inline constexpr double max_magnitude = 1e60;
-
 struct MarketHeader {
   enum class Symmetry { general, symmetric, skew };
 
@@ -23,14 +20,15 @@ struct MarketHeader {
   std::int64_t body = 0;  ///< where the data begins, in bytes
 };
 
-/// Whether the first line that is not blank claims that the file is Matrix Market.
+/// Whether a banner among the first comments claims that the file is Matrix Market.
 bool is_matrix_market(const std::filesystem::path& path);
 
 MarketHeader read_market_header(const std::filesystem::path& path);
 
 /// Collective. Each rank parses its part of the file on all its threads; the parts add up to the
-/// matrix.
-ColumnMatrix read_market_part(const Communicator& comm, const std::filesystem::path& path);
+/// matrix. A thread takes `slice_bytes` at a time, with the lines that begin in them.
+ColumnMatrix read_market_part(const Communicator& comm, const std::filesystem::path& path,
+                              const MarketHeader& header, std::int64_t slice_bytes = 1 << 19);
 
 /// In coordinate form, with digits enough to read back every value exactly.
 void write_market(const std::filesystem::path& path, const ColumnMatrix& matrix);

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "modules/tomography/files/matrix_market.hpp"
+#include "core/base/stored_size.hpp"
+#include "core/base/value_coding.hpp"
 
 namespace seiche::tomography {
 namespace {
@@ -34,33 +35,14 @@ ColumnCensus read_census(const NcFile& file, GlobalIndex columns) {
   return census;
 }
 
-ColumnBlock read_block(const NcFile& file, GlobalIndex rows, GlobalIndex first, GlobalIndex count) {
-  ColumnBlock block;
-  block.starts.resize(count + 1);
-  file.variable("column_start").read(block.starts.data(), slab_of(first, count + 1));
-  const std::int64_t offset = block.starts.front();
-  for (std::int64_t& start : block.starts) start -= offset;
-  const std::int64_t entries = block.starts.back();
-  if (entries == 0) return {};
-
-  block.rows.resize(entries);
-  block.values.resize(entries);
-  const NcVariable row = file.variable("row");
-  const NcVariable value = file.variable("value");
-  row.read(block.rows.data(), slab_of(offset, entries));
-  value.read(block.values.data(), slab_of(offset, entries));
-  constexpr double never_written = 9.969209968386869e36;  // NetCDF's default fill value
-  for (std::int64_t k = 0; k < entries; ++k) {
-    if (block.rows[k] < 0 || block.rows[k] >= rows) {
-      throw InputError("{}: entry {} has row {}, but rows count from 0 to {}", row.where(),
-                       offset + k, block.rows[k], rows - 1);
-    }
-    if (!(std::abs(block.values[k]) <= max_magnitude) || block.values[k] == never_written) {
-      throw InputError("{}: entry {} is {}; it must be present, finite and at most {:g} in size",
-                       value.where(), offset + k, block.values[k], max_magnitude);
-    }
+void require_plain_list(const NcVariable& variable, bool whole_numbers) {
+  if (variable.dimensions().size() != 1 || !variable.numeric_attribute("scale_factor").empty() ||
+      !variable.numeric_attribute("add_offset").empty()) {
+    throw InputError("{}: it must have one dimension and not be packed", variable.where());
   }
-  return block;
+  if (whole_numbers && (variable.type() == NcType::float32 || variable.type() == NcType::float64)) {
+    throw InputError("{}: it must have an integer type", variable.where());
+  }
 }
 
 /// Writes a long variable in pieces.
@@ -88,7 +70,7 @@ class Appender {
 
 }  // namespace
 
-MatrixSize read_netcdf_size(const NcFile& file) {
+MatrixHeading read_netcdf_heading(const NcFile& file) {
   const std::vector<double> version = file.global().numeric_attribute("sparse_layout_version");
   const std::vector<double> rows = file.global().numeric_attribute("rows");
   if (version.size() != 1 || rows.size() != 1) {
@@ -101,22 +83,53 @@ MatrixSize read_netcdf_size(const NcFile& file) {
     throw InputError("{}: the sparse layout has version {}; this release reads version {}",
                      file.path(), version[0], layout_version);
   }
-  for (const char* name : {"column_start", "row", "value"}) {
-    const NcVariable variable = file.variable(name);
-    if (variable.dimensions().size() != 1 || !variable.numeric_attribute("scale_factor").empty() ||
-        !variable.numeric_attribute("add_offset").empty()) {
-      throw InputError("{}: it must have one dimension and not be packed", variable.where());
-    }
-  }
-  if (file.variable("row").size() != file.variable("value").size()) {
+  require_plain_list(file.variable("column_start"), true);
+  require_plain_list(file.variable("row"), true);
+  require_plain_list(file.variable("value"), false);
+  const std::size_t entries = file.variable("value").size();
+  if (file.variable("row").size() != entries) {
     throw InputError("{}: 'row' and 'value' must have the same length", file.path());
   }
+  require_stored(file, file.variable("row"));
   const double columns = static_cast<double>(file.variable("column_start").size()) - 1;
-  if (!(rows[0] >= 1 && columns >= 1 && std::max(rows[0], columns) <= max_dimension)) {
-    throw InputError("{}: the matrix is {} by {}; each size must be from 1 to {}", file.path(),
-                     rows[0], columns, max_dimension);
+  if (!(rows[0] >= 1 && columns >= 1 && std::max(rows[0], columns) <= max_dimension) ||
+      rows[0] != std::floor(rows[0])) {
+    throw InputError("{}: the matrix is {} by {}; each size must be a whole number from 1 to {}",
+                     file.path(), rows[0], columns, max_dimension);
   }
-  return {static_cast<GlobalIndex>(rows[0]), static_cast<GlobalIndex>(columns)};
+  return {{static_cast<GlobalIndex>(rows[0]), static_cast<GlobalIndex>(columns)},
+          static_cast<std::int64_t>(entries),
+          file.path().string()};
+}
+
+ColumnBlock read_netcdf_columns(const NcFile& file, GlobalIndex rows, IndexRange columns) {
+  ColumnBlock block;
+  block.starts.resize(columns.size() + 1);
+  file.variable("column_start")
+      .read(block.starts.data(), slab_of(columns.begin, columns.size() + 1));
+  const std::int64_t offset = block.starts.front();
+  for (std::int64_t& start : block.starts) start -= offset;
+  const std::int64_t entries = block.starts.back();
+  if (entries == 0) return {};
+
+  block.rows.resize(entries);
+  block.values.resize(entries);
+  const NcVariable row = file.variable("row");
+  const NcVariable value = file.variable("value");
+  row.read(block.rows.data(), slab_of(offset, entries));
+  value.read(block.values.data(), slab_of(offset, entries));
+  ValueCoding(value).decode(block.values);
+  for (std::int64_t k = 0; k < entries; ++k) {
+    if (block.rows[k] < 0 || block.rows[k] >= rows) {
+      throw InputError("{}: entry {} has row {}, but rows count from 0 to {}", row.where(),
+                       offset + k, block.rows[k], rows - 1);
+    }
+    if (!(std::abs(block.values[k]) <= max_magnitude)) {
+      throw InputError("{}: entry {} is {}; it must be present, finite and at most {:g} in size",
+                       value.where(), offset + k, block.values[k], max_magnitude);
+    }
+  }
+  return block;
 }
 
 DistributedMatrix read_netcdf_matrix(const Communicator& comm, const std::filesystem::path& path,
@@ -125,15 +138,16 @@ DistributedMatrix read_netcdf_matrix(const Communicator& comm, const std::filesy
   on_root(comm, [&] {
     const NcFile file = NcFile::open(path);
     matrix.partition =
-        read_census(file, read_netcdf_size(file).columns).balance(comm.size(), column_cost);
+        read_census(file, read_netcdf_heading(file).size.columns).balance(comm.size(), column_cost);
   });
   comm.broadcast(matrix.partition.starts);
   collectively(comm, [&] {
     const NcFile file = NcFile::open(path);
-    matrix.size = read_netcdf_size(file);
+    matrix.size = read_netcdf_heading(file).size;
     const IndexRange share = matrix.partition.share(comm.rank());
     matrix.local = ColumnMatrix({matrix.size.rows, share.size()}, false, [&](IndexRange columns) {
-      return read_block(file, matrix.size.rows, share.begin + columns.begin, columns.size());
+      return read_netcdf_columns(file, matrix.size.rows,
+                                 {share.begin + columns.begin, share.begin + columns.end});
     });
   });
   return matrix;

@@ -4,11 +4,15 @@
 #pragma once
 
 #include "core/base/netcdf.hpp"
-#include "modules/tomography/decomposition/partition.hpp"
+#include "modules/tomography/files/matrix_file.hpp"
 
 namespace seiche::tomography {
 
-MatrixSize read_netcdf_size(const NcFile& file);
+/// Checks the layout, and refuses sizes that the file is too small to hold.
+MatrixHeading read_netcdf_heading(const NcFile& file);
+
+/// Some columns as they are stored, with their rows and values checked. Their starts must rise.
+ColumnBlock read_netcdf_columns(const NcFile& file, GlobalIndex rows, IndexRange columns);
 
 /// Collective. Each rank reads its own columns alone.
 DistributedMatrix read_netcdf_matrix(const Communicator& comm, const std::filesystem::path& path,

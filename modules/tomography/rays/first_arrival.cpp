@@ -30,16 +30,21 @@ Legs reversed(const Legs& legs) {
   return path;
 }
 
+/// The least time in which a ray could cross a layer and come back.
+double least_return_time(const Leg& layer) { return 2 * thickness(layer) / top_speed(layer); }
+
 /// The layers from `top` down to `bottom`. Each discontinuity, at the two ends too, is a layer of
-/// no thickness.
-Legs layers(const VelocityProfile& profile, double top, double bottom) {
+/// no thickness. They end with the first whose top no ray reaches and returns from in `most_time`.
+Legs layers(const VelocityProfile& profile, double top, double bottom,
+            double most_time = std::numeric_limits<double>::infinity()) {
   Legs legs;
+  auto node = std::ranges::lower_bound(profile, top, {}, &VelocityNode::depth);
   VelocityNode last{top, velocity_at(profile, top)};
-  for (const VelocityNode& node : profile) {
-    if (node.depth < top || node.depth > bottom) continue;
-    if (node.depth == top && legs.empty()) last = node;
-    legs.push_back({last, node});
-    last = node;
+  if (node != profile.end() && node->depth == top) last = *node;
+  for (double time = 0; node != profile.end() && node->depth <= bottom; last = *node++) {
+    legs.push_back({last, *node});
+    if (time >= most_time) return legs;
+    time += least_return_time(legs.back());
   }
   if (last.depth < bottom) legs.push_back({last, {bottom, velocity_at(profile, bottom)}});
   return legs;
@@ -102,7 +107,8 @@ class Search {
     }
     for (const Leg& leg : between_) fastest_ = std::max(fastest_, top_speed(leg));
     try_direct(bottom - top);
-    try_detours(layers(profile, bottom, std::max(bottom, profile.back().depth)), Side::below);
+    try_detours(layers(profile, bottom, std::max(bottom, profile.back().depth), best_time_),
+                Side::below);
     try_detours(reversed(layers(profile, std::min(top, profile.front().depth), top)), Side::above);
   }
 
@@ -143,7 +149,7 @@ class Search {
         try_turning(std::span(outward).first(k + 1), record, peak, side);
         record = layer.to.velocity;
       }
-      least_time += 2 * thickness(layer) / top_speed(layer);
+      least_time += least_return_time(layer);
     }
   }
 

@@ -4,23 +4,27 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/base/unit_keys.hpp"
+
 namespace seiche::tomography {
 namespace {
 
 constexpr std::int64_t max_cells_along = 100'000;
 
-CellAxis read_axis(const Section& section, const std::string& key, double unit) {
-  const std::vector<double> range = section.numbers(key, 2);
-  if (!std::isfinite(range[1] - range[0]) || range[0] >= range[1]) {
-    section.fail(key, "must be two finite numbers, the lower first");
+constexpr double least_cell_edge = 1e-6;  // m
+
+CellAxis read_axis(const Section& section, const UnitKey& unit, double most) {
+  const std::vector<double> range = section.numbers(unit.key, 2);
+  const CellAxis axis{range[0] * unit.scale, range[1] * unit.scale};
+  if (!(-most <= axis.begin && axis.begin < axis.end && axis.end <= most)) {
+    section.fail(unit.key, formatted("must be two numbers from {:g} to {:g}, the lower first",
+                                     -most / unit.scale, most / unit.scale));
   }
-  return {range[0] * unit, range[1] * unit};
+  return axis;
 }
 
 CellAxis read_length_axis(const Section& section, const std::string& name) {
-  if (!section.has(name)) return read_axis(section, name + "_km", 1000);
-  if (section.has(name + "_km")) section.fail(name, "is also given in km; keep one of the two");
-  return read_axis(section, name, 1);
+  return read_axis(section, length_key(section, name), max_coordinate);
 }
 
 }  // namespace
@@ -35,13 +39,10 @@ ModelGrid read_model_grid(const Section& section) {
   grid.axes[2] = read_length_axis(section, "depth");
   if (section.has("longitude") || section.has("latitude")) {
     grid.geometry = Geometry::spherical;
-    grid.axes[0] = read_axis(section, "longitude", 1);
-    grid.axes[1] = read_axis(section, "latitude", 1);
+    grid.axes[0] = read_axis(section, {"longitude"}, max_longitude);
+    grid.axes[1] = read_axis(section, {"latitude"}, 90);
     if (grid.axes[0].end - grid.axes[0].begin > 360) {
       section.fail("longitude", "must span at most 360 degrees");
-    }
-    if (grid.axes[1].begin < -90 || grid.axes[1].end > 90) {
-      section.fail("latitude", "must lie within -90 and 90 degrees");
     }
   } else {
     grid.axes[0] = read_length_axis(section, "x");
@@ -52,6 +53,9 @@ ModelGrid read_model_grid(const Section& section) {
   if (grid.cells() > max_dimension) {
     section.fail("cells",
                  formatted("makes {} cells; the limit is {}", grid.cells(), max_dimension));
+  }
+  if (grid.shortest_cell_edge() < least_cell_edge) {
+    section.fail("cells", "makes cells thinner than a micrometre; use fewer, or a larger grid");
   }
   return grid;
 }

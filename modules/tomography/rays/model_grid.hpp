@@ -12,6 +12,10 @@ namespace seiche::tomography {
 /// x, y and depth in metres, or longitude and latitude in degrees and depth in metres.
 using Position = std::array<double, 3>;
 
+/// The largest magnitudes of coordinates, in metres and in degrees.
+inline constexpr double max_coordinate = 1e8;
+inline constexpr double max_longitude = 720;
+
 struct CellAxis {
   double begin = 0;
   double end = 1;

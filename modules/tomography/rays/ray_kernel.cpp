@@ -9,6 +9,9 @@ namespace {
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
 
+/// The same change of longitude, from -180 to 180 degrees.
+double shortest_turn(double degrees) { return degrees - 360 * std::nearbyint(degrees / 360); }
+
 /// The line or great circle from a source to a receiver.
 class Track {
  public:
@@ -77,8 +80,8 @@ class RowBuilder {
   void add_chord(Position from, Position to, double time) {
     if (grid_.geometry == Geometry::spherical) {
       const double middle = (grid_.axes[0].begin + grid_.axes[0].end) / 2;
-      from[0] = middle + std::remainder(from[0] - middle, 360);
-      to[0] = from[0] + std::remainder(to[0] - from[0], 360);
+      from[0] = middle + shortest_turn(from[0] - middle);
+      to[0] = from[0] + shortest_turn(to[0] - from[0]);
     }
     Position change{};
     cuts_.assign({0, 1});

@@ -10,10 +10,12 @@ inline constexpr double earth_radius = 6371.0e3;
 struct VelocityNode {
   double depth;     ///< m, positive down
   double velocity;  ///< m/s
+
+  bool operator==(const VelocityNode&) const = default;
 };
 
 /// Velocity is linear in depth between nodes and constant beyond the first and the last. Depths
-/// never decrease; two nodes at one depth make a discontinuity.
+/// never decrease; two nodes at one depth, never more, make a discontinuity.
 using VelocityProfile = std::vector<VelocityNode>;
 
 /// At a discontinuity, the velocity below it.

@@ -14,9 +14,12 @@ struct Pick {
   double uncertainty = 1;  ///< s
 };
 
-/// Without `need_times` the table may give the geometry alone.
-std::vector<Pick> read_picks(const std::filesystem::path& path, Geometry geometry, bool need_times);
+// The grid gives the geometry, and the scale by which lengths without a unit are judged.
 
-VelocityProfile read_velocity_profile(const std::filesystem::path& path);
+/// Without `need_times` the table may give the geometry alone.
+std::vector<Pick> read_picks(const std::filesystem::path& path, const ModelGrid& grid,
+                             bool need_times);
+
+VelocityProfile read_velocity_profile(const std::filesystem::path& path, const ModelGrid& grid);
 
 }  // namespace seiche::tomography

@@ -8,6 +8,9 @@ namespace seiche::tomography {
 /// The most systems that iterate together and share each read of a matrix.
 inline constexpr int max_sweep_width = 8;
 
+/// The most weights of one run.
+inline constexpr std::size_t max_weights = 256;
+
 struct LsqrOptions {
   /// Paige and Saunders' ATOL and BTOL.
   double tolerance = 1e-8;

@@ -56,10 +56,14 @@ void update_vector(const double* x, int stride, double* y, std::int64_t count, U
   sum_over_lanes("seiche::tomography::update", runs_in(count), update.square_sum, body);
 }
 
-void interleave(const double* x, double* y, int stride, std::int64_t count) {
+void interleave(const SystemVectors& x, double* y, int width, std::int64_t count) {
   for_each_index(
-      "seiche::tomography::interleave", count,
-      KOKKOS_LAMBDA(std::int64_t i) { y[i * stride] = x[i]; });
+      "seiche::tomography::interleave", count, KOKKOS_LAMBDA(std::int64_t i) {
+        SEICHE_UNROLL
+        for (int system = 0; system < max_sweep_width; ++system) {
+          if (x.of[system] != nullptr) y[i * width + system] = x.of[system][i];
+        }
+      });
 }
 
 void sum_squares(const double* x, const double* metric, std::int64_t count, double* total) {

@@ -58,8 +58,13 @@ void set_to_zero(double* x, std::int64_t count);
 /// Updates y with every `stride`-th value of x.
 void update_vector(const double* x, int stride, double* y, std::int64_t count, Update update);
 
-/// Copies x to every `stride`-th place of y.
-void interleave(const double* x, double* y, int stride, std::int64_t count);
+/// A vector of each system that iterates; null beyond the last.
+struct SystemVectors {
+  const double* of[max_sweep_width] = {};
+};
+
+/// Copies them into y, which is (entry, system) with `width` systems.
+void interleave(const SystemVectors& x, double* y, int width, std::int64_t count);
 
 /// The sum of x^2 / metric; a null metric stands for ones.
 void sum_squares(const double* x, const double* metric, std::int64_t count, double* total);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -43,6 +44,12 @@ void tidy(ColumnBlock& block) {
 
 }  // namespace
 
+double largest_magnitude(std::span<const double> values) {
+  return std::transform_reduce(
+      values.begin(), values.end(), 0.0, [](double a, double b) { return std::max(a, b); },
+      [](double value) { return std::abs(value); });
+}
+
 int ColumnMatrix::block_shift(GlobalIndex columns) {
   constexpr GlobalIndex most_blocks = 256;
   int shift = 4;
@@ -83,11 +90,21 @@ std::vector<double> ColumnMatrix::times(std::span<const double> x) const {
 
 std::vector<double> ColumnMatrix::column_squares() const {
   std::vector<double> squares(columns());
-  for_each_column([&](GlobalIndex j, SparseColumn column) {
-    squares[j] = std::transform_reduce(column.values.begin(), column.values.end(),
-                                       column.values.begin(), 0.0);
+  for_each_on_host(std::ssize(blocks_), [&](std::int64_t b) {
+    for (GlobalIndex j = b << shift_; j < std::min(columns(), (b + 1) << shift_); ++j) {
+      const std::span<const double> values = column(j).values;
+      squares[j] = std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0);
+    }
   });
   return squares;
+}
+
+double ColumnMatrix::largest_magnitude() const {
+  std::vector<double> of_blocks(blocks_.size() + 1);
+  for_each_on_host(std::ssize(blocks_), [&](std::int64_t b) {
+    of_blocks[b] = tomography::largest_magnitude(blocks_[b].values);
+  });
+  return std::ranges::max(of_blocks);
 }
 
 void ColumnMatrix::scale_rows(std::span<const double> factors) {
@@ -171,21 +188,28 @@ ColumnMatrix EntryCollector::finish() && {
   return {size_, true, sort_bucket};
 }
 
+void refill(std::vector<std::vector<Entry>>& batches,
+            const std::function<void(std::int64_t, std::vector<Entry>&)>& make) {
+  for_each_on_host(std::ssize(batches), [&](std::int64_t task) {
+    // Neighbouring vectors share a cache line, so the thread fills its own.
+    std::vector<Entry> batch = std::move(batches[task]);
+    batch.clear();
+    make(task, batch);
+    batches[task] = std::move(batch);
+  });
+}
+
 ColumnMatrix generate_matrix(MatrixSize size, IndexRange items, GlobalIndex items_per_task,
                              const std::function<void(GlobalIndex, std::vector<Entry>&)>& make) {
   EntryCollector collector(size);
   std::vector<std::vector<Entry>> batches(host_threads());
   for (GlobalIndex first = items.begin; first < items.end;
        first += items_per_task * std::ssize(batches)) {
-    for_each_on_host(std::ssize(batches), [&](std::int64_t task) {
-      // Neighbouring vectors share a cache line, so the thread fills its own.
-      std::vector<Entry> batch = std::move(batches[task]);
-      batch.clear();
+    refill(batches, [&](std::int64_t task, std::vector<Entry>& batch) {
       const GlobalIndex begin = first + task * items_per_task;
       for (GlobalIndex item = begin; item < std::min(items.end, begin + items_per_task); ++item) {
         make(item, batch);
       }
-      batches[task] = std::move(batch);
     });
     collector.add(batches);
   }

@@ -13,6 +13,11 @@ namespace seiche::tomography {
 /// Row and column numbers have 32 bits, on all ranks together; counts of entries have 64.
 inline constexpr GlobalIndex max_dimension = 2'000'000'000;
 
+/// The largest magnitude of a value: squares of products must not overflow.
+inline constexpr double max_magnitude = 1e60;
+
+double largest_magnitude(std::span<const double> values);
+
 struct MatrixSize {
   GlobalIndex rows = 0;
   GlobalIndex columns = 0;
@@ -74,6 +79,7 @@ class ColumnMatrix {
   std::vector<double> times(std::span<const double> x) const;
   /// The sum of the squares of each column.
   std::vector<double> column_squares() const;
+  double largest_magnitude() const;
   void scale_rows(std::span<const double> factors);
   /// Renumbers the rows that have entries from zero, and returns their old numbers.
   std::vector<std::int32_t> drop_empty_rows();
@@ -114,6 +120,10 @@ class EntryCollector {
   int shift_;
   std::vector<Chunks> buckets_;
 };
+
+/// Empties each batch and calls make(its number, batch), on all threads.
+void refill(std::vector<std::vector<Entry>>& batches,
+            const std::function<void(std::int64_t, std::vector<Entry>&)>& make);
 
 /// The matrix whose entries are made by make(item, entries) for each of `items`, on all threads.
 ColumnMatrix generate_matrix(MatrixSize size, IndexRange items, GlobalIndex items_per_task,

@@ -1,0 +1,135 @@
+#include "modules/tomography/files/vector_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/table.hpp"
+#include "core/base/value_coding.hpp"
+#include "core/parallel/device.hpp"
+#include "modules/tomography/files/market_text.hpp"
+#include "modules/tomography/files/matrix_file.hpp"
+#include "modules/tomography/files/matrix_market.hpp"
+#include "modules/tomography/solver/lsqr_options.hpp"
+
+namespace seiche::tomography {
+namespace {
+
+struct ExpectedLength {
+  GlobalIndex length;
+  std::string counterpart;
+
+  void require(const std::string& where, GlobalIndex found) const {
+    if (found != length) {
+      throw InputError("{}: there are {} values for the {} {}; the sizes must match", where, found,
+                       length, counterpart);
+    }
+    require_host_memory(where, sizeof(double) * static_cast<double>(length));
+  }
+};
+
+/// A single column may bear any title or heading: were that a damaged value, the length would be
+/// wrong. Returns the last line above the numbers as a Table spells names, or nothing.
+std::optional<std::string> lone_heading(const std::filesystem::path& path) {
+  const std::string top = detail::read_bytes(path, 0, 65536);
+  std::string_view text = top;
+  if (text.starts_with(detail::byte_order_mark)) text.remove_prefix(detail::byte_order_mark.size());
+  std::string heading;
+  while (!text.empty()) {
+    std::string line = to_lower(trim(take_line(text)));
+    std::erase(line, '"');
+    if (line.empty() || line.starts_with('#')) continue;
+    std::string_view words = line;
+    const std::string_view first = take_word(words);
+    if (parse_number(first.substr(0, first.find_first_of(",;|")))) break;
+    heading = line;
+  }
+  heading = std::string(trim(std::string_view(heading).substr(0, heading.find_first_of("(["))));
+  if (heading.empty() || heading.find_first_of("\t,;|") != std::string::npos) return std::nullopt;
+  std::ranges::replace(heading, ' ', '_');
+  std::ranges::replace(heading, '-', '_');
+  return heading;
+}
+
+std::vector<double> read_list(const std::filesystem::path& path, const ExpectedLength& expected) {
+  Column column{"value", {"data", "weight", "x"}};
+  if (const auto heading = lone_heading(path)) column.aliases.push_back(*heading);
+  const Table table(path, {column}, Table::Header::optional);
+  std::vector<double> values(table.rows());
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    values[row] = table.number(row, 0);
+    if (std::abs(values[row]) > max_magnitude) {
+      throw InputError("{}: the value must be at most {:g} in size", table.where(row),
+                       max_magnitude);
+    }
+  }
+  expected.require(path.string(), std::ssize(values));
+  return values;
+}
+
+/// The only solution of an earlier run, or the one at the corner of its L-curve.
+std::vector<double> read_earlier_solution(const NcFile& file, const NcVariable& x,
+                                          const ExpectedLength& expected) {
+  const std::vector<NcDimension> dimensions = x.dimensions();
+  if (dimensions.size() != 2 || dimensions[0].size > max_weights) {
+    throw InputError("{}: expected x(weight, unknown), as in a solution.nc", x.where());
+  }
+  expected.require(x.where(), static_cast<GlobalIndex>(dimensions[1].size));
+  std::size_t chosen = 0;
+  if (dimensions[0].size != 1) {
+    const NcVariable marks = file.variable("corner");
+    if (marks.size() != dimensions[0].size) {
+      throw InputError("{}: it must have one mark for each weight", marks.where());
+    }
+    const auto corner = marks.read<std::int32_t>();
+    chosen = std::ranges::find(corner, 1) - corner.begin();
+    if (chosen == corner.size()) {
+      throw InputError("{}: no solution is marked as the corner; use a run with one weight",
+                       file.path());
+    }
+  }
+  std::vector<double> values = read_decoded(x, {{chosen, 0}, {1, dimensions[1].size}});
+  if (!std::ranges::all_of(values, [](double value) { return std::abs(value) <= max_magnitude; })) {
+    throw InputError("{}: every value must be present and finite", x.where());
+  }
+  return values;
+}
+
+std::vector<double> read_thin_matrix(const std::filesystem::path& path,
+                                     const ExpectedLength& expected) {
+  const MatrixHeading heading = read_matrix_heading(Communicator::self(), path);
+  const auto [rows, columns] = heading.size;
+  if (rows != 1 && columns != 1) {
+    throw InputError("{}: expected a vector, but this is a {} by {} matrix", heading.where, rows,
+                     columns);
+  }
+  expected.require(heading.where, rows * columns);
+  std::vector<double> values(expected.length);
+  const DistributedMatrix matrix = read_matrix(Communicator::self(), path, 0);
+  matrix.local.for_each_column([&](GlobalIndex j, SparseColumn column) {
+    for (std::size_t k = 0; k < column.size(); ++k) values[j + column.rows[k]] = column.values[k];
+  });
+  return values;
+}
+
+std::vector<double> read_any_vector(const std::filesystem::path& path,
+                                    const ExpectedLength& expected) {
+  if (is_netcdf(path)) {
+    const NcFile file = NcFile::open(path);
+    if (const auto x = file.find_variable("x")) return read_earlier_solution(file, *x, expected);
+  } else if (!is_matrix_market(path) && to_lower(path.extension().string()) != ".mtx") {
+    return read_list(path, expected);
+  }
+  return read_thin_matrix(path, expected);
+}
+
+}  // namespace
+
+std::vector<double> read_vector(const Communicator& comm, const std::filesystem::path& path,
+                                GlobalIndex length, const std::string& counterpart) {
+  std::vector<double> values;
+  on_root(comm, [&] { values = read_any_vector(path, {length, counterpart}); });
+  comm.broadcast(values);
+  return values;
+}
+
+}  // namespace seiche::tomography
