@@ -71,30 +71,78 @@ void assemble_blocks(const Array<Block>& blocks, const Array<Member>& members,
       });
 }
 
+/// The pivots that share one pass over a matrix.
+constexpr int panel_size = 8;
+
+/// Some consecutive pivots of a symmetric matrix. Eliminating all leaves the negative of its
+/// inverse, and keeps it symmetric on the way.
+struct Panel {
+  double* matrix;
+  double* saved;  ///< (pivot, column): each pivot's row, as it was when its turn came
+  int size;
+  int first;
+  int count;
+
+  SEICHE_INLINE void eliminate_in_own_rows(const Team& team) const {
+    for (int k = first; k < first + count; ++k) {
+      double* const pivot_row = saved + (k - first) * size;
+      Kokkos::parallel_for(Kokkos::TeamVectorRange(team, size),
+                           [&](int b) { pivot_row[b] = matrix[k * size + b]; });
+      team.team_barrier();
+      const double pivot = 1 / pivot_row[k];
+      Kokkos::parallel_for(Kokkos::TeamThreadRange(team, count), [&](int n) {
+        const int a = first + n;
+        double* const row = matrix + a * size;
+        const double kept = a == k ? 0 : 1;
+        const double factor = a == k ? -pivot : pivot_row[a] * pivot;
+        Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, size), [&](int b) {
+          const double eliminated = kept * row[b] - factor * pivot_row[b];
+          row[b] = b == k ? factor : eliminated;
+        });
+      });
+      team.team_barrier();
+    }
+  }
+
+  SEICHE_INLINE void eliminate_in_other_rows(const Team& team) const {
+    double pivots[panel_size];
+    for (int m = 0; m < panel_size; ++m)
+      pivots[m] = m < count ? 1 / saved[m * size + first + m] : 0;
+    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, size - count), [&](int n) {
+      const int a = n < first ? n : n + count;
+      double* const row = matrix + a * size;
+      double factors[panel_size];
+      for (int m = 0; m < panel_size; ++m) factors[m] = saved[m * size + a] * pivots[m];
+      const auto update = [&](int begin, int end) {
+        Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, end - begin), [&](int b) {
+          double value = row[begin + b];
+          SEICHE_UNROLL
+          for (int m = 0; m < panel_size; ++m) value -= factors[m] * saved[m * size + begin + b];
+          row[begin + b] = value;
+        });
+      };
+      update(0, first);
+      update(first + count, size);
+      Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, count),
+                           [&](int m) { row[first + m] = matrix[(first + m) * size + a]; });
+    });
+    team.team_barrier();
+  }
+};
+
 /// Gauss-Jordan elimination in place, which needs no pivoting on positive definite matrices.
-void invert_blocks(const Array<Block>& blocks, const Vector& matrices, const Vector& scratch) {
+void invert_blocks(const Array<Block>& blocks, std::size_t members, const Vector& matrices) {
+  const Vector scratch = make_array<double>("pivots' rows", members * panel_size);
   Kokkos::parallel_for(
       "seiche::variational::invert_blocks", teams_for(blocks), KOKKOS_LAMBDA(const Team& team) {
         const Block block = blocks(team.league_rank());
-        const int size = block.size;
-        double* matrix = &matrices(block.first_entry);
-        double* saved = &scratch(block.first_member);
-        for (int k = 0; k < size; ++k) {
-          Kokkos::parallel_for(Kokkos::TeamVectorRange(team, size),
-                               [&](int b) { saved[b] = matrix[k * size + b]; });
-          team.team_barrier();
-          // This form keeps the matrix symmetric, and ends with the negative of its inverse.
-          const double pivot = 1 / saved[k];
-          Kokkos::parallel_for(Kokkos::TeamThreadRange(team, size), [&](int a) {
-            double* row = matrix + a * size;
-            const double kept = a == k ? 0 : 1;
-            const double factor = a == k ? -pivot : saved[a] * pivot;
-            Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, size), [&](int b) {
-              const double eliminated = kept * row[b] - factor * saved[b];
-              row[b] = b == k ? factor : eliminated;
-            });
-          });
-          team.team_barrier();
+        for (int first = 0; first < block.size; first += panel_size) {
+          const int left = block.size - first;
+          const Panel panel{&matrices(block.first_entry),
+                            &scratch(std::int64_t{block.first_member} * panel_size), block.size,
+                            first, left < panel_size ? left : panel_size};
+          panel.eliminate_in_own_rows(team);
+          panel.eliminate_in_other_rows(team);
         }
       });
 }
@@ -133,7 +181,7 @@ Schwarz::Schwarz(const Problem& problem, const Modes& modes, const Rows& rows,
   if (blocks.empty()) return;
   assemble_blocks(blocks_, members_, project_members(modes, rows, members_), modes.count,
                   problem.correlation == Correlation::gaussian ? 0.02 : 0.2, inverses_);
-  invert_blocks(blocks_, inverses_, gathered_);
+  invert_blocks(blocks_, members.size(), inverses_);
 }
 
 void Schwarz::apply(const Vector& residual, const Vector& result) const {
