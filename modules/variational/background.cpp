@@ -95,18 +95,10 @@ void find_mask(const Communicator& comm, const Section& section, const Problem& 
   if (comm.any(zeros) && comm.any(salt)) file.mask = {file.path, variable.name};
 }
 
-bool has_dry_points(const BackgroundFile& file, const Problem& problem, IndexRange rows) {
-  if (file.mask) return true;
-  const NcFile opened = NcFile::open(file.path);
-  for (const Variable& variable : problem.variables) {
-    const GriddedVariable stored(opened, variable.name);
-    stored.variable().cache_record_chunks();
-    for (int k = 0; k < variable.levels(); ++k) {
-      const auto plane = stored.read({file.record, IndexRange{k, k + 1}, rows});
-      if (std::ranges::any_of(plane, [](double value) { return std::isnan(value); })) return true;
-    }
-  }
-  return false;
+bool has_dry_points(const Problem& problem) {
+  return std::ranges::any_of(problem.variables, [](const Variable& variable) {
+    return std::ranges::any_of(variable.background, [](double value) { return std::isnan(value); });
+  });
 }
 
 void require_room_for_state(const Problem& problem, double columns) {

@@ -33,8 +33,8 @@ BackgroundFile describe_background(const Section& root, Problem& problem);
 void find_mask(const Communicator& comm, const Section& section, const Problem& problem,
                BackgroundFile& file);
 
-/// Whether any variable is missing anywhere in these rows.
-bool has_dry_points(const BackgroundFile& file, const Problem& problem, IndexRange rows);
+/// Whether this rank's part of any variable's background has one.
+bool has_dry_points(const Problem& problem);
 
 /// Throws SystemError unless the host has the memory to analyse so many columns.
 void require_room_for_state(const Problem& problem, double columns);

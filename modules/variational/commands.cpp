@@ -28,12 +28,23 @@ struct Job {
     }
     collectively(context.comm(), [&] { intake = read_intake(root, problem, background.time); });
     context.finish_settings();
-    collectively(context.comm(), [&] {
-      read_background(background, tiling.region, problem);
-      complete_parameters(tiling.region, problem);
-    });
+    read_state(context.comm());
     context.enter_phase("set-up");
     samples = select_samples(context.comm(), problem, tiling, intake);
+  }
+
+  void read_state(const Communicator& comm) {
+    const Box first_read = tiling.region.box;
+    collectively(comm, [&] { read_background(background, tiling.region, problem); });
+    const bool to_gaussian = problem.diffuses_for_land_only && !comm.any(has_dry_points(problem));
+    collectively(comm, [&] {
+      if (to_gaussian) {  // whose margins differ
+        problem.correlation = Correlation::gaussian;
+        tiling = Tiling(problem, std::move(tiling.metric), comm.size(), comm.rank());
+        if (tiling.region.box != first_read) read_background(background, tiling.region, problem);
+      }
+      complete_parameters(tiling.region, problem);
+    });
   }
 
   BackgroundFile background;

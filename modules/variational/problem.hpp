@@ -89,6 +89,8 @@ struct Problem {
   std::array<GridAxis, 2> stored_axes;  ///< x and y as the background's file has them
   std::vector<Variable> variables;
   Correlation correlation = Correlation::gaussian;
+  /// The Gaussian is to replace diffusion if the background turns out to have no dry point.
+  bool diffuses_for_land_only = false;
   int diffusion_steps = 5;  ///< in each of V and its transpose
   BalanceOptions balance;
   DecompositionOptions decomposition;

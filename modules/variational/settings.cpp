@@ -90,25 +90,20 @@ bool planes_share_lengths(const Problem& problem) {
   return true;
 }
 
-/// Collective.
-Correlation choose_correlation(const Communicator& comm, const Section& section,
-                               const Problem& problem, const BackgroundFile& background) {
+void read_correlation_kind(const Section& section, Problem& problem) {
   const std::string kind = section.choice("kind", {"auto", "gaussian", "diffusion"}, "auto");
-  if (kind == "diffusion") return Correlation::diffusion;
   const bool one_length = planes_share_lengths(problem);
   if (kind == "gaussian") {
-    if (one_length) return Correlation::gaussian;
+    if (one_length) return;
     section.fail("kind",
                  "a Gaussian takes one horizontal length for all levels and variables; choose "
                  "\"diffusion\"");
   }
-  if (!one_length || section.has("steps")) return Correlation::diffusion;
-  bool has_land = false;
-  collectively(comm, [&] {
-    has_land =
-        has_dry_points(background, problem, even_share(problem.height(), comm.size(), comm.rank()));
-  });
-  return comm.any(has_land) ? Correlation::diffusion : Correlation::gaussian;
+  problem.correlation = Correlation::diffusion;
+  problem.diffuses_for_land_only = kind == "auto" && one_length && !section.has("steps");
+  if (problem.diffuses_for_land_only) return;
+  problem.diffusion_steps =
+      static_cast<int>(section.integer("steps", {2, 20}, problem.diffusion_steps));
 }
 
 }  // namespace
@@ -169,14 +164,10 @@ Problem read_problem(Context& context, BackgroundFile& background) {
       read_statistics(root.section("variables").section(variable.name), correlation, problem,
                       variable);
     }
+    read_correlation_kind(correlation, problem);
     read_method(root, problem);
   });
   find_mask(comm, root.section("background"), problem, background);
-  if (choose_correlation(comm, correlation, problem, background) == Correlation::diffusion) {
-    problem.correlation = Correlation::diffusion;
-    problem.diffusion_steps =
-        static_cast<int>(correlation.integer("steps", {2, 20}, problem.diffusion_steps));
-  }
   return problem;
 }
 
