@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "core/base/earth.hpp"
 #include "core/base/error.hpp"
 #include "core/parallel/host_loops.hpp"
 #include "modules/ensemble/analysis.hpp"
@@ -102,7 +103,7 @@ ensemble::FilterOptions read_filter(const Communicator& comm, const SeicheFilter
   const bool sphere = arguments.grid.geometry() == observations::Geometry::sphere;
   ensemble::Localization localization;
   if (filter->half_width > 0) {
-    localization.half_width = filter->half_width / (sphere ? ensemble::earth_radius : 1);
+    localization.half_width = filter->half_width / (sphere ? earth_radius : 1);
   }
   if (filter->vertical_half_width > 0) {
     localization.vertical_half_width = filter->vertical_half_width;

@@ -5,13 +5,12 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/base/earth.hpp"
 #include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
 
-constexpr double gravity = 9.80665;
-constexpr double earth_rotation = 7.292115e-5;
 constexpr double equatorial_band = 2.2;  // degrees
 
 double scale_from(std::string_view units, const Variable& variable) {
@@ -161,7 +160,7 @@ std::vector<double> DynamicHeight::pressure_increments() const {
     const double above = k > 0 ? (depths_[k] - depths_[k - 1]) / 2 : depths_[0];
     const double under = std::max(thickness - above, 0.0);
     for (std::size_t column = 0; column < columns_; ++column) {
-      const double buoyancy = -gravity * density_increment(k, column);
+      const double buoyancy = -standard_gravity * density_increment(k, column);
       const std::size_t at = index(k, column);
       pressure[at] = is_wet(at) ? below[column] + under * buoyancy : observations::missing;
       below[column] += thickness * buoyancy;

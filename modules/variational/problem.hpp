@@ -17,7 +17,6 @@
 
 namespace seiche::variational {
 
-inline constexpr double earth_radius = 6371e3;
 inline constexpr std::size_t max_columns = std::size_t{1} << 28;
 inline constexpr int max_planes = 2000;
 inline constexpr double unlimited = std::numeric_limits<double>::infinity();

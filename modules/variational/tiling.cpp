@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/error.hpp"
+#include "core/base/earth.hpp"
 #include "core/base/index.hpp"
 #include "core/parallel/host_loops.hpp"
 #include "modules/variational/gaussian_weights.hpp"

@@ -13,7 +13,7 @@ target_link_libraries(test-interface PRIVATE seiche::interface MPI::MPI_C)
 seiche_interface_test(c test-interface 1 2)
 
 if(TARGET example-filter)
-  seiche_interface_test(filter example-filter 1 2)
+  seiche_interface_test(filter example-filter 1 3)
   seiche_interface_test(var example-var 1 2 3)
   seiche_interface_test(stencil example-stencil 1 2)
 endif()

@@ -170,7 +170,7 @@ TEST(Balance, VelocitiesAreGeostrophicAndVanishAtTheEquator) {
   const auto at = [&](int variable, int i, int j) { return increments[variable][j * 48 + i]; };
   const double degree = std::numbers::pi / 180;
   const double g_over_f = 9.80665 / (2 * 7.292115e-5 * std::sin(45 * degree));  // row 14
-  const double two_cells = 15 * degree * earth_radius;
+  const double two_cells = 15 * degree * 6371e3;
   EXPECT_NEAR(at(3, 0, 14) / (-g_over_f * (at(2, 0, 15) - at(2, 0, 13)) / two_cells), 1, 2e-3);
   EXPECT_NEAR(at(4, 0, 14) / (g_over_f * (at(2, 1, 14) - at(2, 47, 14)) / two_cells * std::sqrt(2)),
               1, 2e-3);
