@@ -5,6 +5,7 @@ seiche_library(core
     base/format.cpp
     base/grid_axis.cpp
     base/gridded.cpp
+    base/host_memory.cpp
     base/netcdf.cpp
     base/netcdf_variable.cpp
     base/output_directory.cpp

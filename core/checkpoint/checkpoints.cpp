@@ -142,7 +142,7 @@ void Checkpoints::write(const std::function<void(const CheckpointWriter&)>& cont
   contents(CheckpointWriter(context_.comm(), file.get()));
   on_root(context_.comm(), [&] {
     file->close();
-    directory.publish(name);
+    directory.publish(name, Publication::at_once);
     for (auto files = numbered_files(folder()); std::ssize(files) > options_.keep;) {
       std::error_code harmless;
       fs::remove(files.extract(files.begin()).mapped(), harmless);
@@ -192,9 +192,7 @@ void GrowingFile::flush() {
 
 void GrowingFile::publish() {
   file_.close();
-  flush_to_disk(path_);
-  fs::rename(path_, context_.output().stage(name_));
-  context_.output().publish(name_);
+  context_.output().publish_from(path_, name_);
 }
 
 }  // namespace seiche

@@ -11,7 +11,7 @@
 
 namespace seiche {
 
-#if defined(KOKKOS_ENABLE_CUDA) || defined(SEICHE_NO_SIMD)
+#ifdef KOKKOS_ENABLE_CUDA
 inline constexpr int simd_bytes = 0;
 #elif defined(__AVX512F__)
 inline constexpr int simd_bytes = 64;

@@ -28,6 +28,7 @@ void Context::expect_outputs(const std::vector<std::string>& names) {
   finish_settings();
   on_root(comm_, [&] {
     for (const std::string& name : names) output_.require_writable(name);
+    output_.claim();
   });
 }
 
@@ -43,9 +44,31 @@ NcFile Context::create_netcdf(const std::string& name, const std::string& title,
   return file;
 }
 
-void Context::publish(const std::string& name, NcFile& file) {
+void Context::publish(const std::string& name, NcFile& file, Publication when) {
   file.close();
-  output_.publish(name);
+  output_.publish(name, when);
+}
+
+void Context::name_results() {
+  const std::size_t files = comm_.sum(output_.waiting());
+  if (files == 0) return;
+  enter_phase("writing");
+  collectively(comm_, [&] { output_.flush_waiting(); });
+  // A kill from here on leaves files missing, which no one takes for a whole result.
+  if (files > 1) collectively(comm_, [&] { output_.remove_earlier_results(); });
+  collectively(comm_, [&] { output_.name_waiting(); });
+}
+
+void Context::require_memory(double bytes) const {
+  collectively(comm_, [&] {
+    const double free = free_device_memory() / ranks_sharing_device();
+    if (bytes <= free) return;
+    throw SystemError(
+        "out of memory: a rank needs {} and {} are free; `check --ranks N` predicts the need on "
+        "more "
+        "nodes or GPUs",
+        format_bytes(bytes), format_bytes(free));
+  });
 }
 
 std::string Context::enter_phase(const std::string& phase) {
@@ -92,6 +115,7 @@ void Context::report_loads(const std::vector<RankLoad>& loads) const {
 }
 
 void Context::report_summary() {
+  name_results();
   wait_for_device();
   std::vector<std::string> phases;
   double total = 0;

@@ -55,7 +55,14 @@ class Context {
   NcFile create_netcdf(const std::string& name, const std::string& title,
                        NcFile::Format format = NcFile::Format::netcdf4);
   /// Closes and publishes it.
-  void publish(const std::string& name, NcFile& file);
+  void publish(const std::string& name, NcFile& file,
+               Publication when = Publication::with_the_rest);
+  /// Collective. Gives the published files their names. `run` does so when the command returns; a
+  /// command calls it itself to keep its results before it throws.
+  void name_results();
+  /// Collective. Fails now, rather than half way, unless every rank can have the bytes that it asks
+  /// for, where kernels run. Call it before they are allocated.
+  void require_memory(double bytes) const;
 
   /// Waits for the device, then charges the time that follows to `phase`. Returns the phase left.
   std::string enter_phase(const std::string& phase);
@@ -68,7 +75,7 @@ class Context {
   void warn(std::string_view message) const;
   /// Reports the memory, imbalance and messages of a planned run, from one item for each rank.
   void report_loads(const std::vector<RankLoad>& loads) const;
-  /// Collective. Reports the time by phase and the files written.
+  /// Collective. Names the results, then reports the time by phase and the files written.
   void report_summary();
 
  private:

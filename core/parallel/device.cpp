@@ -2,26 +2,13 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdlib>
-#include <fstream>
-#include <limits>
 #include <vector>
 
+#include "core/base/host_memory.hpp"
 #include "core/layout/pack.hpp"
 #include "core/parallel/host_threads.hpp"
 
 namespace seiche {
-namespace {
-
-double free_host_memory() {
-  std::ifstream facts("/proc/meminfo");
-  double kibibytes = 0;
-  for (std::string word; facts >> word;) {
-    if (word == "MemAvailable:" && facts >> kibibytes) return 1024 * kibibytes;
-  }
-  return std::numeric_limits<double>::infinity();
-}
-
-}  // namespace
 namespace {
 
 int sharing_ranks = 1;

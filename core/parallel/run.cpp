@@ -1,5 +1,7 @@
 #include "core/parallel/run.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -41,9 +43,26 @@ Error current_error() {
   }
 }
 
+/// A launcher says for itself why its ranks have ended.
+void announce_signals_if_alone() {
+  if (Communicator::world().size() > 1) return;
+  for (const int number : {SIGINT, SIGTERM}) {
+    if (std::signal(number, SIG_IGN) == SIG_IGN)
+      continue;  // as a shell leaves it in the background
+    std::signal(number, [](int received) {
+      constexpr std::string_view message =
+          "\nerror: stopped by a signal; files that end in .partial are unfinished\n";
+      [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+      std::signal(received, SIG_DFL);
+      std::raise(received);
+    });
+  }
+}
+
 int run_under_mpi(int argc, char** argv, const Application& application) {
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, which is reported
   const MpiSession mpi;
+  announce_signals_if_alone();
   try {
     const auto invocation =
         parse_command_line(argc, argv, application, Communicator::world().is_root());

@@ -130,6 +130,7 @@ void run_simulation(Context& context) {
     }
     if (!trouble.empty()) {
       history.publish();
+      context.name_results();
       throw RunFailure(trouble);
     }
     if (checkpoints.enabled() &&

@@ -107,8 +107,10 @@ TEST_F(ParallelCheckpoints, GrowingFileKeepsItsRecords) {
   };
   append(GrowingFile::Start::afresh, 0);
   EXPECT_FALSE(fs::exists(scratch.path() / "history.nc"));
-  append(GrowingFile::Start::resumed, 1).publish();
-  append(GrowingFile::Start::resumed, 2).publish();
+  for (const std::size_t record : {1, 2}) {
+    append(GrowingFile::Start::resumed, record).publish();
+    context.output().name_waiting();
+  }
   EXPECT_EQ(NcFile::open(scratch.path() / "history.nc").variable("time").read<double>(),
             (std::vector{0.5, 1.5, 2.5}));
 }

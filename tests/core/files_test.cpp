@@ -20,6 +20,8 @@ TEST(NetCdf, ResultAppearsOnlyWhenPublished) {
   file.add_variable("name", NcType::string, {"row"}).write_texts({"one", "{two}"});
   EXPECT_FALSE(std::filesystem::exists(scratch.path() / "out/r.nc"));
   context.publish("r.nc", file);
+  EXPECT_FALSE(std::filesystem::exists(scratch.path() / "out/r.nc"));
+  context.name_results();
 
   const NcFile read = NcFile::open(scratch.path() / "out/r.nc");
   EXPECT_EQ(read.variable("a").read<int>({{0, 1}, {2, 2}}), (std::vector{2, 3, 5, 6}));

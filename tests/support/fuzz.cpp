@@ -19,6 +19,7 @@ class Harness {
   bool feed(std::string_view input) const {
     if (input.empty()) return false;
     const FuzzedParser& parser = parsers_[static_cast<unsigned char>(input[0]) % parsers_.size()];
+    std::filesystem::remove(scratch_.path() / parser.file_name);  // rewriting would flush it
     try {
       parser.read(scratch_.write(parser.file_name, input.substr(1)));
     } catch (const InputError& refusal) {

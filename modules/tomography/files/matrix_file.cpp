@@ -71,7 +71,7 @@ std::string convert_matrix(const std::filesystem::path& source, OutputDirectory&
   } else {
     write_market(output.stage(name), matrix);
   }
-  output.publish(name);
+  output.publish(name, Publication::at_once);
   return formatted("{} by {}, {} non-zeros", matrix.rows(), matrix.columns(), matrix.entries());
 }
 

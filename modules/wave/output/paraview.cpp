@@ -172,8 +172,8 @@ std::string FieldSeries::index(const std::string& mesh_file,
 void FieldSeries::end_file(const std::string& name, const std::string& new_index) {
   writer_.start([&context = context_, file = std::move(file_), name, new_index,
                  index_name = name_ + ".xdmf"] {
-    context.publish(name, **file);
-    if (!new_index.empty()) context.output().write(index_name, new_index);
+    context.publish(name, **file, Publication::at_once);
+    if (!new_index.empty()) context.output().write(index_name, new_index, Publication::at_once);
   });
 }
 
