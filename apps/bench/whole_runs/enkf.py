@@ -98,13 +98,19 @@ def write_members(size: Size, depths: Values, folder: Path) -> None:
             "ssh": ("m", np.where(land[0], FILL, 0.08 * surface)),
         }
         with netCDF4.Dataset(folder / f"prior/member_{member + 1:03}.nc", "w") as file:
-            for name, length in (("time", None), ("depth", size.levels), *zip("yx", u.shape, strict=True)):
+            for name, length in (
+                ("time", None),
+                ("depth", size.levels),
+                *zip("yx", u.shape, strict=True),
+            ):
                 file.createDimension(name, length)
             file.createVariable("time", "f8", ["time"]).units = "days since 2020-04-01"
             file["time"][0] = 0
             file.createVariable("depth", "f8", ["depth"]).units = "m"
             file["depth"][:] = depths
-            for name, units, values in zip(("lon", "lat"), ("east", "north"), place(u, v), strict=True):
+            for name, units, values in zip(
+                ("lon", "lat"), ("east", "north"), place(u, v), strict=True
+            ):
                 file.createVariable(name, "f4", ["y", "x"]).units = f"degrees_{units}"
                 file[name][:] = values
             for name, (units, values) in fields.items():
@@ -120,7 +126,9 @@ def write_profiles(size: Size, depths: Values, path: Path) -> None:
     random = np.random.default_rng(2)
     shape = (size.profiles, size.levels, 2)
     u, v = (np.broadcast_to(random.random((size.profiles, 1, 1)), shape) for _ in "uv")
-    z = np.broadcast_to(np.sort(random.uniform(2, depths[-1] ** 0.5, (*shape[:2], 1)), 1) ** 2, shape)
+    z = np.broadcast_to(
+        np.sort(random.uniform(2, depths[-1] ** 0.5, (*shape[:2], 1)), 1) ** 2, shape
+    )
     salt = np.broadcast_to([False, True], shape)
     error = np.where(salt, 0.05, 0.4)
     value = np.where(salt, salinity(v, z), temperature(v, z)) + error * random.normal(size=shape)
