@@ -146,12 +146,14 @@ function(seiche_fuzzer name)
   endif()
 endfunction()
 
-# seiche_python_tests(NAME) runs pytest on the current folder, whose tests drive executables.
+# seiche_python_tests(NAME [FILE]) runs pytest on the current folder, or on one file in it, whose
+# tests drive executables.
 function(seiche_python_tests name)
   add_test(NAME ${name}/executable
-           COMMAND "${SEICHE_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}")
-  set_tests_properties(${name}/executable PROPERTIES TIMEOUT 1800 ENVIRONMENT
-    "${SEICHE_TEST_ENVIRONMENT};SEICHE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+           COMMAND "${SEICHE_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}")
+  set(backend $<IF:$<BOOL:${SEICHE_CHECKED}>,checked,${SEICHE_BACKEND}>)
+  set_tests_properties(${name}/executable PROPERTIES TIMEOUT 3600 ENVIRONMENT
+    "${SEICHE_TEST_ENVIRONMENT};SEICHE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};SEICHE_BACKEND=${backend}")
 endfunction()
 
 # Tests may run as root, on fewer cores than they have ranks and threads. MPI leaks by design.

@@ -17,3 +17,4 @@ if(SEICHE_FUZZ)
 endif()
 
 add_subdirectory(core)
+add_subdirectory(product)

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -15,20 +16,27 @@ def bin_dir():
 
 
 @pytest.fixture(scope="session")
-def seiche(bin_dir):
-    """Runs seiche-NAME, asserts its exit status and returns the finished process."""
+def backend():
+    """That of the executables, or "checked" if they run under sanitizers."""
+    return os.environ.get("SEICHE_BACKEND", "openmp")
 
-    def run(name, *arguments, ranks=1, threads=1, status=0, **options):
+
+@pytest.fixture(scope="session")
+def seiche(bin_dir):
+    """Runs seiche-NAME, asserts its exit status, or one of several, and returns the process."""
+
+    def run(name, *arguments, ranks=1, threads=1, status=0, env=(), timeout=900, **options):
         launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
+        variables = {**os.environ, "OMP_NUM_THREADS": threads, **dict(env)}
         done = subprocess.run(
             [*launcher, bin_dir / f"seiche-{name}", *map(str, arguments)],
-            env={**os.environ, "OMP_NUM_THREADS": str(threads)},
+            env={key: str(value) for key, value in variables.items() if value is not None},
             capture_output=True,
             text=True,
-            timeout=900,
+            timeout=timeout,
             **options,
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        assert done.returncode in np.atleast_1d(status), done.stdout + done.stderr
         return done
 
     return run

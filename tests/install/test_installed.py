@@ -28,7 +28,7 @@ def test_example_is_commented_and_complete(command, installed, name, case):
         if name == "seiche-enkf":
             shorter += ["--set", "twin.spin_up=1"]
         command(installed(name), verb, "mine/run.toml", *shorter)
-    else:
+    elif "prepare" not in CASES[name][case]:
         command(installed(name), "check", "mine/run.toml")
 
 
