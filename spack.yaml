@@ -9,6 +9,8 @@ spack:
     - mpi
     - metis
     - netcdf-c ~mpi
+    - hdf5 ~mpi
+    - libdeflate
     - udunits
     - proj
     - cli11

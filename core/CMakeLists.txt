@@ -2,6 +2,7 @@ seiche_library(core
   HOST
     base/axis_roles.cpp
     base/calendar.cpp
+    base/deflated_chunks.cpp
     base/format.cpp
     base/grid_axis.cpp
     base/gridded.cpp
@@ -32,6 +33,7 @@ seiche_library(core
     parallel/remote_rows.cpp
     parallel/run.cpp
     parallel/stop_signal.cpp
+    parallel/whole_variables.cpp
   KOKKOS
     layout/array.cpp
     layout/structured_field.cpp
@@ -47,6 +49,8 @@ seiche_library(core
     ${CMAKE_DL_LIBS}
     fmt::fmt
     MPI::MPI_C
+    seiche_deps::deflate
+    seiche_deps::hdf5
     seiche_deps::netcdf
     seiche_deps::udunits
     tomlplusplus::tomlplusplus

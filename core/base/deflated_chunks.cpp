@@ -1,0 +1,295 @@
+#include "core/base/deflated_chunks.hpp"
+
+#include <hdf5.h>
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include "core/base/error.hpp"
+#include "core/base/index.hpp"
+
+namespace seiche {
+namespace {
+
+/// Owns an identifier of HDF5's. Calls on one that failed to open fail in turn.
+class Hdf5Id {
+ public:
+  Hdf5Id(hid_t id, herr_t (*closer)(hid_t)) : id_(id), closer_(closer) {}
+  Hdf5Id(const Hdf5Id&) = delete;
+  Hdf5Id& operator=(const Hdf5Id&) = delete;
+  ~Hdf5Id() { close(); }
+
+  hid_t operator*() const { return id_; }
+  bool close() { return id_ >= 0 && closer_(std::exchange(id_, -1)) >= 0; }
+
+ private:
+  hid_t id_;
+  herr_t (*closer_)(hid_t);
+};
+
+hid_t open_quietly(const std::filesystem::path& path, unsigned mode) {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return H5Fopen(path.c_str(), mode, H5P_DEFAULT);
+}
+
+struct Hdf5Dataset {
+  Hdf5Dataset(const std::filesystem::path& path, const std::string& name, unsigned mode)
+      : file(open_quietly(path, mode), H5Fclose),
+        data(H5Dopen2(*file, name.c_str(), H5P_DEFAULT), H5Dclose),
+        storage(H5Dget_create_plist(*data), H5Pclose) {}
+
+  Hdf5Id file;
+  Hdf5Id data;
+  Hdf5Id storage;
+};
+
+using Hdf5Extents = std::array<hsize_t, H5S_MAX_RANK>;
+
+Hdf5Extents as_extents(const std::vector<std::size_t>& sizes) {
+  Hdf5Extents extents{};
+  std::ranges::copy(sizes, extents.begin());
+  return extents;
+}
+
+bool has_shape(const Hdf5Dataset& dataset, const std::vector<std::size_t>& shape) {
+  const Hdf5Id space(H5Dget_space(*dataset.data), H5Sclose);
+  Hdf5Extents extents{};
+  return H5Sget_simple_extent_dims(*space, extents.data(), nullptr) == std::ssize(shape) &&
+         extents == as_extents(shape);
+}
+
+/// Zero for other types than the three that are served.
+std::size_t bytes_of_value(const Hdf5Dataset& dataset) {
+  const Hdf5Id type(H5Dget_type(*dataset.data), H5Tclose);
+  const std::array served{H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE, H5T_NATIVE_SHORT};
+  const auto same = [&](hid_t other) { return H5Tequal(*type, other) > 0; };
+  return std::ranges::any_of(served, same) ? H5Tget_size(*type) : 0;
+}
+
+struct Hdf5Filter {
+  H5Z_filter_t kind;
+  unsigned setting = 0;
+};
+
+Hdf5Filter filter_of(const Hdf5Dataset& dataset, int index) {
+  Hdf5Filter filter{};
+  std::size_t settings = 1;
+  filter.kind = H5Pget_filter2(*dataset.storage, index, nullptr, &settings, &filter.setting, 0,
+                               nullptr, nullptr);
+  return filter;
+}
+
+/// Steps `index` through a box, with the last of its first `rank` dimensions fastest. False once it
+/// has been everywhere.
+bool step_through(std::vector<std::size_t>& index, const std::vector<std::size_t>& sizes,
+                  std::size_t rank) {
+  while (rank-- > 0) {
+    if (++index[rank] < sizes[rank]) return true;
+    index[rank] = 0;
+  }
+  return false;
+}
+
+/// A chunk's values as bytes. Shuffling puts all first bytes first, then all second ones.
+template <class T, bool shuffled>
+struct ChunkValues {
+  using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+  unsigned char* bytes;
+  std::size_t count;
+
+  unsigned char& byte(std::size_t i, std::size_t significance) const {
+    const std::size_t b =
+        std::endian::native == std::endian::little ? significance : sizeof(T) - 1 - significance;
+    return bytes[shuffled ? b * count + i : i * sizeof(T) + b];
+  }
+
+  void get(std::size_t first, std::size_t length, T* __restrict row) const {
+    for (std::size_t i = 0; i < length; ++i) {
+      Bits bits = 0;
+      for (std::size_t b = 0; b < sizeof(T); ++b) bits |= Bits{byte(first + i, b)} << 8 * b;
+      row[i] = std::bit_cast<T>(bits);
+    }
+  }
+
+  void set(std::size_t first, std::size_t length, const T* __restrict row) const {
+    const ChunkValues own = *this;  // which no byte that is written can alias
+    for (std::size_t b = 0; b < sizeof(T); ++b) {
+      for (std::size_t i = 0; i < length; ++i)
+        own.byte(first + i, b) = static_cast<unsigned char>(std::bit_cast<Bits>(row[i]) >> 8 * b);
+    }
+  }
+};
+
+template <class T, class Work>
+void with_values(std::vector<unsigned char>& bytes, bool shuffled, const Work& work) {
+  if (shuffled) return work(ChunkValues<T, true>{bytes.data(), bytes.size() / sizeof(T)});
+  work(ChunkValues<T, false>{bytes.data(), bytes.size() / sizeof(T)});
+}
+
+}  // namespace
+
+bool is_compressed(const std::filesystem::path& path, const std::string& name) {
+  return H5Pget_nfilters(*Hdf5Dataset(path, name, H5F_ACC_RDONLY).storage) > 0;
+}
+
+std::optional<DeflatedChunks> DeflatedChunks::fetch(const std::filesystem::path& path,
+                                                    const std::string& name,
+                                                    const std::vector<NcDimension>& shape) {
+  const Hdf5Dataset dataset(path, name, H5F_ACC_RDONLY);
+  const int filters = H5Pget_nfilters(*dataset.storage);
+  if (filters != 1 && filters != 2) return std::nullopt;
+  DeflatedChunks all;
+  all.path_ = path;
+  all.name_ = name;
+  for (const NcDimension& dimension : shape) all.shape_.push_back(dimension.size);
+  all.value_bytes_ = bytes_of_value(dataset);
+  all.shuffled_ = filters == 2;
+  const Hdf5Filter last = filter_of(dataset, filters - 1);
+  all.level_ = static_cast<int>(std::min(last.setting, 9U));
+  Hdf5Extents extents{};
+  if (last.kind != H5Z_FILTER_DEFLATE || all.value_bytes_ == 0 || !has_shape(dataset, all.shape_) ||
+      (all.shuffled_ && filter_of(dataset, 0).kind != H5Z_FILTER_SHUFFLE) ||
+      H5Pget_chunk(*dataset.storage, H5S_MAX_RANK, extents.data()) != std::ssize(shape)) {
+    return std::nullopt;
+  }
+  all.chunk_shape_.assign(extents.begin(), extents.begin() + std::ssize(shape));
+  std::vector<std::size_t> counts;
+  for (std::size_t d = 0; d < shape.size(); ++d) {
+    if (extents[d] == 0 || extents[d] > shape[d].size) return std::nullopt;
+    all.chunk_values_ *= extents[d];
+    counts.push_back(ceil_div(shape[d].size, all.chunk_shape_[d]));
+  }
+
+  const std::size_t most_bytes = 2 * all.chunk_values_ * all.value_bytes_ + 1024;
+  std::vector<std::size_t> index(shape.size());
+  for (bool more = true; more; more = step_through(index, counts, index.size())) {
+    Chunk& chunk = all.chunks_.emplace_back(Chunk{index, {}});
+    for (std::size_t d = 0; d < index.size(); ++d) chunk.origin[d] *= all.chunk_shape_[d];
+    const Hdf5Extents origin = as_extents(chunk.origin);
+    hsize_t bytes = 0;
+    H5Dget_chunk_storage_size(*dataset.data, origin.data(), &bytes);
+    if (bytes == 0 || bytes > most_bytes) return std::nullopt;
+    chunk.deflated.resize(bytes);
+    std::uint32_t skipped_filters = 0;
+    const herr_t status = H5Dread_chunk(*dataset.data, H5P_DEFAULT, origin.data(), &skipped_filters,
+                                        chunk.deflated.data());
+    if (status < 0 || skipped_filters != 0) return std::nullopt;
+  }
+  return all;
+}
+
+DeflatedChunks::Bytes DeflatedChunks::inflate(const Chunk& chunk) const {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> codec(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!codec) throw std::bad_alloc();
+  Bytes bytes(chunk_values_ * value_bytes_);
+  if (libdeflate_zlib_decompress(codec.get(), chunk.deflated.data(), chunk.deflated.size(),
+                                 bytes.data(), bytes.size(), nullptr) != LIBDEFLATE_SUCCESS) {
+    throw InputError("{}: variable '{}': its compressed values are damaged; copy the file again",
+                     path_, name_);
+  }
+  return bytes;
+}
+
+template <class Visit>
+void DeflatedChunks::for_each_row(const Chunk& chunk, const Visit& visit) const {
+  const std::size_t rank = shape_.size();
+  std::vector<std::size_t> inside(rank);  // a chunk at the edge is stored in full
+  for (std::size_t d = 0; d < rank; ++d)
+    inside[d] = std::min(chunk_shape_[d], shape_[d] - chunk.origin[d]);
+  std::vector<std::size_t> index(rank);
+  for (bool more = true; more; more = step_through(index, inside, rank - 1)) {
+    std::size_t in_chunk = 0;
+    std::size_t in_whole = 0;
+    for (std::size_t d = 0; d < rank; ++d) {
+      in_chunk = in_chunk * chunk_shape_[d] + index[d];
+      in_whole = in_whole * shape_[d] + chunk.origin[d] + index[d];
+    }
+    visit(in_chunk, in_whole, inside.back());
+  }
+}
+
+template <class T>
+void DeflatedChunks::unpack_as(const Chunk& chunk, std::span<double> whole) const {
+  Bytes bytes = inflate(chunk);
+  std::vector<T> row(chunk_shape_.back());
+  with_values<T>(bytes, shuffled_, [&](const auto values) {
+    for_each_row(chunk, [&](std::size_t in_chunk, std::size_t in_whole, std::size_t length) {
+      values.get(in_chunk, length, row.data());
+      std::copy_n(row.data(), length, &whole[in_whole]);
+    });
+  });
+}
+
+template <class T>
+void DeflatedChunks::pack_as(Chunk& chunk, std::span<const double> whole) const {
+  Bytes bytes = inflate(chunk);
+  std::vector<T> row(chunk_shape_.back());
+  std::int64_t changes = 0;
+  with_values<T>(bytes, shuffled_, [&](const auto values) {
+    for_each_row(chunk, [&](std::size_t in_chunk, std::size_t in_whole, std::size_t length) {
+      const std::span<const double> given = whole.subspan(in_whole, length);
+      const auto too_large = [](double value) {
+        return value < std::numeric_limits<T>::lowest() || value > std::numeric_limits<T>::max();
+      };
+      if (std::ranges::count_if(given, too_large) > 0) {
+        throw RunFailure("{}: variable '{}': its type cannot hold {}", path_, name_,
+                         *std::ranges::find_if(given, too_large));
+      }
+      values.get(in_chunk, length, row.data());
+      std::int64_t changed = 0;
+      for (std::size_t i = 0; i < length; ++i) {
+        const bool kept = std::isnan(given[i]);
+        const T value = kept ? row[i] : static_cast<T>(given[i]);
+        changed += static_cast<int>(!kept && value != row[i]);
+        row[i] = value;
+      }
+      if (changed > 0) values.set(in_chunk, length, row.data());
+      changes += changed;
+    });
+  });
+  if (changes == 0) return;
+
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> codec(
+      libdeflate_alloc_compressor(std::max(level_, 1)), libdeflate_free_compressor);
+  if (!codec) throw std::bad_alloc();
+  chunk.deflated.resize(libdeflate_zlib_compress_bound(codec.get(), bytes.size()));
+  chunk.deflated.resize(libdeflate_zlib_compress(codec.get(), bytes.data(), bytes.size(),
+                                                 chunk.deflated.data(), chunk.deflated.size()));
+  chunk.changed = true;
+}
+
+void DeflatedChunks::unpack(std::size_t chunk, std::span<double> whole) const {
+  if (value_bytes_ == sizeof(double)) return unpack_as<double>(chunks_[chunk], whole);
+  if (value_bytes_ == sizeof(float)) return unpack_as<float>(chunks_[chunk], whole);
+  unpack_as<std::int16_t>(chunks_[chunk], whole);
+}
+
+void DeflatedChunks::pack(std::size_t chunk, std::span<const double> whole) {
+  if (value_bytes_ == sizeof(double)) return pack_as<double>(chunks_[chunk], whole);
+  if (value_bytes_ == sizeof(float)) return pack_as<float>(chunks_[chunk], whole);
+  pack_as<std::int16_t>(chunks_[chunk], whole);
+}
+
+void DeflatedChunks::store() const {
+  Hdf5Dataset dataset(path_, name_, H5F_ACC_RDWR);
+  const bool written = std::ranges::all_of(chunks_, [&](const Chunk& chunk) {
+    return !chunk.changed ||
+           H5Dwrite_chunk(*dataset.data, H5P_DEFAULT, 0, as_extents(chunk.origin).data(),
+                          chunk.deflated.size(), chunk.deflated.data()) >= 0;
+  });
+  if (!written || !dataset.data.close() || !dataset.file.close()) {
+    throw SystemError("{}: variable '{}': cannot write; is the disk full?", path_, name_);
+  }
+}
+
+}  // namespace seiche

@@ -1,0 +1,69 @@
+// A compressed NetCDF-4 variable, chunk by chunk. NetCDF lets one thread work at a time and
+// compresses on that thread; here the files are touched apart from the costly part.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/netcdf.hpp"
+
+namespace seiche {
+
+/// Whether the file compresses the variable, by any method. The file must not be open.
+bool is_compressed(const std::filesystem::path& path, const std::string& name);
+
+/// The chunks of one variable, in memory as the file holds them.
+class DeflatedChunks {
+ public:
+  /// Nothing unless the variable has this shape, holds floats, doubles or 16-bit integers in this
+  /// machine's byte order, and is written throughout by deflate, with or without shuffling. The
+  /// file must not be open.
+  static std::optional<DeflatedChunks> fetch(const std::filesystem::path& path,
+                                             const std::string& name,
+                                             const std::vector<NcDimension>& shape);
+
+  std::size_t count() const { return chunks_.size(); }
+
+  // `whole` is the variable as stored, and threads may work on different chunks at once.
+
+  /// Fills one chunk's part of `whole`.
+  void unpack(std::size_t chunk, std::span<double> whole) const;
+  /// Takes that part into the chunk. A NaN leaves what the chunk holds.
+  void pack(std::size_t chunk, std::span<const double> whole);
+
+  /// Writes the chunks that have changed to the file.
+  void store() const;
+
+ private:
+  using Bytes = std::vector<unsigned char>;
+  struct Chunk {
+    std::vector<std::size_t> origin;
+    Bytes deflated;
+    bool changed = false;
+  };
+
+  Bytes inflate(const Chunk& chunk) const;
+  /// Calls `visit(place in the chunk, place in the variable, length)` for each row of the chunk.
+  template <class Visit>
+  void for_each_row(const Chunk& chunk, const Visit& visit) const;
+  template <class T>
+  void unpack_as(const Chunk& chunk, std::span<double> whole) const;
+  template <class T>
+  void pack_as(Chunk& chunk, std::span<const double> whole) const;
+
+  std::filesystem::path path_;
+  std::string name_;
+  std::vector<std::size_t> shape_;
+  std::vector<std::size_t> chunk_shape_;
+  std::size_t chunk_values_ = 1;
+  std::size_t value_bytes_ = 0;  // which tell the three types apart
+  bool shuffled_ = false;
+  int level_ = 0;
+  std::vector<Chunk> chunks_;
+};
+
+}  // namespace seiche

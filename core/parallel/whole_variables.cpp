@@ -1,0 +1,124 @@
+#include "core/parallel/whole_variables.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/base/deflated_chunks.hpp"
+#include "core/base/error.hpp"
+#include "core/base/gridded.hpp"
+#include "core/parallel/host_threads.hpp"
+
+namespace seiche {
+namespace {
+
+/// A variable whose chunks are in memory.
+struct FetchedVariable {
+  std::span<double> values;
+  ValueCoding coding;
+  DeflatedChunks chunks;
+};
+
+GriddedVariable as_gridded(const NcFile& file, const WholeVariable& whole) {
+  GriddedVariable variable(file, whole.name, {.units = whole.units, .keep_directions = true});
+  if (variable.size() != whole.values.size()) {
+    throw InputError("{}: it has {} values where {} are expected", variable.variable().where(),
+                     variable.size(), whole.values.size());
+  }
+  return variable;
+}
+
+bool is_stored_in_our_order(const GriddedVariable& variable) {
+  std::vector<DimensionRole> dimensions = variable.dimensions();
+  std::erase_if(dimensions, [](const DimensionRole& known) { return known.dimension.size == 1; });
+  return std::ranges::is_sorted(dimensions, {}, &DimensionRole::role);
+}
+
+/// Calls `otherwise` for each variable that is not stored as DeflatedChunks needs.
+std::vector<FetchedVariable> fetch_deflated(
+    std::span<const WholeVariable> variables,
+    const std::function<void(const WholeVariable&)>& otherwise) {
+  struct Description {
+    ValueCoding coding;
+    std::vector<NcDimension> shape;
+    bool in_our_order;
+  };
+  std::vector<Description> descriptions;
+  std::optional<NcFile> file;
+  for (const WholeVariable& whole : variables) {
+    if (!file || file->path() != whole.path) file = NcFile::open(whole.path);
+    const GriddedVariable variable = as_gridded(*file, whole);
+    descriptions.push_back({ValueCoding(variable.variable(), whole.units),
+                            variable.variable().dimensions(), is_stored_in_our_order(variable)});
+  }
+  file.reset();
+
+  std::vector<FetchedVariable> fetched;
+  for (std::size_t v = 0; v < variables.size(); ++v) {
+    const WholeVariable& whole = variables[v];
+    auto& [coding, shape, in_our_order] = descriptions[v];
+    if (auto chunks =
+            in_our_order ? DeflatedChunks::fetch(whole.path, whole.name, shape) : std::nullopt) {
+      fetched.push_back({whole.values, std::move(coding), std::move(*chunks)});
+    } else {
+      otherwise(whole);
+    }
+  }
+  return fetched;
+}
+
+/// Shares `work(variable, part)` among the threads, for the first `parts(variable)` of each.
+void for_each_part(std::vector<FetchedVariable>& variables,
+                   const std::function<std::size_t(const FetchedVariable&)>& parts,
+                   const std::function<void(FetchedVariable&, std::size_t)>& work) {
+  std::vector<std::pair<FetchedVariable*, std::size_t>> tasks;
+  for (FetchedVariable& variable : variables) {
+    for (std::size_t part = 0; part < parts(variable); ++part) tasks.emplace_back(&variable, part);
+  }
+  for_each_on_host(std::ssize(tasks),
+                   [&](std::int64_t i) { work(*tasks[i].first, tasks[i].second); });
+}
+
+std::size_t count_chunks(const FetchedVariable& variable) { return variable.chunks.count(); }
+
+void recode(std::vector<FetchedVariable>& variables,
+            void (ValueCoding::*step)(std::span<double>) const) {
+  constexpr std::size_t run = 1 << 14;  // which stays in the cache
+  for_each_part(
+      variables,
+      [](const FetchedVariable& one) { return ceil_div(one.values.size(), std::size_t{run}); },
+      [step](FetchedVariable& one, std::size_t part) {
+        const std::span<double> rest = one.values.subspan(part * run);
+        (one.coding.*step)(rest.first(std::min(std::size_t{run}, rest.size())));
+      });
+}
+
+}  // namespace
+
+void read_whole(std::span<const WholeVariable> variables) {
+  std::vector<FetchedVariable> fetched = fetch_deflated(variables, [](const WholeVariable& whole) {
+    const NcFile file = NcFile::open(whole.path);
+    as_gridded(file, whole).read(whole.values);
+  });
+  for_each_part(fetched, count_chunks, [](FetchedVariable& one, std::size_t chunk) {
+    one.chunks.unpack(chunk, one.values);
+  });
+  recode(fetched, &ValueCoding::decode);
+}
+
+void write_whole(std::span<const WholeVariable> variables) {
+  std::vector<FetchedVariable> fetched = fetch_deflated(variables, [](const WholeVariable& whole) {
+    NcFile file = NcFile::open_to_update(whole.path);
+    as_gridded(file, whole).write(whole.values);
+    file.close();
+  });
+  recode(fetched, &ValueCoding::encode);
+  for_each_part(fetched, count_chunks, [](FetchedVariable& one, std::size_t chunk) {
+    one.chunks.pack(chunk, one.values);
+  });
+  for (const FetchedVariable& one : fetched) one.chunks.store();
+}
+
+}  // namespace seiche
