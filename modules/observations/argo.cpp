@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
+#include "core/base/stored_size.hpp"
 #include "core/base/value_coding.hpp"
 #include "modules/observations/ocean_files.hpp"
 #include "modules/observations/seawater.hpp"
@@ -21,11 +22,18 @@ std::vector<T> read_sized(const NcFile& file, const std::string& name, std::size
     throw InputError("{}: it has {} values, where an Argo profile file has {}", variable.where(),
                      variable.size(), size);
   }
+  require_stored(file, variable);
   if constexpr (std::is_same_v<T, char>) {
     return variable.read<char>();
   } else {
     return read_decoded(variable);
   }
+}
+
+std::vector<std::string> read_names(const NcFile& file, const std::string& name) {
+  const NcVariable variable = file.variable(name);
+  require_stored(file, variable);
+  return variable.read_texts();
 }
 
 /// A parameter at (profile, level), each profile in its own data mode.
@@ -37,11 +45,11 @@ struct Levels {
 /// Core files have one mode a profile; synthetic files have one for each of its parameters.
 std::vector<char> read_modes(const NcFile& file, const std::string& name, std::size_t profiles) {
   if (file.find_variable("DATA_MODE")) return read_sized<char>(file, "DATA_MODE", profiles);
-  const std::vector<std::string> names = file.variable("STATION_PARAMETERS").read_texts();
+  const std::vector<std::string> names = read_names(file, "STATION_PARAMETERS");
   const std::vector<char> all = read_sized<char>(file, "PARAMETER_DATA_MODE", names.size());
   std::vector<char> modes(profiles, 'R');
   for (std::size_t n = 0; n < names.size(); ++n) {
-    if (names[n] == name) modes[n * profiles / names.size()] = all[n];
+    if (names[n] == name && profiles > 0) modes[n * profiles / names.size()] = all[n];
   }
   return modes;
 }
@@ -69,7 +77,7 @@ Levels read_levels(const NcFile& file, const std::string& name, std::size_t prof
 
 /// A cycle's first profile is its primary one. The others repeat it near the surface, unpumped.
 std::vector<bool> find_primary(const NcFile& file, std::size_t profiles) {
-  const std::vector<std::string> floats = file.variable("PLATFORM_NUMBER").read_texts();
+  const std::vector<std::string> floats = read_names(file, "PLATFORM_NUMBER");
   const std::vector<double> cycles = read_sized<double>(file, "CYCLE_NUMBER", profiles);
   const std::vector<char> directions = read_sized<char>(file, "DIRECTION", profiles);
   std::vector<bool> primary(profiles, true);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "modules/observations/observation.hpp"
 
@@ -15,7 +17,17 @@ bool is_obs_seq(std::string_view start);
 /// observations. The priors, posteriors and outcomes of an earlier analysis are left out.
 ObservationSet read_obs_seq(const std::filesystem::path& path);
 
-/// Writes text, with the set's copies after the observed value and its flags after the quality.
-void write_obs_seq(const std::filesystem::path& path, const ObservationSet& set);
+/// One more number for each observation, held elsewhere.
+struct AddedColumn {
+  std::string name;
+  const double* values;
+  std::size_t stride = 1;
+};
+
+/// Writes text. The observed value is followed by the set's copies and then `copies`, and the
+/// quality by the set's flags and then `flags`.
+void write_obs_seq(const std::filesystem::path& path, const ObservationSet& set,
+                   const std::vector<AddedColumn>& copies = {},
+                   const std::vector<AddedColumn>& flags = {});
 
 }  // namespace seiche::observations

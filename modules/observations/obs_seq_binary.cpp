@@ -16,12 +16,13 @@ constexpr std::size_t links_size = 12;
 
 class Records {
  public:
-  explicit Records(std::string_view bytes)
-      : swapped_(bytes.starts_with('\0') == (std::endian::native == std::endian::little)) {
+  Records(std::string_view bytes, std::string_view name)
+      : name_(name),
+        swapped_(bytes.starts_with('\0') == (std::endian::native == std::endian::little)) {
     while (!bytes.empty()) {
       const std::size_t size = bytes.size() < 8 ? 0 : get<std::uint32_t>(bytes, 0);
       if (size + 8 > bytes.size() || get<std::uint32_t>(bytes, size + 4) != size) {
-        throw InputError("record {} is incomplete; the file was cut short or damaged",
+        throw InputError("{}: record {} is incomplete; the file was cut short or damaged", name_,
                          records_.size() + 1);
       }
       records_.push_back(bytes.substr(4, size));
@@ -47,12 +48,12 @@ class Records {
   void skip(std::size_t count) { next_ += std::min(count, left()); }
 
   std::string_view take(std::size_t size, std::string_view what) {
-    if (left() == 0) throw InputError("the file ends before {}; it was cut short", what);
+    if (left() == 0) throw InputError("{}: the file ends before {}; it was cut short", name_, what);
     if (peek(0).size() != size) {
       throw InputError(
-          "record {} has {} bytes, but {} takes {}; have DART's "
-          "obs_sequence_tool write the file as text",
-          next_ + 1, peek(0).size(), what, size);
+          "{}: record {} has {} bytes, but {} takes {}; have DART's obs_sequence_tool write the "
+          "file as text",
+          name_, next_ + 1, peek(0).size(), what, size);
     }
     return records_[next_++];
   }
@@ -60,15 +61,19 @@ class Records {
   double number(std::string_view what) { return get<double>(take(8, what), 0); }
 
   /// A number of items, each of which takes at least a record.
-  std::size_t count(std::string_view record, std::size_t offset) const {
+  std::size_t count(std::string_view record, std::size_t offset,
+                    std::size_t most = max_columns) const {
     const std::size_t value = get<std::uint32_t>(record, offset);
-    if (value > std::min(left(), max_observations)) {
-      throw InputError("the header announces {} items, more than the file holds", value);
+    if (value > std::min(left(), most)) {
+      throw InputError(
+          "{}: the header announces {} items where {} at most can be; the file is damaged", name_,
+          value, std::min(left(), most));
     }
     return value;
   }
 
  private:
+  std::string_view name_;
   bool swapped_;
   std::vector<std::string_view> records_;
   std::size_t next_ = 0;
@@ -115,8 +120,8 @@ void read_ending(Records& in, Record& record, std::size_t remaining) {
 
 }  // namespace
 
-Sequence parse_binary(std::string_view bytes) {
-  Records in(bytes);
+Sequence parse_binary(std::string_view bytes, std::string_view name) {
+  Records in(bytes, name);
   Sequence sequence;
   in.skip(2);  // the titles of the file and of its table of types
   for (std::size_t types = in.count(in.take(4, "the number of types"), 0); types > 0; --types) {
@@ -126,9 +131,9 @@ Sequence parse_binary(std::string_view bytes) {
   const auto sizes = in.take(16, "the header");
   sequence.copy_names.resize(in.count(sizes, 0));
   sequence.flag_names.resize(in.count(sizes, 4));
-  const std::size_t count = in.count(sizes, 8);
-  for (std::string& name : sequence.copy_names) name = trim(in.take(64, "the name of a copy"));
-  for (std::string& name : sequence.flag_names) name = trim(in.take(64, "the name of a QC value"));
+  const std::size_t count = in.count(sizes, 8, max_observations);
+  for (std::string& copy : sequence.copy_names) copy = trim(in.take(64, "the name of a copy"));
+  for (std::string& flag : sequence.flag_names) flag = trim(in.take(64, "the name of a QC value"));
   sequence.first = in.get<std::int32_t>(in.take(8, "the first and last keys"), 0);
 
   const std::size_t values = sequence.copy_names.size() + sequence.flag_names.size();

@@ -124,9 +124,10 @@ bool is_obs_seq(std::string_view start) {
 ObservationSet read_obs_seq(const std::filesystem::path& path) {
   const MappedFile file(path, max_bytes);
   const std::string_view content = file.text();
+  Sequence sequence =
+      (is_binary(content) ? detail::parse_binary : detail::parse_text)(content, path.native());
   try {
-    return interpret(is_binary(content) ? detail::parse_binary(content)
-                                        : detail::parse_text(content));
+    return interpret(std::move(sequence));
   } catch (const InputError& error) {
     throw InputError("{}: {}", path, error.what());
   }

@@ -14,6 +14,9 @@
 
 namespace seiche::observations::detail {
 
+/// The most copies, the most QC values, and the most precomputed priors of one observation.
+inline constexpr std::size_t max_columns = 10'000;
+
 inline constexpr double dart_missing = -888888;
 inline constexpr double degrees_per_radian = 180 / std::numbers::pi;
 inline constexpr double seconds_per_day = 86400;
@@ -47,8 +50,8 @@ struct Sequence {
   std::vector<Record> records;  ///< the record of key k is at k - 1
 };
 
-/// These throw InputError with the place in the file, but not its name.
-Sequence parse_text(std::string_view text);
-Sequence parse_binary(std::string_view bytes);
+/// These throw InputError; `name` begins its message.
+Sequence parse_text(std::string_view text, std::string_view name);
+Sequence parse_binary(std::string_view bytes, std::string_view name);
 
 }  // namespace seiche::observations::detail

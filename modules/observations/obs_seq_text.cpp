@@ -10,7 +10,10 @@
 namespace seiche::observations::detail {
 namespace {
 
-constexpr std::string_view separators = " \t\r\n,";
+constexpr auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+constexpr auto is_separator = [](char c) {
+  return c == ' ' || c == ',' || (c >= '\t' && c <= '\r');
+};
 
 /// Also reads 1.5-102, where a long exponent has pushed out its letter.
 std::optional<double> fortran_number(std::string_view word) {
@@ -22,37 +25,28 @@ std::optional<double> fortran_number(std::string_view word) {
 
 class Reader {
  public:
-  explicit Reader(std::string_view text) : text_(text) {}
+  Reader(std::string_view text, std::string_view name) : text_(text), name_(name), rest_(text) {}
 
   [[noreturn]] void fail(std::string_view expected, std::string_view found) const {
-    const auto line = 1 + std::ranges::count(text_.substr(0, position_), '\n');
-    if (found.empty()) {
-      throw InputError("line {}: the file ends before {}; it was cut short", line, expected);
-    }
-    throw InputError("line {}: expected {}, found \"{}\"", line, expected, found.substr(0, 40));
+    const std::string_view before(text_.begin(), rest_.begin());
+    const auto line =
+        1 + std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r'));
+    if (found.empty())
+      throw InputError("{}:{}: the file ends before {}; it was cut short", name_, line, expected);
+    throw InputError("{}:{}: expected {}, found \"{}\"", name_, line, expected,
+                     found.substr(0, 40));
   }
 
-  std::string_view word() {
-    const std::size_t begin =
-        std::min(text_.find_first_not_of(separators, position_), text_.size());
-    position_ = std::min(text_.find_first_of(separators, begin), text_.size());
-    return text_.substr(begin, position_ - begin);
-  }
+  std::string_view word() { return up_to(is_separator); }
 
   /// The next line that holds something, or what remains of this one.
-  std::string_view line() {
-    const std::size_t begin =
-        std::min(text_.find_first_not_of(separators, position_), text_.size());
-    position_ = std::min(text_.find_first_of("\r\n", begin), text_.size());
-    return trim(text_.substr(begin, position_ - begin));
-  }
+  std::string_view line() { return trim(up_to(ends_line)); }
 
   /// Passes a label, which a wide number may follow without a space.
   bool take(std::string_view label) {
-    const std::size_t begin =
-        std::min(text_.find_first_not_of(separators, position_), text_.size());
-    const bool found = to_lower(text_.substr(begin, label.size())) == to_lower(label);
-    if (found) position_ = begin + label.size();
+    const std::string_view next(std::ranges::find_if_not(rest_, is_separator), rest_.end());
+    const bool found = same_type(next.substr(0, label.size()), label);
+    if (found) rest_ = next.substr(label.size());
     return found;
   }
 
@@ -70,8 +64,10 @@ class Reader {
     const bool once = star == std::string_view::npos;
     const auto count = once ? 1.0 : fortran_number(text.substr(0, star));
     const auto value = fortran_number(once ? text : text.substr(star + 1));
-    if (!count || !value || !(*count >= 1 && *count < 1e9)) fail(what, text);
+    if (!count || !value || !(*count >= 1 && *count <= max_columns)) fail(what, text);
     repeats_ = static_cast<int>(*count) - 1;
+    all_repeats_ += repeats_;
+    if (all_repeats_ > most_repeats_per_byte * text_.size()) fail("fewer repeats of numbers", text);
     repeated_ = *value;
     return *value;
   }
@@ -82,12 +78,12 @@ class Reader {
     return static_cast<std::int64_t>(value);
   }
 
-  /// A number of items, each of which takes at least a byte of the file.
-  std::size_t count(std::string_view what) {
+  /// A number of items, which the file must be long enough to hold.
+  std::size_t count(std::string_view what, std::size_t most = max_columns) {
     const std::int64_t value = integer(what);
-    if (value < 0 || static_cast<std::size_t>(value) > std::min(text_.size(), max_observations)) {
-      fail(what, formatted("{}", value));
-    }
+    most = std::min(most, text_.size());
+    if (value < 0 || static_cast<std::size_t>(value) > most)
+      fail(formatted("{}, at most {}", what, most), formatted("{}", value));
     return static_cast<std::size_t>(value);
   }
 
@@ -103,13 +99,25 @@ class Reader {
   }
 
  private:
+  static constexpr std::size_t most_repeats_per_byte = 16;
+
   static bool starts_observation(std::string_view text) {
-    return to_lower(text.substr(0, 3)) == "obs" &&
+    return same_type(text.substr(0, 3), "obs") &&
            text.find_first_not_of(" \t0123456789", 3) == std::string_view::npos;
   }
 
+  /// Passes any separators, and takes what follows up to the first character that `ends` it.
+  template <class Ends>
+  std::string_view up_to(const Ends& ends) {
+    const auto* const begin = std::ranges::find_if_not(rest_, is_separator);
+    rest_ = {std::find_if(begin, rest_.end(), ends), rest_.end()};
+    return {begin, rest_.begin()};
+  }
+
   std::string_view text_;
-  std::size_t position_ = 0;
+  std::string_view name_;
+  std::string_view rest_;
+  std::size_t all_repeats_ = 0;
   int repeats_ = 0;
   double repeated_ = 0;
 };
@@ -145,8 +153,8 @@ void read_ending(Reader& in, Record& record) {
 
 }  // namespace
 
-Sequence parse_text(std::string_view text) {
-  Reader in(text);
+Sequence parse_text(std::string_view text, std::string_view name) {
+  Reader in(text, name);
   Sequence sequence;
   in.expect("obs_sequence");
   if (!in.take("obs_kind_definitions")) in.expect("obs_type_definitions");
@@ -159,11 +167,11 @@ Sequence parse_text(std::string_view text) {
   in.expect("num_qc:");
   sequence.flag_names.resize(in.count("the number of QC values"));
   in.expect("num_obs:");
-  const std::size_t count = in.count("a number of observations that the file can hold");
+  const std::size_t count = in.count("the number of observations", max_observations);
   in.expect("max_num_obs:");
   in.integer("the largest number of observations");
-  for (std::string& name : sequence.copy_names) name = in.line();
-  for (std::string& name : sequence.flag_names) name = in.line();
+  for (std::string& copy : sequence.copy_names) copy = in.line();
+  for (std::string& flag : sequence.flag_names) flag = in.line();
   in.expect("first:");
   sequence.first = in.integer("the first key");
   in.expect("last:");

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/text.hpp"
 
 namespace seiche::observations {
 namespace {
@@ -50,10 +52,29 @@ void ObservationSet::append(ObservationSet other) {
   std::vector<int> renumbered;
   renumbered.reserve(other.types.size());
   for (const std::string& name : other.types) renumbered.push_back(add_type(name));
-  for (Observation& observation : other.list) {
-    observation.type = renumbered[observation.type];
-    list.push_back(std::move(observation));
+  for (Observation& observation : other.list) observation.type = renumbered[observation.type];
+  if (list.empty()) {
+    list = std::move(other.list);
+  } else {
+    list.insert(list.end(), std::move_iterator(other.list.begin()),
+                std::move_iterator(other.list.end()));
   }
+}
+
+std::optional<UnitConversion> find_value_conversion(std::string_view from, std::string_view to) {
+  const auto is_one_of = [](std::string_view units, std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, to_lower(trim(units))) > 0;
+  };
+  const auto of_salinity = [&](std::string_view units) {
+    return is_one_of(units, {"psu", "pss-78", "ppt", "g/kg", "g kg-1", "1e-3", "0.001", "1"});
+  };
+  const auto spelled = [&](std::string_view units) -> std::string_view {
+    if (is_one_of(units, {"c", "°c"})) return "degC";
+    return is_one_of(units, {"k"}) ? "K" : units;
+  };
+  if (from.empty() || to.empty() || same_type(from, to) || (of_salinity(from) && of_salinity(to)))
+    return UnitConversion{};
+  return find_conversion(spelled(from), spelled(to));
 }
 
 std::string_view name_of(Geometry geometry) {

@@ -4,11 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/base/calendar.hpp"
+#include "core/base/units.hpp"
 
 namespace seiche::observations {
 
@@ -80,6 +82,10 @@ struct ObservationSet {
 
 /// Letter case does not matter.
 bool same_type(std::string_view a, std::string_view b);
+
+/// For values whose units a heading gives, in any letter case. Units that are not named are taken
+/// to agree, and so are the labels of a salinity near 35. Nothing if they do not convert.
+std::optional<UnitConversion> find_value_conversion(std::string_view from, std::string_view to);
 
 std::string_view name_of(Geometry geometry);
 

@@ -11,28 +11,6 @@
 namespace seiche::observations {
 namespace {
 
-struct Scores {
-  double count = 0;
-  double departures = 0;
-  double squared_departures = 0;
-  double variances = 0;
-
-  void add(const Estimates& estimates, std::size_t index, double observed) {
-    const double departure = estimates.mean[index] - observed;
-    if (std::isnan(departure)) return;
-    count += 1;
-    departures += departure;
-    squared_departures += departure * departure;
-    if (!estimates.spread.empty()) variances += estimates.spread[index] * estimates.spread[index];
-  }
-
-  std::string line(std::string_view label, bool with_spread) const {
-    return formatted("    {:<7} bias {:<11.4g} RMSE {:<10.4g}", label, departures / count,
-                     std::sqrt(squared_departures / count)) +
-           (with_spread ? formatted(" spread {:.4g}", std::sqrt(variances / count)) : "");
-  }
-};
-
 NcVariable add_numbers(const NcFile& file, const std::string& name,
                        const std::vector<double>& values) {
   const NcVariable variable = file.add_variable(name, NcType::float64, {"observation"});
@@ -80,31 +58,6 @@ std::string describe_counts(std::span<const Outcome> outcomes) {
     if (counts[i] > 0) parts.push_back(formatted("{} {}", counts[i], outcome_names[i].phrase));
   }
   return join(parts);
-}
-
-std::vector<std::string> summarize(const ObservationSet& set, const Diagnostics& diagnostics) {
-  struct Type {
-    std::vector<Outcome> outcomes;
-    Scores before;
-    Scores after;
-  };
-  std::vector<Type> types(set.types.size());
-  for (std::size_t i = 0; i < set.list.size(); ++i) {
-    Type& type = types[set.list[i].type];
-    const Outcome outcome = type.outcomes.emplace_back(diagnostics.outcomes[i]);
-    if (!is_used(outcome)) continue;
-    type.before.add(diagnostics.prior, i, set.list[i].value);
-    type.after.add(diagnostics.posterior, i, set.list[i].value);
-  }
-  std::vector<std::string> lines;
-  const bool with_spread = !diagnostics.prior.spread.empty();
-  for (std::size_t t = 0; t < types.size(); ++t) {
-    if (types[t].outcomes.empty()) continue;
-    lines.push_back(formatted("  {}: {}", set.types[t], describe_counts(types[t].outcomes)));
-    if (types[t].before.count > 0) lines.push_back(types[t].before.line("before", with_spread));
-    if (types[t].after.count > 0) lines.push_back(types[t].after.line("after", with_spread));
-  }
-  return lines;
 }
 
 int dart_code(const Diagnostics& diagnostics, std::size_t index) {

@@ -27,10 +27,6 @@ struct Diagnostics {
 /// "81 assimilated, 2 outside the grid".
 std::string describe_counts(std::span<const Outcome> outcomes);
 
-/// Lines with each type's counts and, over those assimilated or evaluated, its bias (model less
-/// observed), RMSE and spread before and after.
-std::vector<std::string> summarize(const ObservationSet& set, const Diagnostics& diagnostics);
-
 /// DART's code for observation `index`: 2 or 3 if it was used but has no posterior.
 int dart_code(const Diagnostics& diagnostics, std::size_t index);
 

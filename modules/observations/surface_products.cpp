@@ -29,6 +29,7 @@ using Lookup = std::function<double(std::size_t)>;
 
 /// A variable's value for each value of `data`, if it has no dimension that `data` lacks.
 Lookup spread_over(const NcVariable& variable, const NcVariable& data) {
+  if (variable.size() > data.size()) return {};
   const std::vector<NcDimension> all = data.dimensions();
   std::vector<std::array<std::size_t, 2>> steps;  // the stride in `data`, and the size
   for (const NcDimension& dimension : variable.dimensions()) {

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <limits>
 #include <map>
 
 #include "core/base/calendar.hpp"
 #include "core/base/error.hpp"
+#include "core/base/stored_size.hpp"
 #include "core/base/table.hpp"
 #include "core/base/value_coding.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "modules/observations/obs_seq.hpp"
 #include "modules/observations/ocean_files.hpp"
 
@@ -18,14 +22,18 @@ namespace {
 struct Rows {
   std::vector<std::string> types;
   std::map<std::string, std::vector<double>> numbers;
+  std::string value_units;
+  std::string error_units;
+  /// The file and the place in it, to begin a message.
+  std::function<std::string(std::size_t row)> where;
 };
 
-// The places in columns_for() of the columns that do not hold plain numbers.
+// Places in columns_for(). Those after the time hold plain numbers.
 constexpr int type_column = 0;
 constexpr int date_column = 1;
 constexpr int time_column = 2;
-
 constexpr int value_column = 3;
+constexpr int error_column = 4;
 
 std::vector<Column> columns_for(Geometry geometry) {
   std::vector<Column> columns{
@@ -60,6 +68,13 @@ std::string units_of(const std::string& column, Geometry geometry) {
   return "";
 }
 
+/// Headings spell degrees in many ways; only those that count otherwise need a conversion.
+bool is_plain_degrees(const std::string& unit) {
+  const bool south = unit.ends_with("south") ||
+                     (unit.ends_with('s') && !unit.ends_with("degrees") && !unit.ends_with("degs"));
+  return !unit.starts_with("rad") && !unit.ends_with('w') && !unit.ends_with("west") && !south;
+}
+
 /// Turns "31/03/2020 18:00", or "03/31/2020 18:00", into "2020-03-31 18:00"; leaves other text.
 std::string with_year_first(const std::string& text, bool day_first) {
   const std::size_t first = text.find_first_of("/.-");
@@ -80,14 +95,24 @@ std::string date_text(const Table& table, std::size_t row) {
 
 /// Stops short at the first row that holds no date.
 std::vector<double> read_dates(const Table& table, bool day_first) {
-  std::vector<double> times;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
+  constexpr double no_date = std::numeric_limits<double>::infinity();
+  std::vector<double> times(table.rows());
+  for_each_item_on_host(times.size(), [&](std::size_t row) {
     const std::string text = with_year_first(date_text(table, row), day_first);
     const auto date = parse_date(text, Calendar::proleptic_gregorian);
-    if (!date && !text.empty()) break;
-    times.push_back(date ? time_of_date(*date) : missing);
-  }
+    times[row] = text.empty() ? missing : no_date;
+    if (date) times[row] = time_of_date(*date);
+  });
+  times.erase(std::ranges::find(times, no_date), times.end());
   return times;
+}
+
+bool order_matters(const Table& table) {
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string text = date_text(table, row);
+    if (text.find_first_of("/-") <= 2) return true;
+  }
+  return false;
 }
 
 std::vector<double> read_times(const Table& table) {
@@ -102,7 +127,8 @@ std::vector<double> read_times(const Table& table) {
   }
   // Whether day or month comes first is known if just one of the two serves every row.
   const std::vector<double> day_first = read_dates(table, true);
-  const std::vector<double> month_first = read_dates(table, false);
+  const std::vector<double> month_first =
+      order_matters(table) ? read_dates(table, false) : day_first;
   std::size_t row = std::max(day_first.size(), month_first.size());
   if (day_first.size() == month_first.size()) {
     const auto agree = [](double a, double b) { return a == b || std::isnan(a); };
@@ -128,6 +154,12 @@ ObservationSet assemble(const std::filesystem::path& path, const Rows& rows, Geo
         "{}: give exactly one of the columns error (a standard deviation) and error_variance",
         path);
   }
+  const bool relative = rows.error_units == "%" && rows.value_units != "%";
+  const auto error_conversion = find_value_conversion(rows.error_units, rows.value_units);
+  if (relative || !error_conversion) {
+    throw InputError("{}: the errors are in '{}'; give them in the units of the values", path,
+                     rows.error_units);
+  }
   const bool sphere = geometry == Geometry::sphere;
   const auto x = column(sphere ? "lon" : "x");
   const auto y = column(sphere ? "lat" : "y");
@@ -139,16 +171,17 @@ ObservationSet assemble(const std::filesystem::path& path, const Rows& rows, Geo
 
   ObservationSet set;
   set.geometry = geometry;
+  set.value_units = rows.value_units;
   set.list.resize(rows.types.size());
   for (std::size_t row = 0; row < set.list.size(); ++row) {
     Observation& observation = set.list[row];
     observation.place = {x(row), y(row, 0)};
     if (sphere && std::abs(y(row)) > 90) {
-      throw InputError("{}: observation {} is at latitude {}; are lon and lat swapped?", path,
-                       row + 1, y(row));
+      throw InputError("{}: the latitude is {}; are lon and lat swapped?", rows.where(row), y(row));
     }
     observation.value = value(row);
-    observation.error_variance = variance(row, error(row) * std::abs(error(row)));
+    const double sd = error_conversion->scale * error(row);
+    observation.error_variance = variance(row, sd * std::abs(sd));  // a negative one stays so
     observation.quality = std::isnan(quality(row)) ? 0 : quality(row);
     observation.time = time(row);
     observation.type = set.add_type(rows.types[row].empty() ? "UNNAMED" : rows.types[row]);
@@ -193,7 +226,9 @@ void read_priors(const NcVariable& variable, ObservationSet& set) {
 ObservationSet read_text_table(const std::filesystem::path& path, Geometry geometry) {
   const std::vector<Column> columns = columns_for(geometry);
   const Table table(path, columns);
-  Rows rows;
+  Rows rows{.value_units = table.unit(value_column),
+            .error_units = table.unit(error_column),
+            .where = [&](std::size_t row) { return table.where(row); }};
   for (std::size_t row = 0; row < table.rows(); ++row)
     rows.types.push_back(table.text(row, type_column));
   rows.numbers["time"] = read_times(table);
@@ -201,9 +236,8 @@ ObservationSet read_text_table(const std::filesystem::path& path, Geometry geome
     if (!table.has(c)) continue;
     const std::string wanted = units_of(columns[c].name, geometry);
     const std::string& given = table.unit(c);
-    const bool as_is = wanted.empty() || given.empty() ||
-                       (wanted == "degree" && !given.starts_with("rad") && !given.ends_with('w') &&
-                        !given.ends_with("west"));
+    const bool as_is =
+        wanted.empty() || given.empty() || (wanted == "degree" && is_plain_degrees(given));
     const auto conversion = as_is ? UnitConversion{} : find_conversion(given, wanted);
     if (!conversion) {
       throw InputError("{}: the column {} is in '{}', which does not convert to {}", path,
@@ -211,21 +245,24 @@ ObservationSet read_text_table(const std::filesystem::path& path, Geometry geome
     }
     std::vector<double>& numbers = rows.numbers[columns[c].name];
     numbers.resize(table.rows());
-    for (std::size_t row = 0; row < table.rows(); ++row)
+    for_each_item_on_host(numbers.size(), [&](std::size_t row) {
       numbers[row] = (*conversion)(table.number_or_nan(row, c));
+    });
   }
-  ObservationSet set = assemble(path, rows, geometry);
-  set.value_units = table.unit(value_column);
-  return set;
+  return assemble(path, rows, geometry);
 }
 
 ObservationSet read_netcdf_table(const std::filesystem::path& path, Geometry geometry) {
   const NcFile file = NcFile::open(path);
   const std::vector<Column> columns = columns_for(geometry);
-  Rows rows;
+  Rows rows{
+      .where = [&](std::size_t row) { return formatted("{}: observation {}", path, row + 1); }};
+  std::string standard_name;
   for (int c = 0; c < std::ssize(columns); ++c) {
-    const auto variable = c == date_column ? std::nullopt : find_column(file, columns[c]);
+    auto variable = c == date_column ? std::nullopt : find_column(file, columns[c]);
+    if (!variable && c == time_column) variable = find_column(file, columns[date_column]);
     if (!variable) continue;
+    require_stored(file, *variable);
     const std::vector<NcDimension> shape = variable->dimensions();
     if (!shape.empty() && shape[0].size > max_observations) {
       throw InputError("{}: a file may hold at most {} observations", path, max_observations);
@@ -239,9 +276,14 @@ ObservationSet read_netcdf_table(const std::filesystem::path& path, Geometry geo
                        variable->size(), rows.types.size());
     }
     std::vector<double> numbers = read_decoded(*variable, {}, units_of(columns[c].name, geometry));
+    const std::string given = variable->text_attribute("units").value_or("");
+    if (c == error_column) rows.error_units = given;
+    if (c == value_column) {
+      rows.value_units = given;
+      standard_name = variable->text_attribute("standard_name").value_or("");
+    }
     if (c == time_column) {
-      const auto units = parse_time_units(variable->text_attribute("units").value_or(""),
-                                          variable->text_attribute("calendar").value_or(""));
+      const auto units = parse_time_units(given, variable->text_attribute("calendar").value_or(""));
       if (!units)
         throw InputError("{}: give it units such as 'hours since 2020-01-01'", variable->where());
       for (double& time : numbers) time = observation_time(*units, time);
@@ -250,11 +292,11 @@ ObservationSet read_netcdf_table(const std::filesystem::path& path, Geometry geo
     rows.numbers[columns[c].name] = std::move(numbers);
   }
   ObservationSet set = assemble(path, rows, geometry);
-  if (const auto value = find_column(file, columns[value_column])) {
-    set.value_units = value->text_attribute("units").value_or("");
-    set.value_standard_name = value->text_attribute("standard_name").value_or("");
+  set.value_standard_name = standard_name;
+  if (const auto priors = file.find_variable("priors")) {
+    require_stored(file, *priors);
+    read_priors(*priors, set);
   }
-  if (const auto priors = file.find_variable("priors")) read_priors(*priors, set);
   return set;
 }
 
@@ -279,15 +321,6 @@ std::vector<ObservationSet> read_observation_file(const std::filesystem::path& p
                      name_of(sets[0].geometry), name_of(geometry));
   }
   return sets;
-}
-
-ObservationSet read_observations(std::span<const std::filesystem::path> paths, Geometry geometry) {
-  ObservationSet all;
-  all.geometry = geometry;
-  for (const std::filesystem::path& path : paths) {
-    for (ObservationSet& set : read_observation_file(path, geometry)) all.append(std::move(set));
-  }
-  return all;
 }
 
 }  // namespace seiche::observations

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <filesystem>
-#include <span>
 #include <vector>
 
 #include "modules/observations/observation.hpp"
@@ -16,9 +15,6 @@ ObservationSet read_netcdf_table(const std::filesystem::path& path, Geometry geo
 /// Any kind of file, told by its content. One that holds several quantities gives a set for each.
 std::vector<ObservationSet> read_observation_file(const std::filesystem::path& path,
                                                   Geometry geometry);
-
-/// Reads sequences and tables, told apart by their content, into one set in the order given.
-ObservationSet read_observations(std::span<const std::filesystem::path> paths, Geometry geometry);
 
 /// The column that holds one kind of vertical coordinate.
 struct VerticalColumn {

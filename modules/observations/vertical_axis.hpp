@@ -41,8 +41,8 @@ int find_surface_level(const std::vector<double>& column, const std::string& uni
 struct VerticalPosition {
   Outcome outcome = Outcome::assimilated;
   double level = missing;  ///< as find_level gives it; NaN if the column must be searched
-  double coordinate =
-      missing;  ///< in the axis's units; NaN if the column must be read, or has none
+  /// In the axis's units; NaN if the column must be read, or has none.
+  double coordinate = missing;
 };
 
 /// Places observations on one axis. A flat field takes every observation.

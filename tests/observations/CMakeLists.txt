@@ -1,1 +1,2 @@
 seiche_test(observations SOURCES grid_test.cpp readers_test.cpp USES seiche::observations)
+seiche_fuzzer(observations USES seiche::observations)

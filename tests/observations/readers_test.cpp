@@ -2,54 +2,17 @@
 #include <cmath>
 
 #include "core/base/text.hpp"
+#include "modules/observations/fit.hpp"
 #include "modules/observations/obs_seq.hpp"
 #include "modules/observations/report.hpp"
 #include "modules/observations/tables.hpp"
+#include "tests/observations/sequences.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche::observations {
 namespace {
 
 using testing::fails_with;
-
-constexpr std::string_view two_observations = R"( obs_sequence
-obs_type_definitions
- 1
- 7 RADAR
- num_copies: 2 num_qc: 1
- num_obs: 2 max_num_obs: 2
-truth
-NCEP observation
-Data QC
- first: 2 last: 1
- OBS 1
- 1.5 2.5D+00
- 0
- 2, 2*-1
-obdef
-loc3d
- 3.141592653589793 0.0 50000.0 2
-kind
- 7
-platform 1 2
-external_FO 3 1
- 2*4.0
- 5.0
- 60 2
- 1.0-100
- OBS 2
- 3.5
- -888888.0
- 4
- -1 1 -1
-obdef
-loc3d
- 0 0 0 -2
-kind
- -12
- 0 1
- 0.25
-)";
 
 void expect_same(const ObservationSet& a, const ObservationSet& b) {
   ASSERT_EQ(a.list.size(), b.list.size());
@@ -84,6 +47,32 @@ TEST(ObsSeq, ReadsEveryFortranSpellingAndWritesItBack) {
   expect_same(read_obs_seq(folder.path() / "out"), set);
 }
 
+TEST(ObsSeq, ReadsBinaryInEitherByteOrder) {
+  const testing::ScratchFolder folder;
+  for (const std::endian order : {std::endian::little, std::endian::big}) {
+    const ObservationSet set = read_obs_seq(folder.write("in", binary_sequence(order)));
+    ASSERT_EQ(set.list.size(), 2U);
+    EXPECT_EQ(set.types, std::vector<std::string>{"SONDE"});
+    EXPECT_EQ(set.list[0].priors, (std::vector<double>{279, 281}));
+    EXPECT_EQ(set.list[1].place.x, 90);
+    EXPECT_EQ(set.list[1].time, 3 * 86400 + 90);
+    EXPECT_EQ(set.list[1].error_variance, 4);
+    EXPECT_EQ(set.copies.at(0).values, (std::vector<double>{280, 270}));
+  }
+}
+
+TEST(ObsSeq, WhatIsWrittenCanBeReadWhateverTheNames) {
+  const testing::ScratchFolder folder;
+  for (const auto& [type, copy] : {std::pair{"", ""}, {"IDENTITY", "two\nlines"}, {"a, b", ","}}) {
+    const ObservationSet set =
+        read_obs_seq(folder.write("in", binary_sequence(std::endian::big, type, copy)));
+    write_obs_seq(folder.path() / "out", set);
+    const ObservationSet again = read_obs_seq(folder.path() / "out");
+    EXPECT_EQ(again.list.at(1).value, 270.5);
+    EXPECT_EQ(again.copies.at(0).values, set.copies[0].values);
+  }
+}
+
 TEST(ObsSeq, SaysWhatIsWrongAndWhere) {
   const testing::ScratchFolder folder;
   const auto altered = [&](std::string_view from, std::string_view to) {
@@ -92,11 +81,13 @@ TEST(ObsSeq, SaysWhatIsWrongAndWhere) {
       read_obs_seq(path);
     };
   };
-  EXPECT_TRUE(fails_with(altered("2.5D+00", "*****"), {"line 12", "*****"}));
+  EXPECT_TRUE(fails_with(altered("2.5D+00", "*****"), {"in:12:", "*****"}));
   EXPECT_TRUE(fails_with(altered("-1 1 -1", "-1 2 -1"), {"links", "key 2"}));
   EXPECT_TRUE(fails_with(altered("kind\n 7", "kind\n 8"), {"type 8"}));
   EXPECT_TRUE(fails_with(altered("num_obs: 2", "num_obs: 1"), {"num_obs = 1"}));
-  EXPECT_TRUE(fails_with(altered("num_obs: 2", "num_obs: 99999999999"), {"line 6"}));
+  EXPECT_TRUE(fails_with(altered("num_obs: 2", "num_obs: 99999999999"), {"in:6:"}));
+  EXPECT_TRUE(fails_with(altered("num_copies: 2", "num_copies: 9999"), {"in:5:", "at most"}));
+  EXPECT_TRUE(fails_with(altered("2*4.0", "999999*4.0"), {"in:23:", "999999*4.0"}));
   EXPECT_TRUE(fails_with(altered(" 0.25\n", ""), {"cut short"}));
 }
 
@@ -134,13 +125,13 @@ TEST(ObsSeq, ReadsFilesOfDartAndItsUsers) {
 
 TEST(Tables, TextAndNetcdfGiveTheSameObservations) {
   const testing::ScratchFolder folder;
-  const std::vector text{
+  const auto text =
       folder.write("table.csv",
                    "Cruise 12\n"
                    "Type;Longitude;Latitude;Depth (km);Pressure (hPa);Value;Error;Time\n"
                    "ctd;-30,5;10;0,25;;3,5;0,5;02.01.1601 01:00\n"
-                   "CTD;20;-10;;850;NA;-2;2 Jan 1601 02:00\n")};
-  const ObservationSet set = read_observations(text, Geometry::sphere);
+                   "CTD;20;-10;;850;NA;-2;2 Jan 1601 02:00\n");
+  const ObservationSet set = read_observation_file(text, Geometry::sphere).at(0);
   EXPECT_EQ(set.types.size(), 1U);
   EXPECT_EQ(set.list[0].place.z, 250);
   EXPECT_EQ(set.list[0].time, 25 * 3600);
@@ -149,12 +140,12 @@ TEST(Tables, TextAndNetcdfGiveTheSameObservations) {
 
   const Diagnostics diagnostics{
       {Outcome::assimilated, Outcome::invalid_value}, {{4.5, missing}, {}}, {{3, missing}, {}}};
-  const std::vector binary{folder.path() / "table.nc"};
-  write_diagnostics(NcFile::create(binary[0]), set, diagnostics, true);
-  expect_same(read_observations(binary, Geometry::sphere), set);
-  const std::vector<std::string> lines = summarize(set, diagnostics);
+  const auto binary = folder.path() / "table.nc";
+  write_diagnostics(NcFile::create(binary), set, diagnostics, true);
+  expect_same(read_observation_file(binary, Geometry::sphere).at(0), set);
+  const std::vector<std::string> lines = describe_fit(set, diagnostics);
   EXPECT_EQ(lines.at(0), "  ctd: 1 assimilated, 1 with a missing value or place");
-  EXPECT_TRUE(lines.at(2).starts_with("    after   bias -0.5        RMSE 0.5"));
+  EXPECT_TRUE(lines.at(2).starts_with("    after              bias -0.5        RMSE 0.5"));
 }
 
 TEST(Tables, OneRowCanSettleWhetherDayOrMonthComesFirst) {
@@ -168,6 +159,17 @@ TEST(Tables, OneRowCanSettleWhetherDayOrMonthComesFirst) {
   EXPECT_EQ(first_day("2/13/1601"), 1);
 }
 
+TEST(Tables, ErrorsTakeTheUnitsOfTheValues) {
+  const testing::ScratchFolder folder;
+  const auto variance = [&](const std::string& headings) {
+    const auto path = folder.write("table.csv", "type,x," + headings + "\na,0,1,3");
+    return read_text_table(path, Geometry::ring).list[0].error_variance;
+  };
+  EXPECT_NEAR(variance("value (m),error (cm)"), 9e-4, 1e-18);
+  EXPECT_EQ(variance("value (°C),error (K)"), 9);
+  EXPECT_EQ(variance("value (psu),error (1)"), 9);
+}
+
 TEST(Tables, RefuseWhatTheyCannotBeSureOf) {
   const testing::ScratchFolder folder;
   const auto reading = [&](const std::string& text) {
@@ -176,7 +178,9 @@ TEST(Tables, RefuseWhatTheyCannotBeSureOf) {
   EXPECT_TRUE(fails_with(reading("type,lon,lat,value,error,time\na,1,2,3,4,01/02/2020\n"),
                          {":2", "ambiguous"}));
   EXPECT_TRUE(fails_with(reading("type,lon,lat,value\na,1,2,3\n"), {"error_variance"}));
-  EXPECT_TRUE(fails_with(reading("type,lon,lat,value,error\na,1,120,3,4\n"), {"swapped"}));
+  EXPECT_TRUE(fails_with(reading("type,lon,lat,value,error\na,1,120,3,4\n"), {":2:", "swapped"}));
+  EXPECT_TRUE(fails_with(reading("type,lon,lat (°S),value,error\na,1,2,3,4\n"), {"lat", "°s"}));
+  EXPECT_TRUE(fails_with(reading("type,lon,lat,value,error (%)\na,1,2,3,4\n"), {"'%'"}));
   EXPECT_TRUE(
       fails_with(reading("type,lon,lat,depth (dbar),value,error\na,1,2,3,4,5\n"), {"dbar"}));
 }
