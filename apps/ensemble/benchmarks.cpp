@@ -63,7 +63,7 @@ void paper_size(benchmark::State& state) {
     const AnalysisResult result = analyse(Communicator::world(), problem.layout, store,
                                           problem.observations, problem.options, {enter});
     state.SetIterationTime(whole.seconds());
-    state.counters["assimilation_s"] = timers.seconds("assimilation");
+    state.counters["assimilation_s"] = timers.seconds("assimilating");
     state.counters["generation_s"] = timers.seconds("reading");
     state.counters["device_bytes"] = free_before - least_free;
     state.counters["slabs"] = store.slabs();

@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
     if (model.choice("kind", {"lorenz96", "shallow_water"}, "lorenz96") == "shallow_water") {
       run_shallow_water_twin(context);
     } else {
-      run_twin_command(context, lorenz96(read_lorenz96_options(model)));
+      run_twin_command(context, lorenz96(read_lorenz96_options(model)), lorenz96_experiment);
     }
   };
   return seiche::run(

@@ -25,6 +25,7 @@ Layout staggered_layout(const atmosphere::TwinLake& lake) {
   Layout layout;
   layout.grids = {grid(centres, centres), grid(faces, centres), grid(centres, faces)};
   layout.variables = {{.name = "h", .grid = 0}, {.name = "u", .grid = 1}, {.name = "v", .grid = 2}};
+  layout.periods = {lake.size * lake.spacing, lake.size * lake.spacing};
   return layout;
 }
 
@@ -63,13 +64,7 @@ void run_shallow_water_twin(Context& context) {
   model.correlate = [&](std::span<double> noise) {
     correlate_on_squares(noise, lake.size, length);
   };
-  run_twin_command(context, model,
-                   {.cycles = 10,
-                    .spin_up = 0,
-                    .observed_share = 0.1,
-                    .observation_variance = 0.5,
-                    .background_variance = 0.5,
-                    .seed = 1});
+  run_twin_command(context, model);
 }
 
 }  // namespace seiche::ensemble

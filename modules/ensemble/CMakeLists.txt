@@ -7,8 +7,10 @@ seiche_library(ensemble
     forward.cpp
     inverse_root.cpp
     lorenz96.cpp
+    member_list.cpp
     memory_store.cpp
     model_files.cpp
+    observation_output.cpp
     partition.cpp
     selection.cpp
     settings.cpp
@@ -16,6 +18,8 @@ seiche_library(ensemble
     statistics_files.cpp
     tiling.cpp
     twin.cpp
+    unpacked_member.cpp
+    whole_members.cpp
   KOKKOS
     block.cpp
     letkf.cpp

@@ -34,8 +34,7 @@ namespace {
       block.patch().grid_column(place.index % block.patch().columns(), grid.width());
   throw InputError(
       "{}: '{}' is {} at x = {:g}, y = {:g} (level {}, row {}, column {}, counted from 0), unlike "
-      "other "
-      "members; repair this member or leave it out",
+      "other members; repair this member or leave it out",
       store.name_of(static_cast<int>(odd - values.begin())), layout.variables[place.variable].name,
       std::isnan(*odd) ? "NaN or missing" : formatted("{}", *odd), grid.x(column), grid.y(column),
       place.index / block.patch().columns(), column / grid.width(), column % grid.width());
@@ -51,18 +50,20 @@ class Analysis {
         store_(store),
         options_(options),
         monitor_(monitor),
+        memory_bytes_(memory_for_state(comm, options)),
         selection_(layout, set, options),
         partition_(layout, selection_.footprints(), options.inflation.kind, comm.size(),
-                   memory_for_state(comm, options)),
+                   memory_bytes_),
         forward_(comm, layout, partition_, selection_.samples()),
         rounds_(partition_.rounds(comm.rank())) {}
 
   AnalysisResult run() {
     selection_.require_some();
+    monitor_.enter_phase("reading");
+    store_.begin(comm_.size() == 1 && rounds_.size() == 1, memory_bytes_);
     observe_prior();
     selection_.require_some();
     update();
-    monitor_.enter_phase("forward operator");
     result_.posteriors = selection_.posteriors(forward_.evaluate());
     result_.diagnostics = {selection_.outcomes(), moments_of(result_.priors, layout_.members),
                            moments_of(result_.posteriors, layout_.members)};
@@ -79,9 +80,10 @@ class Analysis {
     for (const int share : shares)
       blocks_.emplace_back(layout_, partition_.shares()[share].patch, options_.inflation.kind);
     store_.load(blocks_);
-    monitor_.enter_phase("checks and statistics");
+    monitor_.enter_phase("set-up");
     std::int64_t confined = 0;
     for (Block& block : blocks_) {
+      mask_zeros(block);
       compute_moments(block, Statistic::prior_mean, Statistic::prior_sd);
       if (const auto place = find_invalid(block)) reject(block, *place, store_);
       const std::int64_t moved = confine(block, true);
@@ -94,7 +96,6 @@ class Analysis {
   }
 
   void probe(const std::vector<int>& shares) {
-    monitor_.enter_phase("forward operator");
     for (std::size_t i = 0; i < shares.size(); ++i) forward_.probe(shares[i], blocks_[i]);
   }
 
@@ -112,7 +113,7 @@ class Analysis {
   }
 
   void finish(Block& block) {
-    monitor_.enter_phase("checks and statistics");
+    monitor_.enter_phase("writing");
     if (options_.inflation.relaxation > 0) {
       compute_moments(block, Statistic::mean, Statistic::sd);
       relax_to_prior_spread(block, options_.inflation.relaxation);
@@ -127,7 +128,7 @@ class Analysis {
   }
 
   void update() {
-    monitor_.enter_phase("assimilation");
+    monitor_.enter_phase("assimilating");
     std::unique_ptr<Filter> filter;
     if (const Batch batch = selection_.batch(result_.priors);
         !batch.sources.empty() && !rounds_.empty()) {
@@ -139,7 +140,7 @@ class Analysis {
         if (round >= rounds_.size()) return blocks_.clear();
         if (round > 0) load(rounds_[round]);
         for (Block& block : blocks_) {
-          monitor_.enter_phase("assimilation");
+          monitor_.enter_phase("assimilating");
           if (filter) filter->update(block);
           finish(block);
         }
@@ -158,6 +159,7 @@ class Analysis {
   EnsembleStore& store_;
   const FilterOptions& options_;
   const Monitor& monitor_;
+  std::size_t memory_bytes_;
   Selection selection_;
   Partition partition_;
   ForwardOperator forward_;
@@ -192,6 +194,7 @@ AnalysisResult analyse(const Communicator& comm, const Layout& layout, EnsembleS
                        const observations::ObservationSet& set, const FilterOptions& options,
                        const Monitor& monitor) {
   require_supported(layout, options);
+  monitor.enter_phase("set-up");
   return Analysis(comm, layout, store, set, options, monitor).run();
 }
 

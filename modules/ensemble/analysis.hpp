@@ -23,6 +23,9 @@ class EnsembleStore {
   EnsembleStore& operator=(const EnsembleStore&) = delete;
   virtual ~EnsembleStore() = default;
 
+  /// Collective; comes first. `at_once` says that there is one rank, which loads and saves whole
+  /// grids a single time; `memory_bytes` is what a rank may give to its part of the state.
+  virtual void begin(bool /*at_once*/, std::size_t /*memory_bytes*/) {}
   /// Sets the members and, under adaptive inflation, its two fields, with NaN to start afresh.
   virtual void load(std::span<Block> blocks) = 0;
   /// Collective; a rank may have no blocks. Comes only after the whole prior has been checked.

@@ -5,9 +5,12 @@
 #include <set>
 
 #include "core/base/error.hpp"
+#include "core/parallel/device.hpp"
 #include "modules/ensemble/file_store.hpp"
+#include "modules/ensemble/member_list.hpp"
+#include "modules/ensemble/observation_output.hpp"
 #include "modules/ensemble/selection.hpp"
-#include "modules/observations/obs_seq.hpp"
+#include "modules/observations/fit.hpp"
 #include "modules/observations/tables.hpp"
 
 namespace seiche::ensemble {
@@ -15,8 +18,9 @@ namespace {
 
 using observations::ObservationSet;
 
-constexpr const char* sequence_name = "obs_seq.final";
-constexpr const char* table_name = "observations.nc";
+/// Doubles that a rank holds for each observation and member: the priors twice, the posteriors, and
+/// the sweep's slopes and shifts.
+constexpr double rows_per_observation = 5;
 
 struct Problem {
   EnsembleSettings ensemble;
@@ -26,6 +30,38 @@ struct Problem {
   bool members_in_sequence = true;
   ObservationSet observations;
 };
+
+/// If the file names the units of its values, and the model those of the variable observed.
+void convert_to_model_units(const std::filesystem::path& path, const Problem& problem,
+                            ObservationSet& set) {
+  for (const TypeOptions& type : problem.options.types) {
+    if (type.variable == no_variable || type.precomputed) continue;
+    const auto found = std::ranges::find_if(set.types, [&](const std::string& name) {
+      return observations::same_type(name, type.name);
+    });
+    if (found == set.types.end()) continue;
+    const FieldSource& source = problem.model.sources[type.variable];
+    const auto conversion = observations::find_value_conversion(set.value_units, source.units);
+    if (!conversion) {
+      throw InputError(
+          "{}: {} is in '{}', which does not convert to the '{}' of '{}'; correct the units, or "
+          "remove them",
+          path, type.name, set.value_units, source.units, source.terms[0]);
+    }
+    for (observations::Observation& observation : set.list) {
+      if (observation.type != found - set.types.begin()) continue;
+      observation.value = (*conversion)(observation.value);
+      observation.error_variance *= conversion->scale * conversion->scale;
+    }
+  }
+}
+
+/// What every rank holds of the observations.
+double replicated_bytes(const Problem& problem) {
+  const double row_bytes = sizeof(double) * problem.model.layout.members;
+  return static_cast<double>(problem.observations.list.size()) *
+         (rows_per_observation * row_bytes + 3 * sizeof(Sample));
+}
 
 Problem read_problem(Context& context) {
   context.enter_phase("reading");
@@ -37,12 +73,21 @@ Problem read_problem(Context& context) {
     problem.options = read_filter_options(root, problem.model);
     problem.inflation_files =
         read_inflation_files(root.section("inflation"), problem.options.inflation.kind);
-    const Section section = root.section("observations");
-    problem.members_in_sequence = section.flag("write_members", true);
-    const auto paths = section.input_files("files");
+    problem.members_in_sequence = root.section("output").flag("member_estimates", true);
+    const auto paths = root.section("observations").input_files("files");
     context.finish_settings();
-    require_supported(problem.model.layout, problem.options);
-    problem.observations = observations::read_observations(paths, problem.model.layout.geometry());
+    const Layout& layout = problem.model.layout;
+    require_supported(layout, problem.options);
+    for (const auto& path : {problem.inflation_files.mean, problem.inflation_files.sd}) {
+      if (!path.empty()) check_inflation_file(path, layout, problem.ensemble.members[0]);
+    }
+    problem.observations.geometry = layout.geometry();
+    for (const std::filesystem::path& path : paths) {
+      for (ObservationSet& set : observations::read_observation_file(path, layout.geometry())) {
+        convert_to_model_units(path, problem, set);
+        problem.observations.append(std::move(set));
+      }
+    }
   });
   return problem;
 }
@@ -87,48 +132,6 @@ void report_problem(const Context& context, const Problem& problem) {
   }
 }
 
-/// Adds the members' estimates to the observations, under DART's names.
-void add_dart_copies(const AnalysisResult& result, int members, bool with_members,
-                     ObservationSet& set) {
-  const observations::Diagnostics& diagnostics = result.diagnostics;
-  set.copies.push_back({"prior ensemble mean", diagnostics.prior.mean});
-  set.copies.push_back({"posterior ensemble mean", diagnostics.posterior.mean});
-  set.copies.push_back({"prior ensemble spread", diagnostics.prior.spread});
-  set.copies.push_back({"posterior ensemble spread", diagnostics.posterior.spread});
-  for (int m = 0; with_members && m < members; ++m) {
-    for (const bool prior : {true, false}) {
-      std::vector<double> values(set.list.size());
-      for (std::size_t i = 0; i < values.size(); ++i)
-        values[i] = (prior ? result.priors : result.posteriors)[i * members + m];
-      set.copies.push_back(
-          {formatted("{} ensemble member {:6}", prior ? "prior" : "posterior", m + 1),
-           std::move(values)});
-    }
-  }
-  std::vector<double> codes(set.list.size());
-  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = dart_code(diagnostics, i);
-  set.flags.push_back({"DART quality control", std::move(codes)});
-}
-
-void write_observations(Context& context, Problem& problem, const AnalysisResult& result) {
-  const int members = problem.model.layout.members;
-  const ObservationSet& set = problem.observations;
-  NcFile table =
-      context.create_netcdf(table_name, "Observations and the ensemble's estimates of them");
-  write_diagnostics(table, set, result.diagnostics,
-                    problem.model.dated || set.geometry == observations::Geometry::sphere);
-  table.add_dimension("member", members);
-  for (const bool prior : {true, false}) {
-    table.add_variable(prior ? "priors" : "posteriors", NcType::float64, {"observation", "member"})
-        .set_attribute("_FillValue", std::vector{observations::missing})
-        .describe(formatted("each member's {} estimate", prior ? "prior" : "posterior"), "")
-        .write(prior ? result.priors : result.posteriors);
-  }
-  table.close();
-  add_dart_copies(result, members, problem.members_in_sequence, problem.observations);
-  write_obs_seq(context.output().stage(sequence_name), set);
-}
-
 }  // namespace
 
 void run_analysis(Context& context) {
@@ -143,26 +146,37 @@ void run_analysis(Context& context) {
                        name);
   }
   context.expect_outputs(outputs);
+  const Communicator& comm = context.comm();
+  collectively(comm, [&] {
+    require_host_memory("the members' estimates of the observations", replicated_bytes(problem));
+    if (!comm.is_root()) return;
+    require_no_stale_members(context.settings().section("ensemble"), context.output().folder(),
+                             outputs);
+  });
   report_problem(context, problem);
 
   AnalysisResult result;
   {
     Progress progress = context.progress("analysis");
-    result =
-        analyse(context.comm(), problem.model.layout, store, problem.observations, problem.options,
-                {[&](const std::string& phase) { context.enter_phase(phase); },
-                 [&](double done) { progress.update(done); }});
+    result = analyse(comm, problem.model.layout, store, problem.observations, problem.options,
+                     {[&](const std::string& phase) { context.enter_phase(phase); },
+                      [&](double done) { progress.update(done); }});
   }
   context.enter_phase("writing");
-  on_root(context.comm(), [&] { write_observations(context, problem, result); });
-  store.publish();
-  on_root(context.comm(), [&] {
-    for (const char* name : {sequence_name, table_name}) context.output().publish(name);
+  const ObservationSet& set = problem.observations;
+  collectively(comm, [&] {
+    store.publish();
+    if (comm.is_root()) {
+      write_observation_table(
+          context, set, result,
+          problem.model.dated || set.geometry == observations::Geometry::sphere);
+    }
+    if (comm.rank() == comm.size() - 1)
+      write_observation_sequence(context, set, result, problem.members_in_sequence);
   });
 
   context.report("observations", describe_counts(result.diagnostics.outcomes));
-  for (const std::string& line : summarize(problem.observations, result.diagnostics))
-    context.print("  " + line);
+  for (const std::string& line : describe_fit(set, result.diagnostics)) context.print("  " + line);
   if (result.priors_confined + result.posteriors_confined > 0) {
     context.report("moved onto a bound",
                    formatted("{} prior and {} posterior values", result.priors_confined,
@@ -183,9 +197,6 @@ void check_analysis(Context& context) {
   const Partition partition(layout, selection.footprints(), problem.options.inflation.kind, ranks,
                             memory_for_state(context.comm(), problem.options));
   const double row_bytes = sizeof(double) * layout.members;
-  constexpr double rows_per_observation = 5;  // its priors twice, posteriors, slopes and shifts
-  const double replicated = static_cast<double>(problem.observations.list.size()) *
-                            (rows_per_observation * row_bytes + 3 * sizeof(Sample));
   std::vector<RankLoad> loads(ranks);
   std::size_t most_rounds = 0;
   for (int rank = 0; rank < ranks; ++rank) {
@@ -199,7 +210,7 @@ void check_analysis(Context& context) {
       }
       loads[rank].memory_bytes = std::max(loads[rank].memory_bytes, bytes);
     }
-    loads[rank].memory_bytes += replicated;
+    loads[rank].memory_bytes += replicated_bytes(problem);
   }
   std::set<std::pair<int, int>> links;
   const std::vector<Sample>& samples = selection.samples();

@@ -65,12 +65,35 @@ void read_term(const GriddedVariable& term, const FieldShape& shape, const Patch
   }
 }
 
+/// One level, or all of them.
+std::vector<char> read_mask(const GriddedVariable& mask, const FieldShape& shape,
+                            const Patch& patch) {
+  const std::size_t levels = mask.z().size;
+  if (mask.x().size != shape.width || mask.y().size != shape.rows ||
+      (levels > 1 && levels < shape.levels)) {
+    throw InputError("{}: it is {} x {} x {}, which does not cover a variable of {} x {} x {}",
+                     mask.variable().where(), levels, mask.y().size, mask.x().size, shape.levels,
+                     shape.rows, shape.width);
+  }
+  GridWindow window = window_of(patch);
+  window.z = range_of(0, std::min(levels, shape.levels));
+  const std::vector<double> values = mask.read(window);
+  std::vector<char> wet(values.size());
+  std::ranges::transform(values, wet.begin(), [](double value) { return std::abs(value) > 0; });
+  return wet;
+}
+
 }  // namespace
 
 FieldShape shape_of(const Layout& layout, int variable) {
   const observations::HorizontalGrid& grid = layout.grids[layout.variables[variable].grid];
   return {grid.width(), grid.rows(),
           static_cast<std::size_t>(layout.variables[variable].vertical.levels)};
+}
+
+Patch whole_patch(const Layout& layout, int variable) {
+  const FieldShape shape = shape_of(layout, variable);
+  return {layout.variables[variable].grid, 0, shape.rows, 0, shape.width};
 }
 
 GridWindow window_of(const Patch& patch) {
@@ -100,22 +123,28 @@ void read_field(const MemberFile& member, const FieldSource& source, const Field
   for (double& value : field) value *= source.scale;
 }
 
-void apply_mask(const MemberFile& member, const std::string& mask, const FieldShape& shape,
-                const Patch& patch, std::span<double> field) {
-  const GriddedVariable variable = member.find(mask);
-  const std::size_t levels = variable.z().size;
-  if (variable.x().size != shape.width || variable.y().size != shape.rows ||
-      (levels > 1 && levels < shape.levels)) {
-    throw InputError("{}: it is {} x {} x {}, which does not cover a variable of {} x {} x {}",
-                     variable.variable().where(), levels, variable.y().size, variable.x().size,
-                     shape.levels, shape.rows, shape.width);
+void FieldReader::read(const MemberFile& member, int variable, std::span<double> field) {
+  const FieldSource& source = model_->sources[variable];
+  const bool shared =
+      std::ranges::none_of(source.terms, [&](const std::string& term) { return member.has(term); });
+  if (shared && shared_fields_.contains(variable)) {
+    std::ranges::copy(shared_fields_[variable], field.begin());
+  } else {
+    read_field(member, source, shape_of(model_->layout, variable), patch_, field);
+    if (shared) shared_fields_[variable].assign(field.begin(), field.end());
   }
-  GridWindow window = window_of(patch);
-  window.z = range_of(0, std::min(levels, shape.levels));
-  const std::vector<double> wet = variable.read(window);
+  mask(member, variable, field);
+}
+
+void FieldReader::mask(const MemberFile& member, int variable, std::span<double> field) {
+  const std::string& name = model_->sources[variable].mask;
+  if (name.empty()) return;
+  std::vector<char> own;
+  std::vector<char>& wet = member.has(name) ? own : wet_[variable];
+  if (wet.empty()) wet = read_mask(member.find(name), shape_of(model_->layout, variable), patch_);
   for (std::size_t first = 0; first < field.size(); first += wet.size()) {
     for (std::size_t i = 0; i < wet.size(); ++i)
-      field[first + i] = std::abs(wet[i]) > 0 ? field[first + i] : observations::missing;
+      field[first + i] = wet[i] != 0 ? field[first + i] : observations::missing;
   }
 }
 

@@ -1,31 +1,46 @@
 #include "modules/ensemble/file_store.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "core/base/error.hpp"
-#include "modules/ensemble/fields.hpp"
+#include "core/parallel/host_threads.hpp"
+#include "modules/ensemble/member_list.hpp"
+#include "modules/ensemble/unpacked_member.hpp"
 
 namespace seiche::ensemble {
 namespace {
 
-namespace fs = std::filesystem;
+std::string scratch_name(int member) { return formatted("unpacked_{}", member + 1); }
 
-/// The members' file names, with as many of their folders as tell them apart.
-std::vector<std::string> distinct_names(const std::vector<fs::path>& members) {
-  std::vector<fs::path> names(members.size());
-  std::vector<fs::path> rest;
-  rest.reserve(members.size());
-  for (const fs::path& member : members) rest.push_back(fs::absolute(member).lexically_normal());
-  while (std::set(names.begin(), names.end()).size() < names.size() &&
-         std::ranges::any_of(rest, &fs::path::has_filename)) {
-    for (std::size_t m = 0; m < names.size(); ++m) {
-      names[m] = names[m].empty() ? rest[m].filename() : rest[m].filename() / names[m];
-      rest[m] = rest[m].parent_path();
+void copy_to_update(const std::filesystem::path& from, const std::filesystem::path& to) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::remove(to, error);
+  fs::copy_file(from, to, error);
+  if (!error) fs::permissions(to, fs::perms::owner_write, fs::perm_options::add, error);
+  if (error) throw SystemError("{}: cannot write: {}", to, error.message());
+}
+
+/// Among blocks that each cover a whole grid.
+template <class AnyBlock>
+AnyBlock& block_of(std::span<AnyBlock> blocks, int variable) {
+  return *std::ranges::find_if(
+      blocks, [&](const Block& block) { return block.first_layer(variable) >= 0; });
+}
+
+/// Calls `write(block, variable, field)` with one member's values of each updated variable.
+template <class Write>
+void for_each_updated(std::span<const Block> blocks, int member, const Write& write) {
+  std::vector<double> field;
+  for (const Block& block : blocks) {
+    for (const int variable : block.variables()) {
+      if (!block.layout().variables[variable].update) continue;
+      field.resize(block.size(variable));
+      block.get(member, variable, field);
+      write(block, variable, std::span(field));
     }
   }
-  return {names.begin(), names.end()};
 }
 
 }  // namespace
@@ -40,24 +55,65 @@ FileStore::FileStore(Context& context, const EnsembleSettings& settings, const M
       statistics_(statistics_files(inflation)),
       names_(distinct_names(settings.members)) {
   for (const StatisticsFile& file : statistics_) names_.push_back(file.name);
+  for (const std::string& name : names_) staged_.push_back(context.output().staged_path(name));
+  const Communicator& comm = context.comm();
+  for (int output = comm.rank(); output < std::ssize(names_); output += comm.size()) {
+    own_outputs_.push_back(output);
+    if (output < model.layout.members) own_members_.push_back(output);
+  }
+}
+
+std::filesystem::path FileStore::scratch_path(int member) const {
+  return context_.output().staged_path(scratch_name(member));
+}
+
+void FileStore::begin(bool at_once, std::size_t memory_bytes) {
+  collectively(context_.comm(), [&] {
+    for (const int member : own_members_)
+      std::filesystem::remove(scratch_path(member));  // of a run that was killed
+    if (!WholeMembers::suit(settings_, model_.layout, memory_bytes)) return;
+    whole_.emplace(own_members_, settings_, model_, memory_bytes);
+    route_ = at_once ? Route::whole : Route::scratch;
+    if (at_once) return;
+    for (const int member : own_members_) context_.output().stage(scratch_name(member));
+    whole_->read([&](int member, int variable, std::span<double> field) {
+      UnpackedMember(scratch_path(member), model_.layout)
+          .write(variable, whole_patch(model_.layout, variable), field);
+    });
+  });
+}
+
+void FileStore::load_member(int member, std::span<Block> blocks,
+                            std::span<FieldReader> readers) const {
+  std::optional<UnpackedMember> unpacked;
+  std::optional<MemberFile> file;
+  if (route_ == Route::scratch) {
+    unpacked.emplace(scratch_path(member), model_.layout);
+  } else {
+    file.emplace(settings_.members[member], settings_.grid_file);
+  }
+  std::vector<double> field;
+  for (std::size_t b = 0; b < blocks.size(); ++b) {
+    for (const int variable : blocks[b].variables()) {
+      field.resize(blocks[b].size(variable));
+      if (unpacked) unpacked->read(variable, blocks[b].patch(), field);
+      if (file) readers[b].read(*file, variable, field);
+      blocks[b].set(member, variable, field);
+    }
+  }
 }
 
 void FileStore::load(std::span<Block> blocks) {
-  std::vector<double> field;
-  const int members = model_.layout.members;
-  for (int step = 0; step < members; ++step) {
-    const int m = (step + context_.comm().rank()) % members;
-    const MemberFile member(settings_.members[m], settings_.grid_file);
-    for (Block& block : blocks) {
-      for (const int variable : block.variables()) {
-        const FieldSource& source = model_.sources[variable];
-        const FieldShape shape = shape_of(model_.layout, variable);
-        field.resize(block.size(variable));
-        read_field(member, source, shape, block.patch(), field);
-        if (!source.mask.empty()) apply_mask(member, source.mask, shape, block.patch(), field);
-        block.set(m, variable, field);
-      }
-    }
+  if (whole_ && route_ == Route::whole) {
+    whole_->read([&](int member, int variable, std::span<double> field) {
+      block_of(blocks, variable).set(member, variable, field);
+    });
+  } else {
+    std::vector<FieldReader> readers;
+    for (const Block& block : blocks) readers.emplace_back(model_, block.patch());
+    const int members = model_.layout.members;
+    for (int step = 0; step < members; ++step)
+      load_member((step + context_.comm().rank()) % members, blocks, readers);
   }
   if (inflation_ != InflationKind::adaptive) return;
   for (Block& block : blocks) {
@@ -66,53 +122,53 @@ void FileStore::load(std::span<Block> blocks) {
   }
 }
 
-void FileStore::for_own_outputs(const std::function<void(int)>& work) const {
-  const Communicator& comm = context_.comm();
-  collectively(comm, [&] {
-    for (int output = comm.rank(); output < std::ssize(names_); output += comm.size()) work(output);
-  });
-}
-
-void FileStore::create(int output) {
-  if (output >= model_.layout.members) {
+void FileStore::create_outputs() {
+  for (const int output : own_outputs_) {
+    context_.output().stage(names_[output]);
+    if (output < model_.layout.members) continue;
     const StatisticsFile& contents = statistics_[output - model_.layout.members];
     NcFile file = context_.create_netcdf(contents.name, contents.title);
     define_statistics(file, contents, model_,
                       MemberFile(settings_.members[0], settings_.grid_file));
-    return file.close();
+    file.close();
   }
-  const fs::path copy = context_.output().stage(names_[output]);
-  std::error_code error;
-  fs::remove(copy, error);
-  fs::copy_file(settings_.members[output], copy, error);
-  if (!error) fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add, error);
-  if (error) throw SystemError("{}: cannot write: {}", copy, error.message());
+  for_each_on_host(std::ssize(own_members_), [&](std::int64_t i) {
+    copy_to_update(settings_.members[own_members_[i]], staged_[own_members_[i]]);
+  });
 }
 
-void FileStore::write(int output, std::span<const Block> blocks) {
+void FileStore::write(int output, std::span<const Block> blocks) const {
   const int members = model_.layout.members;
-  std::vector<double> field;
-  NcFile file = NcFile::open_to_update(context_.output().staged_path(names_[output]));
-  for (const Block& block : blocks) {
-    if (output >= members) {
-      write_statistics(file, statistics_[output - members], block);
-      continue;
-    }
-    for (const int variable : block.variables()) {
-      if (!model_.layout.variables[variable].update) continue;
-      const FieldSource& source = model_.sources[variable];
-      field.resize(block.size(variable));
-      block.get(output, variable, field);
-      GriddedVariable(file, source.terms[0], {source.units, true})
-          .write(field, window_of(block.patch()));
-    }
+  if (output >= members) {
+    NcFile file = NcFile::open_to_update(staged_[output]);
+    for (const Block& block : blocks) write_statistics(file, statistics_[output - members], block);
+    file.close();
+  } else if (route_ == Route::scratch) {
+    UnpackedMember file(scratch_path(output), model_.layout);
+    for_each_updated(blocks, output,
+                     [&](const Block& block, int variable, std::span<double> field) {
+                       file.write(variable, block.patch(), field);
+                     });
+  } else if (route_ == Route::patches) {
+    NcFile file = NcFile::open_to_update(staged_[output]);
+    for_each_updated(blocks, output,
+                     [&](const Block& block, int variable, std::span<double> field) {
+                       const FieldSource& source = model_.sources[variable];
+                       GriddedVariable(file, source.terms[0], {source.units, true})
+                           .write(field, window_of(block.patch()));
+                     });
+    file.close();
   }
-  file.close();
 }
 
 void FileStore::save(std::span<const Block> blocks) {
-  if (!std::exchange(created_, true)) for_own_outputs([&](int output) { create(output); });
   const Communicator& comm = context_.comm();
+  if (!std::exchange(created_, true)) collectively(comm, [&] { create_outputs(); });
+  if (whole_ && route_ == Route::whole) {
+    whole_->write(staged_, [&](int member, int variable, std::span<double> field) {
+      block_of(blocks, variable).get(member, variable, field);
+    });
+  }
   const int outputs = static_cast<int>(names_.size());
   const int turns = std::max(outputs, comm.size());
   for (int turn = 0; turn < turns; ++turn) {
@@ -124,7 +180,14 @@ void FileStore::save(std::span<const Block> blocks) {
 }
 
 void FileStore::publish() {
-  for_own_outputs([&](int output) { context_.output().publish(names_[output]); });
+  if (whole_ && route_ == Route::scratch) {
+    whole_->write(staged_, [&](int member, int variable, std::span<double> field) {
+      UnpackedMember(scratch_path(member), model_.layout)
+          .read(variable, whole_patch(model_.layout, variable), field);
+    });
+    for (const int member : own_members_) std::filesystem::remove(scratch_path(member));
+  }
+  for (const int output : own_outputs_) context_.output().publish(names_[output]);
 }
 
 }  // namespace seiche::ensemble

@@ -14,7 +14,7 @@ bool straddles_coast(std::span<const double> corners, int members) {
   const auto [means, spreads] = moments_of(corners, members);
   for (std::size_t a = 0; a < means.size(); ++a) {
     for (std::size_t b = 0; b < means.size(); ++b) {
-      if (is_coast(means[a], spreads[a], means[b], spreads[b])) return true;
+      if (may_be_coast(means[a], spreads[a], means[b], spreads[b])) return true;
     }
   }
   return false;
@@ -88,9 +88,9 @@ std::vector<double> ForwardOperator::evaluate() {
       wanted = wanted.subspan(count);
       const double* row = rows.data();
       for (const Sample& sample : samples) {
-        if (!evaluated_ && layout_->variables[sample.variable].zeros_may_be_land &&
+        if (!evaluated_ && layout_->variables[sample.variable].zeros == Zeros::unknown &&
             straddles_coast({row, row + sample.corners.count * members_}, members_)) {
-          std::fill_n(value, members_, observations::missing);
+          std::fill_n(value, members_, across_coast);
         }
         for (int c = 0; c < sample.corners.count; ++c, row += members_) {
           for (int m = 0; m < members_; ++m) value[m] += sample.corners.weights[c] * row[m];

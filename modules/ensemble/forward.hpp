@@ -33,7 +33,7 @@ class ForwardOperator {
   void probe(int share, const Block& block);
 
   /// Collective, once every share has been probed. Returns (sample, member) on every rank, with
-  /// the NaN and infinity of interpolate_columns, and makes ready for a new round of probes.
+  /// the marks of interpolate_columns, and makes ready for a new round of probes.
   std::vector<double> evaluate();
 
  private:

@@ -67,7 +67,7 @@ struct Transform {
           const int observation = *next++;
           const Source& source = around.sources(observation);
           if (!Surroundings::reaches_level(source, item.stack->level)) continue;
-          const Separation separation(around.geometry, source, target);
+          const Separation separation(around.metric, source, target);
           // A warp's threads must form the same groups to share their loads.
           if (!on_gpu && separation.beyond_reach()) continue;
           group.rows[k] += std::int64_t{observation} * matrix.size;

@@ -6,8 +6,6 @@
 
 namespace seiche::ensemble {
 
-using observations::Geometry;
-
 /// Where a state value, or a later observation, is.
 struct Target {
   Lanes x;
@@ -17,10 +15,13 @@ struct Target {
   Lanes has_level;  ///< 1 or 0
 };
 
-/// Through the sphere, across the plane, or the shorter way round the ring.
+/// Through the sphere, or across the plane or ring.
 template <class T>
-SEICHE_INLINE T squared_chord(Geometry geometry, T dx, T dy, T dz) {
-  if (geometry == Geometry::ring) dx = min(magnitude(dx), 1.0 - magnitude(dx));
+SEICHE_INLINE T squared_chord(const Metric& metric, T dx, T dy, T dz) {
+  if (metric.wraps) {
+    dx = min(magnitude(dx), metric.period_x - magnitude(dx));
+    dy = min(magnitude(dy), metric.period_y - magnitude(dy));
+  }
   return dx * dx + dy * dy + dz * dz;
 }
 
@@ -68,18 +69,18 @@ struct SourceLanes {
 
 /// How far a target is from a Source or SourceLanes.
 struct Separation {
-  Geometry geometry;
+  bool spherical;
   int halvings;
   Lanes chord2;
   Lanes scale2;     ///< turns a squared distance into half-widths
   Lanes vertical2;  ///< in half-widths
 
   template <class From>
-  SEICHE_INLINE Separation(Geometry geometry, const From& source, const Target& target)
-      : geometry(geometry),
+  SEICHE_INLINE Separation(const Metric& metric, const From& source, const Target& target)
+      : spherical(metric.spherical),
         halvings(source.halvings),
         chord2(
-            squared_chord(geometry, target.x - source.x, target.y - source.y, target.z - source.z)),
+            squared_chord(metric, target.x - source.x, target.y - source.y, target.z - source.z)),
         scale2(source.horizontal_scale * source.horizontal_scale - Lanes{}) {
     const Lanes vertical =
         (target.level - source.level) * (target.has_level * source.vertical_scale);
@@ -92,7 +93,7 @@ struct Separation {
   }
 
   SEICHE_INLINE Lanes weight() const {
-    const Lanes distance2 = geometry == Geometry::sphere ? squared_angle(chord2, halvings) : chord2;
+    const Lanes distance2 = spherical ? squared_angle(chord2, halvings) : chord2;
     return gaspari_cohn(square_root(distance2 * scale2 + vertical2));
   }
 };

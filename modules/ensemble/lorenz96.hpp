@@ -13,6 +13,13 @@ struct Lorenz96Options {
   int steps = 1;  ///< between analyses
 };
 
+/// The experiment of Sakov and Oke (2008).
+inline constexpr observations::TwinSettings lorenz96_experiment{.cycles = 1000,
+                                                                .spin_up = 400,
+                                                                .observed_share = 1,
+                                                                .observation_variance = 1,
+                                                                .background_variance = 0.0009};
+
 Lorenz96Options read_lorenz96_options(const Section& section);
 
 /// Its initial state is on the attractor.

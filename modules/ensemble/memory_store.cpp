@@ -1,11 +1,14 @@
 #include "modules/ensemble/memory_store.hpp"
 
+#include "core/parallel/device.hpp"
+
 namespace seiche::ensemble {
 
 MemoryStore::MemoryStore(const Layout& layout, InflationKind inflation)
     : members_(layout.members), copies_(Block::copies(layout, inflation)), offsets_{0} {
   for (const Variable& variable : layout.variables)
     offsets_.push_back(offsets_.back() + layout.values(variable));
+  require_host_memory("the ensemble", 8.0 * copies_ * static_cast<double>(state_size()));
   values_.assign(copies_ * state_size(), observations::missing);
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
+#include "core/base/stored_size.hpp"
 #include "modules/ensemble/fields.hpp"
 
 namespace seiche::ensemble {
@@ -15,6 +16,31 @@ using observations::HorizontalGrid;
 constexpr std::size_t max_columns = std::size_t{1} << 30;
 constexpr std::size_t max_levels = 10'000;
 constexpr double standard_gravity = 9.80665;
+
+/// By the dimensions alone, before any axis is read.
+GriddedVariable open_state_variable(const MemberFile& member, const std::string& name,
+                                    const std::string& units = "") {
+  const NcVariable stored = member.file().variable(name);
+  double columns = 1;
+  std::size_t levels = 1;
+  for (const DimensionRole& known : find_axis_roles(member.file(), stored).dimensions) {
+    if (known.role == AxisRole::time && known.dimension.size > 1) {
+      throw InputError("{}: it holds {} times; give each member a file with one", stored.where(),
+                       known.dimension.size);
+    }
+    if (known.role == AxisRole::z) {
+      levels = known.dimension.size;
+    } else {
+      columns *= static_cast<double>(known.dimension.size);
+    }
+  }
+  if (columns > max_columns || levels > max_levels) {
+    throw InputError("{}: a grid may have at most {} columns and {} levels", stored.where(),
+                     max_columns, max_levels);
+  }
+  require_stored(member.file(), stored);
+  return {member.file(), name, {.units = units, .keep_directions = true}};
+}
 
 /// Where a variable's values are, as one file says.
 struct Coordinates {
@@ -61,14 +87,6 @@ Coordinates read_coordinates(const MemberFile& member, const GriddedVariable& va
   const std::string where = variable.variable().where();
   const GridAxis& x = variable.x();
   const GridAxis& y = variable.y();
-  if (variable.time().size > 1) {
-    throw InputError("{}: it holds {} times; give each member a file with one", where,
-                     variable.time().size);
-  }
-  if (x.size > max_columns / y.size || variable.z().size > max_levels) {
-    throw InputError("{}: a grid may have at most {} columns and {} levels", where, max_columns,
-                     max_levels);
-  }
   if (geometry == Geometry::ring) {
     if (y.size > 1)
       throw InputError("{}: a ring has one horizontal dimension, but this has two", where);
@@ -188,7 +206,7 @@ Model read_first_member(const EnsembleSettings& settings, std::vector<Coordinate
   Model model;
   model.layout.members = static_cast<int>(settings.members.size());
   for (const VariableSettings& wanted : settings.variables) {
-    const GriddedVariable variable(member.file(), wanted.name, {.keep_directions = true});
+    const GriddedVariable variable = open_state_variable(member, wanted.name);
     Coordinates own = read_coordinates(member, variable, wanted, settings.geometry);
     if (!places.empty() && own.geometry != places[0].geometry) {
       throw InputError("{}: it has {}, but '{}' has {}", variable.variable().where(),
@@ -219,8 +237,7 @@ Model read_first_member(const EnsembleSettings& settings, std::vector<Coordinate
                       .surface_level = observations::find_surface_level(z.values, z.units)},
          .update = wanted.update,
          .distribution = wanted.distribution,
-         .zeros_may_be_land =
-             wanted.mask.empty() && wanted.distribution.bounds.lower == -unlimited});
+         .zeros = wanted.zeros});
     model.sources.push_back(
         {{wanted.name}, variable.variable().text_attribute("units").value_or(""), 1, wanted.mask});
     if (std::isnan(model.time)) {
@@ -229,8 +246,16 @@ Model read_first_member(const EnsembleSettings& settings, std::vector<Coordinate
     }
   }
   for (int index = 0; index < std::ssize(settings.variables); ++index) {
-    if (!settings.variables[index].levels.empty())
-      take_named_levels(member, settings.variables[index], index, model);
+    const VariableSettings& wanted = settings.variables[index];
+    std::vector<std::string> companions = wanted.levels;
+    companions.insert(companions.end(), {wanted.mask, wanted.x, wanted.y});
+    for (const std::string& name : companions) {
+      if (!name.empty()) require_same_directions(member.find(name), member.find(wanted.name));
+    }
+    if (!wanted.levels.empty()) take_named_levels(member, wanted, index, model);
+    // One column shows whether the mask fits, before any long work.
+    std::vector<double> column(model.layout.variables[index].vertical.levels);
+    FieldReader(model, {.rows = 1, .width = 1}).mask(member, index, column);
   }
   place_flat_fields(model.layout);
   return model;
@@ -244,9 +269,23 @@ MemberFile::MemberFile(const std::filesystem::path& path, const std::filesystem:
 }
 
 GriddedVariable MemberFile::find(const std::string& name, const std::string& units) const {
-  return {grid_ && !file_.find_variable(name) ? *grid_ : file_,
-          name,
-          {.units = units, .keep_directions = true}};
+  return {grid_ && !has(name) ? *grid_ : file_, name, {.units = units, .keep_directions = true}};
+}
+
+void require_same_directions(const GriddedVariable& other, const GriddedVariable& variable) {
+  const auto span_of = [](const GridAxis& axis) {
+    return axis.values.empty() ? 0 : axis.values.back() - axis.values.front();
+  };
+  for (const AxisRole role : {AxisRole::z, AxisRole::y, AxisRole::x}) {
+    const GridAxis& theirs = other.axis(role);
+    const GridAxis& ours = variable.axis(role);
+    const bool comparable =
+        !theirs.units.empty() && !ours.units.empty() && theirs.positive_down == ours.positive_down;
+    if (comparable && span_of(theirs) * span_of(ours) < 0) {
+      throw InputError("{}: its axis '{}' runs the other way than the members'; reverse it",
+                       other.variable().where(), theirs.name);
+    }
+  }
 }
 
 Model describe_model(const Communicator& comm, const EnsembleSettings& settings) {
@@ -260,8 +299,8 @@ Model describe_model(const Communicator& comm, const EnsembleSettings& settings)
       const MemberFile member(settings.members[m], settings.grid_file);
       for (std::size_t v = 0; v < settings.variables.size(); ++v) {
         const Variable& expected = model.layout.variables[v];
-        const GriddedVariable variable(member.file(), expected.name,
-                                       {model.sources[v].units, true});
+        const GriddedVariable variable =
+            open_state_variable(member, expected.name, model.sources[v].units);
         const bool same_levels =
             variable.z().size == static_cast<std::size_t>(expected.vertical.levels) &&
             nearly_equal(variable.z().values, levels[v]);

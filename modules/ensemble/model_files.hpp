@@ -22,12 +22,13 @@ struct VariableSettings {
   std::vector<std::string> levels = {};  ///< their sum is the vertical coordinate
   bool thickness = false;                ///< or, with this, the thickness of layers
   std::string mask = {};                 ///< zero on land
+  Zeros zeros = Zeros::values;
 };
 
 struct EnsembleSettings {
   std::vector<std::filesystem::path> members;
-  std::filesystem::path
-      grid_file;  ///< searched for coordinates, levels and masks that members lack
+  /// Searched for coordinates, levels and masks that the members lack.
+  std::filesystem::path grid_file;
   std::optional<observations::Geometry> geometry;
   std::vector<VariableSettings> variables;
 };
@@ -38,6 +39,7 @@ class MemberFile {
   MemberFile(const std::filesystem::path& path, const std::filesystem::path& grid_file);
 
   const NcFile& file() const { return file_; }
+  bool has(const std::string& name) const { return file_.find_variable(name).has_value(); }
   /// From the member, or else from the grid file; axes keep the file's directions.
   GriddedVariable find(const std::string& name, const std::string& units = "") const;
 
@@ -52,8 +54,8 @@ struct FieldSource {
   std::string units;               ///< the first member's
   double scale = 1;
   std::string mask = {};
-  bool thickness =
-      false;  ///< the sum is that of layers from the surface down; their centres are wanted
+  /// Whether the sum is the thickness of layers from the surface down, whose centres are wanted.
+  bool thickness = false;
 };
 
 struct Model {
@@ -64,6 +66,10 @@ struct Model {
   bool dated = false;
   std::string odd_time = {};  ///< a member whose time is not that; empty if there is none
 };
+
+/// Throws if an axis of `other`, whose values go with those of `variable` index by index, runs the
+/// other way.
+void require_same_directions(const GriddedVariable& other, const GriddedVariable& variable);
 
 /// Collective. Reads the grids from the first member, and checks every member against them.
 Model describe_model(const Communicator& comm, const EnsembleSettings& settings);

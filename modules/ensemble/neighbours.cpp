@@ -13,7 +13,7 @@ constexpr std::int64_t max_entries = std::int64_t{1} << (on_gpu ? 28 : 26);
 
 /// Each list ends in a spare entry, which takes the candidates that are dropped.
 void filter(const Neighbours& parents, const Array<Sphere>& spheres, const Array<Source>& sources,
-            Geometry geometry, const Neighbours& lists) {
+            Metric metric, const Neighbours& lists) {
   using Policy = Kokkos::TeamPolicy<Device>;
   Kokkos::parallel_for(
       "seiche::ensemble::find_neighbours", Policy(spheres.extent_int(0), 1, threads_per_tile),
@@ -28,8 +28,8 @@ void filter(const Neighbours& parents, const Array<Sphere>& spheres, const Array
               const int candidate = candidates.first[i];
               const Source& source = sources(candidate);
               const double reach = source.reach + sphere.radius;
-              const double chord2 = squared_chord(geometry, sphere.x - source.x,
-                                                  sphere.y - source.y, sphere.z - source.z);
+              const double chord2 = squared_chord(metric, sphere.x - source.x, sphere.y - source.y,
+                                                  sphere.z - source.z);
               const bool near = (chord2 <= reach * reach) & (i < count);
               if (final) kept[near ? found : count] = candidate;
               if (final && i == count) lists.counts(node) = found;
@@ -57,7 +57,8 @@ Source make_source(const observations::Point& point, double level, int type,
           .type = type};
 }
 
-Neighbours find_neighbours(const Tiling& tiling, const Array<Source>& sources, Geometry geometry) {
+Neighbours find_neighbours(const Tiling& tiling, const Array<Source>& sources,
+                           const Metric& metric) {
   std::vector<int> everything(sources.size() + 1);
   std::iota(everything.begin(), everything.end() - 1, 0);
   std::vector<int> counts{static_cast<int>(sources.size())};
@@ -78,7 +79,7 @@ Neighbours find_neighbours(const Tiling& tiling, const Array<Source>& sources, G
                            to_device("seiche::ensemble::neighbour_starts", starts),
                            make_array<int>("seiche::ensemble::neighbour_counts", spheres.size()),
                            Tiling::branching_bits * layer};
-    filter(lists, to_device("seiche::ensemble::spheres", spheres), sources, geometry, finer);
+    filter(lists, to_device("seiche::ensemble::spheres", spheres), sources, metric, finer);
     counts = to_host(finer.counts);
     lists = finer;
   }

@@ -30,6 +30,6 @@ struct Neighbours {
 /// Each sphere of the tiling's tree filters its parent's list, which keeps the order without a
 /// sort. Where the lists would grow too large, tiles share that of a common ancestor.
 Neighbours find_neighbours(const Tiling& tiling, const Array<Source>& sources,
-                           observations::Geometry geometry);
+                           const Metric& metric);
 
 }  // namespace seiche::ensemble

@@ -10,7 +10,6 @@
 namespace seiche::ensemble {
 namespace {
 
-using observations::Geometry;
 using observations::Point;
 
 /// Reading and writing a value costs about as much as this many updates.
@@ -18,10 +17,11 @@ constexpr double cost_of_files = 100;
 constexpr std::size_t most_cells = 4096;
 constexpr std::size_t most_sampled = 2000;
 
-double distance(Geometry geometry, const Point& a, const Point& b) {
-  const double dx = std::abs(a[0] - b[0]);
-  if (geometry == Geometry::ring) return std::min(dx, 1 - dx);
-  return std::sqrt(dx * dx + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]));
+double distance(const Metric& metric, const Point& a, const Point& b) {
+  const auto shorter = [](double apart, double period) { return std::min(apart, period - apart); };
+  const double dx = shorter(std::abs(a[0] - b[0]), metric.period_x);
+  const double dy = shorter(std::abs(a[1] - b[1]), metric.period_y);
+  return std::sqrt(dx * dx + dy * dy + (a[2] - b[2]) * (a[2] - b[2]));
 }
 
 std::array<Patch, 2> cut_in_two(const Patch& patch, bool cuts_rows, std::size_t first_size) {
@@ -38,7 +38,7 @@ std::array<Patch, 2> cut_in_two(const Patch& patch, bool cuts_rows, std::size_t 
 /// The cost of a column, estimated in coarse cells from a sample of the observations.
 class Partition::CostMap {
  public:
-  CostMap(const observations::HorizontalGrid& grid, int layers,
+  CostMap(const observations::HorizontalGrid& grid, const Metric& metric, int layers,
           std::span<const Footprint> footprints)
       : cell_rows_(ceil_div<std::size_t>(grid.rows(), 64)),
         cell_width_(ceil_div(grid.width(), most_cells / ceil_div(grid.rows(), cell_rows_))),
@@ -51,12 +51,11 @@ class Partition::CostMap {
     for (std::size_t row = 0; row < grid.rows(); row += cell_rows_) {
       for (std::size_t x = 0; x < grid.width(); x += cell_width_) {
         const Point centre = point(row + cell_rows_ / 2, x + cell_width_ / 2);
-        const double radius = distance(grid.geometry(), centre, point(row, x));
+        const double radius = distance(metric, centre, point(row, x));
         double nearby = 0;
         for (std::size_t k = 0; k < footprints.size(); k += stride) {
           const Footprint& footprint = footprints[k];
-          if (!(distance(grid.geometry(), centre, footprint.point) <
-                std::max(footprint.reach, radius)))
+          if (!(distance(metric, centre, footprint.point) < std::max(footprint.reach, radius)))
             continue;
           const double covered = std::min(footprint.reach / radius, 1.0);
           nearby += static_cast<double>(stride) * (grid.rows() > 1 ? covered * covered : covered);
@@ -114,7 +113,7 @@ Partition::Partition(const Layout& layout, std::span<const Footprint> footprints
       nodes_(layout.grids.size()),
       shares_by_rank_(ranks) {
   for (int grid = 0; grid < std::ssize(layout.grids); ++grid) {
-    const CostMap costs(layout.grids[grid], layout.layers(grid),
+    const CostMap costs(layout.grids[grid], layout.metric(), layout.layers(grid),
                         footprints.first(ranks > 1 ? footprints.size() : 0));
     divide(grid, costs, Block::bytes_per_column(layout, grid, inflation));
   }

@@ -167,6 +167,20 @@ void compute_moments(Block& block, Statistic mean, Statistic sd) {
       });
 }
 
+void mask_zeros(Block& block) {
+  for (const int variable : block.variables()) {
+    if (block.layout().variables[variable].zeros != Zeros::land) continue;
+    const Run run = run_of(block, variable);
+    for_each_index(
+        "seiche::ensemble::mask_zeros", run.size, KOKKOS_LAMBDA(std::int64_t i) {
+          for (int m = 0; m < run.block.members; ++m) {
+            if (*run.at(m, i) != 0) return;
+          }
+          for (int m = 0; m < run.block.members; ++m) *run.at(m, i) = observations::missing;
+        });
+  }
+}
+
 std::optional<ValuePlace> find_invalid(const Block& block) { return find_fault(block, true); }
 
 std::optional<ValuePlace> find_lost(const Block& block) { return find_fault(block, false); }
@@ -246,7 +260,7 @@ void interpolate_columns(const Block& block, std::span<const Probe> probes,
     const Variable& variable = block.layout().variables[probe.variable];
     resolved.push_back({probe, block.first_layer(probe.variable),
                         variable.vertical.varies ? block.first_layer(variable.level_variable) : -1,
-                        variable.vertical.levels, variable.zeros_may_be_land,
+                        variable.vertical.levels, variable.zeros == Zeros::unknown,
                         static_cast<int>(resolved.size())});
   }
   if constexpr (!on_gpu) {  // a CPU has too few loads in flight to hide random access
@@ -273,7 +287,7 @@ void interpolate_columns(const Block& block, std::span<const Probe> probes,
               column.probe.coordinate);
         }
         double& found = result[std::int64_t{column.row} * view.members + member];
-        found = unlimited;
+        found = beyond_levels;
         if (level < 0) return;
         const auto below = static_cast<int>(level);
         const double* value = view.at(member, column.first_layer + below, column.probe.slot);
@@ -284,9 +298,9 @@ void interpolate_columns(const Block& block, std::span<const Probe> probes,
             view.at(Statistic::prior_mean, column.first_layer + below, column.probe.slot);
         const double* sd =
             view.at(Statistic::prior_sd, column.first_layer + below, column.probe.slot);
-        if (is_coast(mean[0], sd[0], mean[view.slots], sd[view.slots]) ||
-            is_coast(mean[view.slots], sd[view.slots], mean[0], sd[0])) {
-          found = observations::missing;
+        if (may_be_coast(mean[0], sd[0], mean[view.slots], sd[view.slots]) ||
+            may_be_coast(mean[view.slots], sd[view.slots], mean[0], sd[0])) {
+          found = across_coast;
         }
       });
   if constexpr (on_gpu) detail::copy_to_host(values.data(), result, values.size_bytes());

@@ -12,6 +12,9 @@ namespace seiche::ensemble {
 
 void compute_moments(Block& block, Statistic mean, Statistic sd);
 
+/// Masks the values that are zero in every member, where the layout says that those are land.
+void mask_zeros(Block& block);
+
 struct ValuePlace {
   int variable;
   std::size_t index;  ///< into the fields of Block::get
@@ -45,7 +48,11 @@ struct Probe {
   double coordinate;  ///< what to search for
 };
 
-/// Writes (probe, member): NaN beside a mask, and infinity outside a member's levels.
+// What stands in place of an estimate, apart from NaN beside a mask. Both survive interpolation.
+inline constexpr double beyond_levels = unlimited;
+inline constexpr double across_coast = -unlimited;  ///< see Zeros::unknown
+
+/// Writes (probe, member).
 void interpolate_columns(const Block& block, std::span<const Probe> probes,
                          std::span<double> values);
 

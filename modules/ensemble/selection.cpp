@@ -22,6 +22,15 @@ std::pair<double, double> mean_and_variance(const double* values, int count) {
   return {mean, squares / (count - 1)};
 }
 
+[[noreturn]] void ask_about_zeros(const Observation& observation, const Variable& variable) {
+  throw InputError(
+      "'{0}' is 0 in every member on one side of the observation at x = {1:g}, y = {2:g}, and far "
+      "from 0 on the other; under [variables.{0}], set zeros = \"land\" (or name a mask) if that "
+      "is "
+      "a coast, or zeros = \"values\" if it is the edge of ice, cloud or the like",
+      variable.name, observation.place.x, observation.place.y);
+}
+
 }  // namespace
 
 observations::Estimates moments_of(std::span<const double> ensembles, int members) {
@@ -154,6 +163,7 @@ std::vector<double> Selection::take_priors(const std::vector<double>& sampled) {
     const double* values =
         entry.sample < 0 ? set_->list[i].priors.data() : &sampled[entry.sample * members];
     const auto [mean, variance] = mean_and_variance(values, members);
+    if (mean == across_coast) ask_about_zeros(set_->list[i], layout_->variables[entry.variable]);
     if (!std::isfinite(mean)) {
       outcomes_[i] = std::isnan(mean) ? Outcome::masked : Outcome::outside_levels;
       entry.sample = -1;

@@ -24,6 +24,7 @@ class Selection {
   std::vector<Footprint> footprints() const;
 
   /// Makes the remaining checks, from the samples' prior values. Returns (observation, member).
+  /// Throws InputError where it matters what zeros mean, and the layout does not say.
   std::vector<double> take_priors(const std::vector<double>& sampled);
   /// Those that are to be assimilated, given what take_priors returned.
   Batch batch(const std::vector<double>& priors) const;

@@ -145,7 +145,7 @@ struct Regression {
     for (const int observation : list) {
       const Source& source = around.sources(observation);
       if (!Surroundings::reaches_level(source, level)) continue;
-      const Separation separation(around.geometry, source, target);
+      const Separation separation(around.metric, source, target);
       const double impact = around.impact_on(stack, source);
       // A warp's threads stay together: one that is out of reach goes on with a weight of zero.
       if (impact == 0 || (!on_gpu && separation.beyond_reach())) continue;

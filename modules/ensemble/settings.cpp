@@ -1,54 +1,24 @@
 #include "modules/ensemble/settings.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <limits>
-#include <set>
 #include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
+#include "modules/ensemble/member_list.hpp"
 #include "modules/observations/quality_settings.hpp"
+#include "modules/observations/twin.hpp"
 
 namespace seiche::ensemble {
 namespace {
 
 using observations::Geometry;
 using observations::limit_or_off;
+using observations::read_share;
 
 std::string method_name(const Section& root) {
   return root.choice("method", {"eakf", "rank_histogram", "enkf", "denkf", "letkf"}, "eakf");
-}
-
-double share(const Section& section, std::string_view key, double fallback) {
-  const double value = section.non_negative(key, fallback);
-  if (value > 1) section.fail(key, "must be between 0 and 1");
-  return value;
-}
-
-/// A wildcard cannot miss a file, but a hole in a run of numbered names shows one.
-std::optional<std::string> find_gap(const std::vector<std::filesystem::path>& members) {
-  const std::string first = members.front().string();
-  std::size_t begin = first.size();
-  for (const std::string name : members) {
-    begin = std::min<std::size_t>(begin, std::ranges::mismatch(first, name).in1 - first.begin());
-  }
-  while (begin > 0 && std::isdigit(static_cast<unsigned char>(first[begin - 1])) != 0) --begin;
-  const auto end_of_number = [&](const std::string& name) {
-    return std::min(name.find_first_not_of("0123456789", begin), name.size());
-  };
-  std::set<std::int64_t> numbers;
-  for (const std::string name : members) {
-    const auto number = parse_integer(name.substr(begin, end_of_number(name) - begin));
-    if (!number || *number > max_members) return std::nullopt;  // dates, say
-    numbers.insert(*number);
-  }
-  std::int64_t next = std::min<std::int64_t>(*numbers.begin(), 1);
-  while (numbers.contains(next)) ++next;
-  if (next > *numbers.rbegin()) return std::nullopt;
-  return formatted("{}{:0{}}{}", first.substr(0, begin), next, end_of_number(first) - begin,
-                   first.substr(end_of_number(first)));
 }
 
 Distribution read_distribution(const Section& section, const std::string& usual_kind) {
@@ -77,6 +47,12 @@ VariableSettings read_variable(const Section& root, const std::string& name) {
   if (variable.thickness) variable.levels = section.texts("thickness");
   if (section.has("levels")) variable.levels = section.texts("levels");
   if (section.has("mask")) variable.mask = section.text("mask");
+  if (section.has("zeros")) {
+    variable.zeros =
+        section.choice("zeros", {"land", "values"}) == "land" ? Zeros::land : Zeros::values;
+  } else if (variable.mask.empty()) {
+    variable.zeros = Zeros::unknown;
+  }
   return variable;
 }
 
@@ -123,7 +99,7 @@ std::vector<TypeOptions> read_types(const Section& root, const Layout& layout) {
     const Section impact = section.section("impact");
     type.impact.assign(layout.variables.size(), 1);
     for (const std::string& name : impact.keys())
-      type.impact[find_variable(layout, name, impact, name)] = share(impact, name, 1);
+      type.impact[find_variable(layout, name, impact, name)] = read_share(impact, name, 1);
   }
   return types;
 }
@@ -173,27 +149,7 @@ Method read_method(const Section& root) {
 EnsembleSettings read_ensemble_settings(const Section& root) {
   const Section section = root.section("ensemble");
   EnsembleSettings settings;
-  settings.members = section.input_files("files");
-  const auto count = std::ssize(settings.members);
-  if (count < 2 || count > max_members)
-    section.fail("files",
-                 formatted("an ensemble needs 2 to {} members, not {}", max_members, count));
-  std::set<std::filesystem::path> distinct;
-  for (const auto& path : settings.members) {
-    if (!distinct.insert(std::filesystem::canonical(path)).second)
-      section.fail("files", formatted("{} is listed twice", path));
-  }
-  if (section.has("members")) {
-    if (const auto expected = section.integer("members", {2, max_members}); expected != count) {
-      section.fail("files", formatted("found {} members, not {}: {} to {}", count, expected,
-                                      settings.members.front(), settings.members.back()));
-    }
-  } else if (const auto absent = find_gap(settings.members);
-             absent && section.texts("files").size() == 1) {
-    section.fail("files", formatted("{} is missing from the numbered members; restore it, or set "
-                                    "ensemble.members = {} to go on without it",
-                                    *absent, count));
-  }
+  settings.members = read_member_list(section);
   if (section.has("grid_file")) settings.grid_file = section.input_file("grid_file");
   if (section.has("geometry")) {
     const std::string geometry = section.choice("geometry", {"sphere", "cartesian", "ring"});
@@ -234,7 +190,7 @@ Localization read_localization(const Section& section, Geometry geometry,
 
 InflationOptions read_inflation_options(const Section& inflation) {
   InflationOptions options;
-  options.relaxation = share(inflation, "relaxation", 0);
+  options.relaxation = read_share(inflation, "relaxation", 0);
   const std::string kind = inflation.choice("kind", {"none", "fixed", "adaptive"},
                                             inflation.has("factor") ? "fixed" : "none");
   if (kind == "fixed") {
@@ -246,7 +202,7 @@ InflationOptions read_inflation_options(const Section& inflation) {
     options.initial_sd = inflation.non_negative("initial_sd", options.initial_sd);
     options.sd_floor = inflation.non_negative("sd_floor", options.initial_sd);
     options.sd_max_change = inflation.positive("sd_max_change", options.sd_max_change);
-    options.damping = share(inflation, "damping", options.damping);
+    options.damping = read_share(inflation, "damping", options.damping);
     if (inflation.has("bounds")) {
       const std::vector<double> bounds = inflation.numbers("bounds", 2);
       if (bounds[0] < 0 || bounds[1] < bounds[0] || bounds[1] == 0)
@@ -276,10 +232,13 @@ FilterOptions read_filter_options(const Section& root, const Model& model) {
   }
   options.quality = read_quality(root.section("observations"), model);
   options.inflation = read_inflation_options(root.section("inflation"));
-  options.seed = root.integer("seed", {0, std::numeric_limits<std::int64_t>::max()}, 0);
-  if (const Section ensemble = root.section("ensemble"); ensemble.has("memory_gb")) {
+  options.seed = observations::read_seed(root);
+  if (const Section ensemble = root.section("ensemble");
+      ensemble.kind("memory_gb") == Section::Kind::number) {
     options.memory_bytes =
         static_cast<std::size_t>(std::clamp(1e9 * ensemble.positive("memory_gb"), 1.0, 1e15));
+  } else {
+    ensemble.choice("memory_gb", {"auto"}, "auto");
   }
   return options;
 }

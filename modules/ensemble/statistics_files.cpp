@@ -130,25 +130,36 @@ void write_statistics(const NcFile& file, const StatisticsFile& contents, const 
   }
 }
 
+void check_inflation_file(const std::filesystem::path& path, const Layout& layout,
+                          const std::filesystem::path& member_path) {
+  const MemberFile member(member_path, {});
+  const NcFile file = NcFile::open(path);
+  const std::vector<double> version = file.global().numeric_attribute("format_version");
+  if (!version.empty() && version[0] > statistics_format_version)
+    throw InputError("{}: a later release of Seiche wrote it; use that one", path);
+  for (int index = 0; index < layout.variable_count(); ++index) {
+    const Variable& variable = layout.variables[index];
+    if (!variable.update) continue;
+    const GriddedVariable field(file, variable.name, {.keep_directions = true});
+    const auto [width, rows, levels] = shape_of(layout, index);
+    if (field.x().size != width || field.y().size != rows || field.z().size != levels ||
+        field.time().size != 1) {
+      throw InputError("{}: its shape is not that of the members; is this the right file?",
+                       field.variable().where());
+    }
+    require_same_directions(field, member.find(variable.name));
+  }
+}
+
 void read_inflation(const std::filesystem::path& path, Statistic statistic, Block& block) {
   const std::optional<NcFile> file =
       path.empty() ? std::nullopt : std::optional(NcFile::open(path));
-  if (file) {
-    const std::vector<double> version = file->global().numeric_attribute("format_version");
-    if (!version.empty() && version[0] > statistics_format_version)
-      throw InputError("{}: a later release of Seiche wrote it; use that one", path);
-  }
   for (const int index : block.variables()) {
     if (!block.layout().variables[index].update) continue;
     std::vector<double> values(block.size(index), observations::missing);
     if (file) {
       const GriddedVariable field(*file, block.layout().variables[index].name,
                                   {.keep_directions = true});
-      const auto [width, rows, levels] = shape_of(block.layout(), index);
-      if (field.x().size != width || field.y().size != rows || field.z().size != levels ||
-          field.time().size != 1) {
-        throw InputError("{}: its shape is not that of the members", field.variable().where());
-      }
       field.read(values, window_of(block.patch()));
       const auto wrong = std::ranges::find_if(values, [&](double value) {
         return value < 0 || std::isinf(value) || (value == 0 && statistic == Statistic::inflation);

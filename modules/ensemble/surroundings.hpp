@@ -20,7 +20,7 @@ struct WorkItem {
 
 struct Surroundings {
   BlockView block;
-  Geometry geometry;
+  Metric metric;
   Array<Source> sources;
   Array<double> impact;
   int impact_columns;
@@ -79,14 +79,14 @@ class SourceSet {
   const Array<double>& impact() const { return impact_; }
 
   Surroundings around(const Block& block, int stack_size) const {
-    const Geometry geometry = block.layout().geometry();
+    const Metric metric = block.layout().metric();
     return {block.view(),
-            geometry,
+            metric,
             sources_,
             impact_,
             block.layout().variable_count() + 1,
             to_device("seiche::ensemble::stacks", make_stacks(block, host_impact_, stack_size)),
-            find_neighbours(block.tiling(), sources_, geometry)};
+            find_neighbours(block.tiling(), sources_, metric)};
   }
 
  private:

@@ -21,7 +21,7 @@ constexpr int observations_per_tile = 16;
 constexpr int chunk = 32;  // candidates weighed at once
 
 struct Sweep {
-  Geometry geometry;
+  Metric metric;
   Method method;
   std::uint64_t seed;
   int members;
@@ -107,7 +107,7 @@ struct Sweep {
             const double share = impact(sources(k).type * impact_columns + measurement.variable);
             return is_published(k) ? share : -share;
           });
-          store(weights + pack * lane_count, factor * Separation(geometry, from, target).weight());
+          store(weights + pack * lane_count, factor * Separation(metric, from, target).weight());
         });
     Kokkos::load_fence();
     if constexpr (on_gpu) team.team_barrier();
@@ -242,7 +242,7 @@ Increments sweep(const Batch& batch, const Array<Source>& sources, const Array<d
     std::copy_n(&batch.priors[k * members], members, &priors[k * row_length]);
 
   const Sweep work{
-      .geometry = layout.geometry(),
+      .metric = layout.metric(),
       .method = options.method,
       .seed = options.seed,
       .members = layout.members,
@@ -253,7 +253,7 @@ Increments sweep(const Batch& batch, const Array<Source>& sources, const Array<d
       .impact = impact,
       .probits = probit_table(layout.members),
       .tiles = to_device("seiche::ensemble::observation_tiles", tiles),
-      .neighbours = find_neighbours(tiling, sources, layout.geometry()),
+      .neighbours = find_neighbours(tiling, sources, layout.metric()),
       .result = {static_cast<int>(row_length), to_device("seiche::ensemble::slopes", priors),
                  make_array<double>("seiche::ensemble::shifts", priors.size()),
                  make_array<IncrementSummary>("seiche::ensemble::increment_summaries", count)},

@@ -1,9 +1,7 @@
 #include "modules/ensemble/twin.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "core/base/error.hpp"
@@ -14,22 +12,11 @@
 namespace seiche::ensemble {
 namespace {
 
+using observations::TwinScore;
+using observations::TwinSettings;
+
 /// The first key of each kind of draw.
 enum Draw : std::uint64_t { initial_state = 1, observation_noise, order, rotation };
-
-struct ScoreName {
-  double TwinScore::*score;
-  const char* name;
-  const char* meaning;
-};
-
-constexpr std::array<ScoreName, 5> score_names{{
-    {&TwinScore::prior_error, "prior_rmse", "forecast RMSE"},
-    {&TwinScore::prior_spread, "prior_spread", "forecast spread"},
-    {&TwinScore::posterior_error, "posterior_rmse", "analysis RMSE"},
-    {&TwinScore::posterior_spread, "posterior_spread", "analysis spread"},
-    {&TwinScore::free_run_error, "free_run_rmse", "free run RMSE"},
-}};
 
 /// Identity observations, still without values.
 observations::ObservationSet make_network(const TwinModel& model, const TwinOptions& options) {
@@ -37,7 +24,7 @@ observations::ObservationSet make_network(const TwinModel& model, const TwinOpti
   set.geometry = model.layout.geometry();
   const int type = set.add_type(observations::identity_type);
   const auto observed_before = [&](std::int64_t index) {
-    return std::ceil(static_cast<double>(index) * options.observed_share);
+    return std::ceil(static_cast<double>(index) * options.experiment.observed_share);
   };
   std::int64_t index = 0;
   for (const Variable& variable : model.layout.variables) {
@@ -48,7 +35,7 @@ observations::ObservationSet make_network(const TwinModel& model, const TwinOpti
         continue;
       observations::Observation& observation = set.list.emplace_back();
       observation.place = {grid.x(i % grid.columns()), grid.y(i % grid.columns())};
-      observation.error_variance = options.observation_variance;
+      observation.error_variance = options.experiment.observation_variance;
       observation.type = type;
       observation.identity = index + 1;
     }
@@ -60,11 +47,11 @@ void observe(std::span<const double> truth, const TwinOptions& options, std::uin
              observations::ObservationSet& set) {
   for (std::uint64_t i = 0; i < set.list.size(); ++i) {
     const auto index = static_cast<std::uint64_t>(set.list[i].identity - 1);
-    set.list[i].value =
-        truth[index] + std::sqrt(options.observation_variance) *
-                           random_normal(options.seed, {observation_noise, cycle, index});
+    set.list[i].value = truth[index] + std::sqrt(options.experiment.observation_variance) *
+                                           random_normal(options.experiment.seed,
+                                                         {observation_noise, cycle, index});
     if (!options.shuffle) continue;
-    const double draw = random_uniform(options.seed, {order, cycle, i});
+    const double draw = random_uniform(options.experiment.seed, {order, cycle, i});
     std::swap(set.list[i],
               set.list[std::min(static_cast<std::uint64_t>(draw * static_cast<double>(i + 1)), i)]);
   }
@@ -76,7 +63,7 @@ void rotate_members(MemoryStore& store, const TwinOptions& options, std::uint64_
   std::vector<double> along(store.state_size());
   for (std::uint64_t reflection = 1; reflection < normal.size(); ++reflection) {
     for (std::uint64_t m = 0; m < normal.size(); ++m)
-      normal[m] = random_normal(options.seed, {rotation, cycle, reflection, m});
+      normal[m] = random_normal(options.experiment.seed, {rotation, cycle, reflection, m});
     const double mean = std::reduce(normal.begin(), normal.end()) / options.members;
     for (double& component : normal) component -= mean;
     const double scale = 2 / std::inner_product(normal.begin(), normal.end(), normal.begin(), 0.0);
@@ -115,9 +102,9 @@ TwinScore score(MemoryStore& store, std::span<const double> truth,
 void draw_state(const TwinModel& model, const TwinOptions& options, std::uint64_t draw,
                 std::span<double> state) {
   for (std::uint64_t i = 0; i < state.size(); ++i)
-    state[i] = random_normal(options.seed, {initial_state, draw, i});
+    state[i] = random_normal(options.experiment.seed, {initial_state, draw, i});
   if (model.correlate) model.correlate(state);
-  const double spread = std::sqrt(options.background_variance);
+  const double spread = std::sqrt(options.experiment.background_variance);
   for (std::size_t i = 0; i < state.size(); ++i) state[i] = model.initial[i] + spread * state[i];
 }
 
@@ -131,20 +118,12 @@ void forecast(const TwinModel& model, std::span<double> states, std::uint64_t cy
   }
 }
 
-TwinOptions read_twin_options(const Section& root, TwinModel& model, TwinOptions options) {
-  constexpr std::int64_t most = 100'000'000;
+TwinOptions read_twin_options(const Section& root, TwinModel& model, const TwinSettings& usual) {
   const Section section = root.section("twin");
+  TwinOptions options{.experiment = observations::read_twin_settings(root, usual)};
   options.members = static_cast<int>(section.integer("members", {2, max_members}, options.members));
   if (model.initial.size() * options.members > std::size_t{1} << 30)
     section.fail("members", "together they may hold 2^30 values; take fewer, or a smaller size");
-  options.cycles = static_cast<int>(section.integer("cycles", {1, most}, options.cycles));
-  options.spin_up = static_cast<int>(section.integer("spin_up", {0, most}, options.spin_up));
-  options.observed_share = section.positive("observed_share", options.observed_share);
-  if (options.observed_share > 1) section.fail("observed_share", "it may be 1 at most");
-  options.observation_variance =
-      section.positive("observation_variance", options.observation_variance);
-  options.background_variance =
-      section.positive("background_variance", options.background_variance);
   options.rotate = section.flag("rotate", options.rotate);
   options.shuffle = section.flag("shuffle", options.shuffle);
   options.method = read_method(root);
@@ -152,8 +131,6 @@ TwinOptions read_twin_options(const Section& root, TwinModel& model, TwinOptions
     variable.distribution.rank_histogram |= root.text("method") == "rank_histogram";
   options.localization = read_localization(root.section("localization"), model.layout.geometry());
   options.inflation = read_inflation_options(root.section("inflation"));
-  options.seed = section.integer("seed", {0, std::numeric_limits<std::int64_t>::max()},
-                                 static_cast<std::int64_t>(options.seed));
   return options;
 }
 
@@ -180,19 +157,19 @@ std::vector<TwinScore> run_twin(const TwinModel& model, const TwinOptions& optio
                                   .localization = options.localization}},
                        .quality = {.outlier_threshold = unlimited},
                        .inflation = options.inflation,
-                       .seed = options.seed};
+                       .seed = options.experiment.seed};
   filter.memory_bytes = memory_for_state(comm, filter);
   observations::ObservationSet network = make_network(model, options);
 
   std::vector<TwinScore> scores;
-  const std::uint64_t cycles = options.spin_up + options.cycles;
+  const std::uint64_t cycles = options.experiment.spin_up + options.experiment.cycles;
   for (std::uint64_t cycle = 0; cycle < cycles; ++cycle) {
     forecast(model, truth, cycle);
     forecast(model, free_run, cycle);
     forecast(model, store.members(), cycle);
     observe(truth, options, cycle, network);
     analyse(comm, layout, store, network, filter);
-    if (cycle >= static_cast<std::uint64_t>(options.spin_up))
+    if (cycle >= static_cast<std::uint64_t>(options.experiment.spin_up))
       scores.push_back(score(store, truth, free_run));
     if (options.rotate) rotate_members(store, options, cycle);
     progress(static_cast<double>(cycle + 1) / static_cast<double>(cycles));
@@ -200,22 +177,13 @@ std::vector<TwinScore> run_twin(const TwinModel& model, const TwinOptions& optio
   return scores;
 }
 
-TwinScore time_mean(std::span<const TwinScore> scores) {
-  TwinScore mean;
-  for (const TwinScore& cycle : scores) {
-    for (const ScoreName& name : score_names)
-      mean.*name.score += cycle.*name.score / static_cast<double>(scores.size());
-  }
-  return mean;
-}
-
-void run_twin_command(Context& context, const TwinModel& model, const TwinOptions& usual) {
+void run_twin_command(Context& context, const TwinModel& model, const TwinSettings& usual) {
   TwinModel chosen = model;
   const TwinOptions options = read_twin_options(context.settings(), chosen, usual);
-  context.expect_outputs({"twin.nc"});
+  context.expect_outputs({observations::twin_file});
   context.report("experiment",
                  formatted("{} values, {} members, {} cycles after {}", model.initial.size(),
-                           options.members, options.cycles, options.spin_up));
+                           options.members, options.experiment.cycles, options.experiment.spin_up));
   context.enter_phase("cycling");
   on_root(context.comm(), [&] {
     std::vector<TwinScore> scores;
@@ -223,16 +191,9 @@ void run_twin_command(Context& context, const TwinModel& model, const TwinOption
       Progress progress = context.progress("cycling");
       scores = run_twin(chosen, options, [&](double done) { progress.update(done); });
     }
-    const TwinScore mean = time_mean(scores);
-    NcFile file = context.create_netcdf("twin.nc", "Scores of a twin experiment");
-    file.add_dimension("cycle", scores.size());
-    for (const auto& [score, name, meaning] : score_names) {
-      std::vector<double> values(scores.size());
-      std::ranges::transform(scores, values.begin(), score);
-      file.add_variable(name, NcType::float64, {"cycle"}).describe(meaning, "").write(values);
-      context.report(meaning, formatted("{:.4f}", mean.*score));
-    }
-    context.publish("twin.nc", file);
+    context.enter_phase("writing");
+    observations::write_twin_scores(context, scores);
+    const TwinScore mean = observations::time_mean(scores);
     if (mean.posterior_error > 3 * mean.posterior_spread)
       context.warn("the filter has lost the truth; try more members, inflation or localization");
   });

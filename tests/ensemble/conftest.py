@@ -16,8 +16,11 @@ class Case:
         self.output = folder / "output"
         folder.mkdir()
 
-    def write(self, name, variables, file_format="NETCDF4"):
-        """`variables` maps names to (dimensions, values, attributes), stored as given."""
+    def write(self, name, variables, file_format="NETCDF4", **storage):
+        """`variables` maps names to (dimensions, values, attributes), stored as given.
+
+        `storage` holds netCDF4's options for those of three dimensions.
+        """
         (self.folder / name).parent.mkdir(exist_ok=True)
         with netCDF4.Dataset(self.folder / name, "w", format=file_format) as file:
             for key, (dimensions, values, attributes) in variables.items():
@@ -26,8 +29,9 @@ class Case:
                     if dimension not in file.dimensions:
                         file.createDimension(dimension, size)
                 fill = attributes.pop("_FillValue", None)
+                options = storage if values.ndim == 3 else {}
                 variable = file.createVariable(
-                    key, values.dtype, dimensions.split(), fill_value=fill
+                    key, values.dtype, dimensions.split(), fill_value=fill, **options
                 )
                 variable.set_auto_maskandscale(False)
                 variable.setncatts(attributes)

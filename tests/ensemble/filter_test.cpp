@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "tests/ensemble/small_problem.hpp"
 #include "tests/support/testing.hpp"
@@ -95,6 +96,39 @@ TEST(Filter, SweepingFirstEqualsThePlainSerialFilter) {
   for (const auto& [members, half_width] : {std::pair{3, 0.24}, {21, 0.45}, {50, 0.9}, {90, 1.7}}) {
     const SmallProblem problem(members, 150, {half_width, 90});
     EXPECT_LT(largest_difference(problem.analysis(), plain_eakf(problem)), 1e-11) << members;
+  }
+}
+
+TEST(Filter, OnAPeriodicPlaneAShiftOfTheProblemShiftsTheAnswer) {
+  constexpr int width = SmallProblem::width;
+  constexpr int rows = SmallProblem::rows;
+  const auto shifted = [](int i) {
+    return i - i % (width * rows) + (i / width % rows + 3) % rows * width + (i + 5) % width;
+  };
+  for (const Method method : {Method::eakf, Method::letkf}) {
+    SmallProblem problem(9, 40, {1.4, 90});
+    problem.options.method = method;
+    std::vector<double> x(width);
+    std::iota(x.begin(), x.end(), 0);
+    const auto grid = observations::HorizontalGrid::from_axes(observations::Geometry::plane, x,
+                                                              {x.begin(), x.begin() + rows});
+    problem.layout.grids = {grid};
+    problem.layout.periods = {width, rows};
+    problem.set.geometry = grid.geometry();
+    SmallProblem moved = problem;
+    for (int i = 0; i < std::ssize(problem.prior); ++i) moved.prior[shifted(i)] = problem.prior[i];
+    for (int k = 0; k < std::ssize(problem.set.list); ++k) {
+      moved.set.list[k].identity = shifted(problem.observed(k)) + 1;
+      for (SmallProblem* each : {&problem, &moved}) {
+        const int column = each->observed(k) % (width * rows);
+        each->set.list[k].place = {grid.x(column), grid.y(column)};
+      }
+    }
+    const Matrix posterior = problem.analysis();
+    Matrix expected = posterior;
+    for (int i = 0; i < std::ssize(posterior); ++i) expected[shifted(i)] = posterior[i];
+    EXPECT_LT(largest_difference(moved.analysis(), expected), 1e-12);
+    EXPECT_GT(largest_difference(posterior, problem.prior), 0.5);
   }
 }
 

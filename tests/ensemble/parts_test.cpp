@@ -74,9 +74,14 @@ TEST(Twin, AnyModelReachesTheKalmanFiltersSteadyState) {
   model.advance = [](std::span<double> state) {
     for (double& value : state) value *= growth;
   };
-  const TwinScore score = time_mean(run_twin(
-      model,
-      {.members = 5, .cycles = 200, .spin_up = 400, .background_variance = 1, .rotate = true}));
+  const observations::TwinScore score =
+      time_mean(run_twin(model, {.experiment = {.cycles = 200,
+                                                .spin_up = 400,
+                                                .observed_share = 1,
+                                                .observation_variance = 1,
+                                                .background_variance = 1},
+                                 .members = 5,
+                                 .rotate = true}));
   EXPECT_NEAR(score.posterior_spread, std::sqrt(1 - 1 / (growth * growth)), 1e-6);
   EXPECT_NEAR(score.posterior_error / score.posterior_spread, 1, 0.5);
 }

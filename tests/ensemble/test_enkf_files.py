@@ -106,15 +106,119 @@ def test_coordinates_levels_and_mask_from_a_grid_file(new_case, plain):
     np.testing.assert_allclose(case.stored("output/m2.nc", "temp"), plain * wet, atol=1e-12)
 
 
-def test_zeros_on_land_without_a_mask_do_not_reach_observations(new_case):
+@pytest.mark.parametrize("place", ["159,0,20", "180,20,51"])
+def test_zeros_that_could_be_land_or_values_must_be_declared(new_case, place):
     wet = np.ones((3, 5, 7))
     wet[:, :, 0] = wet[2, 4] = 0
+    prior = (TEMP + 25) * wet
     case = new_case()
-    case.write_members(lambda m: ocean(m, temp=("depth lat lon", (TEMP[m] + 25) * wet, {})))
-    table = "type,lon,lat,depth,value,error\ntemp,159,0,20,35,1\ntemp,180,20,51,35,1\n"
-    case.run(SETTINGS, table + "temp,180,20,49,35,1\n")
-    assert case.outcomes() == ["masked", "masked", "assimilated"]
+    case.write_members(lambda m: ocean(m, temp=("depth lat lon", prior[m], {})))
+    table = f"type,lon,lat,depth,value,error\ntemp,180,20,49,35,1\ntemp,{place},35,1\n"
+    for bound in ("", "[distributions.temp]\nlower_bound = 0"):
+        assert 'zeros = "land"' in case.run(SETTINGS + bound, table, status=2).stderr
+
+    case.run(SETTINGS + '[variables.temp]\nzeros = "land"', table)
+    assert case.outcomes() == ["assimilated", "masked"]
     assert (case.stored("output/m2.nc", "temp")[wet == 0] == 0).all()
+
+    case.run(SETTINGS + '[variables.temp]\nzeros = "values"', table)
+    assert case.outcomes() == ["assimilated"] * 2
+    exact = {
+        "159,0,20": 0.9 * (2 * prior[:, 0, 2, 1] + prior[:, 1, 2, 1]) / 3,
+        "180,20,51": 149 / 150 * prior[:, 1, 4, 3],
+    }
+    np.testing.assert_allclose(case.stored("output/observations.nc", "priors")[1], exact[place])
+
+
+@pytest.mark.parametrize(
+    ("kind", "order", "storage"),
+    [
+        ("f4", (0, 1, 2), {}),
+        ("f8", (0, 1, 2), {"shuffle": False, "chunksizes": (2, 3, 4)}),
+        ("i2", (0, 1, 2), {"chunksizes": (1, 2, 7)}),
+        ("f4", (2, 0, 1), {}),
+        ("f4", (0, 1, 2), {"fletcher32": True}),
+    ],
+)
+def test_compression_changes_no_value(new_case, kind, order, storage):
+    def member(m):
+        values = (TEMP[m] * (1000 if kind == "i2" else 1)).astype(kind)
+        values[:, 0, :2] = -999
+        attributes = {"_FillValue": -999} | ({"scale_factor": 1e-3} if kind == "i2" else {})
+        names = " ".join(("depth", "lat", "lon")[axis] for axis in order)
+        return ocean(m, temp=(names, values.transpose(order), attributes))
+
+    loose, packed = new_case("loose"), new_case("packed")
+    loose.write_members(member)
+    loose.run(SETTINGS, TABLE)
+    expected = loose.stored("output/m2.nc", "temp")
+    assert (expected != loose.stored("m2.nc", "temp")).any()
+    packed.write_members(member, zlib=True, **storage)
+    for limit, ranks in (("", 1), ("memory_gb = 2e-6", 2 if storage else 1)):
+        packed.run(SETTINGS + limit, TABLE, ranks=ranks, threads=3 - ranks)
+        np.testing.assert_array_equal(packed.stored("output/m2.nc", "temp"), expected)
+        assert {f.name for f in packed.output.iterdir()} == {f.name for f in loose.output.iterdir()}
+    with netCDF4.Dataset(packed.output / "m2.nc") as file:
+        assert file["temp"].filters()["zlib"]
+
+
+def test_values_take_the_units_of_the_model(new_case, plain):
+    case = new_case()
+    case.write_members(ocean)
+    rows = [line.rsplit(",", 2) for line in TABLE.splitlines()[1:]]
+    table = "type,lon,lat,depth,value (K),error\n" + "\n".join(
+        f"{start},{float(value) + 273.15},{error}" for start, value, error in rows
+    )
+    case.run(SETTINGS, table)
+    np.testing.assert_allclose(case.stored("output/m2.nc", "temp"), plain, atol=1e-12)
+    assert "does not convert" in case.run(SETTINGS, table.replace("(K)", "(m)"), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        'grid_file = "other.nc"\n[variables.temp]\nmask = "wet"',
+        '[inflation]\nkind = "adaptive"\nmean_file = "other.nc"',
+    ],
+)
+def test_a_mask_or_inflation_that_is_upside_down_is_refused(new_case, setting):
+    case = new_case()
+    case.write_members(ocean)
+    lat = ("lat", LAT[::-1], {"units": "degrees_north"})
+    case.write("other.nc", ocean(0, lat=lat, wet=("lat lon", np.ones((5, 7)), {})))
+    (case.folder / "obs.csv").write_text(TABLE)
+    (case.folder / "run.toml").write_text('observations.files = "obs.csv"\n' + SETTINGS + setting)
+    done = case.seiche("enkf", "check", case.folder / "run.toml", status=2)
+    assert "'lat' runs the other way" in done.stderr
+
+
+def test_a_tiny_file_that_claims_a_vast_variable_is_refused(new_case):
+    case = new_case()
+    case.write_members(ocean)
+    with netCDF4.Dataset(case.folder / "vast.nc", "w") as file:
+        for name, size in (("n", 10**8), ("y", 30_000), ("x", 30_000), ("c", 10**6)):
+            file.createDimension(name, size)
+        file.createVariable("temp", "f4", ["y", "x"], zlib=True)
+        file.createVariable("type", "S1", ["n", "c"], zlib=True)
+    for setting in ('ensemble.files=["vast.nc","m0.nc"]', "observations.files=vast.nc"):
+        assert "it claims" in case.run(SETTINGS, TABLE, "--set", setting, status=2).stderr
+
+
+@pytest.mark.parametrize("pattern", ["m{}.nc", "m{}/restart.nc"])
+def test_members_of_two_analyses_never_pass_for_one_ensemble(new_case, pattern):
+    case = new_case()
+    case.write_members(ocean, pattern)
+    settings = SETTINGS.replace("m*.nc", pattern.format("*"))
+    case.run(settings, TABLE)
+
+    last = case.output / pattern.format(5)
+    (case.folder / pattern.format(5)).unlink()
+    assert f"{last} is no member" in case.run(settings, TABLE, status=2).stderr
+
+    last.rename(f"{last}.partial")  # as a kill leaves it, just before the end
+    case.output = case.folder / "next"
+    done = case.run(settings.replace('"m*', '"output/m*'), TABLE, status=2)
+    assert "was stopped" in done.stderr
 
 
 def test_levels_from_the_thickness_of_layers(new_case, plain):

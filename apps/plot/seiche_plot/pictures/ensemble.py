@@ -1,4 +1,4 @@
-"""seiche-enkf: increments and spread, rank histograms, and the scores of a twin experiment."""
+"""seiche-enkf: increments, spread and rank histograms."""
 
 from pathlib import Path
 from typing import Any
@@ -116,22 +116,7 @@ def draw_rank_histograms(table: Any) -> Figure:  # noqa: ANN401
     return figure
 
 
-def draw_twin(scores: Any) -> Figure:  # noqa: ANN401
-    figure = new_figure(8, 4)
-    panel = figure.subplots()
-    for name in ("posterior_rmse", "posterior_spread"):
-        series = values(scores[name])
-        panel.plot(series, linewidth=0.7, label=f"{scores[name].long_name}: {series.mean():.3f}")
-    panel.set(xlabel="cycle after the spin-up", ylim=(0, None))
-    panel.legend()
-    return figure
-
-
 def draw(folder: Path) -> Pictures:
-    if (folder / "twin.nc").exists():
-        with netCDF4.Dataset(folder / "twin.nc") as scores:
-            if "posterior_spread" in scores.variables:
-                yield "twin", draw_twin(scores)
     if not (folder / "sd.nc").exists():
         return
     with netCDF4.Dataset(folder / "mean.nc") as mean, netCDF4.Dataset(folder / "sd.nc") as spread:
