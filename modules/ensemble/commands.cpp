@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/earth.hpp"
 #include "core/base/error.hpp"
 #include "core/parallel/device.hpp"
 #include "modules/ensemble/file_store.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/earth.hpp"
 #include "core/base/error.hpp"
 #include "core/base/stored_size.hpp"
 #include "modules/ensemble/fields.hpp"
@@ -15,7 +16,6 @@ using observations::HorizontalGrid;
 
 constexpr std::size_t max_columns = std::size_t{1} << 30;
 constexpr std::size_t max_levels = 10'000;
-constexpr double standard_gravity = 9.80665;
 
 /// By the dimensions alone, before any axis is read.
 GriddedVariable open_state_variable(const MemberFile& member, const std::string& name,

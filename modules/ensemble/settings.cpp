@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/earth.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "modules/ensemble/member_list.hpp"

@@ -10,8 +10,6 @@
 
 namespace seiche::ensemble {
 
-inline constexpr double earth_radius = 6371e3;
-
 struct InflationFiles {
   std::filesystem::path mean;  ///< empty to start from constants
   std::filesystem::path sd;

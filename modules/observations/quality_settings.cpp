@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/format.hpp"
+#include "core/base/unit_keys.hpp"
 
 namespace seiche::observations {
 
@@ -19,7 +20,8 @@ QualityOptions read_quality_options(const Section& section, double model_time,
   QualityOptions quality;
   quality.quality_threshold = section.number("qc_threshold", quality.quality_threshold);
   quality.outlier_threshold = limit_or_off(section, "outlier_threshold", quality.outlier_threshold);
-  const double window = 3600 * limit_or_off(section, "window_hours", QualityOptions::off);
+  const auto [window_key, unit] = time_key(section, "window");
+  const double window = unit * limit_or_off(section, window_key, QualityOptions::off);
   double centre = model_time;
   if (section.has("window_centre")) {
     const auto date = parse_date(section.text("window_centre"), Calendar::proleptic_gregorian);
@@ -27,8 +29,7 @@ QualityOptions read_quality_options(const Section& section, double model_time,
     centre = time_of_date(*date);
   }
   if (std::isinf(window)) return quality;
-  if (std::isnan(centre))
-    section.fail("window_hours", formatted("{}; set window_centre", why_no_time));
+  if (std::isnan(centre)) section.fail(window_key, formatted("{}; set window_centre", why_no_time));
   // Observations' times are whole seconds, and a model's may have been rounded off one.
   quality.window_start = std::round(centre) - window / 2;
   quality.window_end = std::round(centre) + window / 2;

@@ -11,7 +11,7 @@ namespace seiche::observations {
 /// A positive number, or false for infinity.
 double limit_or_off(const Section& section, std::string_view key, double fallback);
 
-/// Reads qc_threshold, outlier_threshold, window_hours and window_centre. The window is centred on
+/// Reads qc_threshold, outlier_threshold, window and window_centre. The window is centred on
 /// `model_time` unless that is NaN, for which `why_no_time` gives the reason.
 QualityOptions read_quality_options(const Section& section, double model_time,
                                     std::string_view why_no_time);

@@ -87,7 +87,7 @@ TEST(ObsSeq, SaysWhatIsWrongAndWhere) {
   EXPECT_TRUE(fails_with(altered("num_obs: 2", "num_obs: 1"), {"num_obs = 1"}));
   EXPECT_TRUE(fails_with(altered("num_obs: 2", "num_obs: 99999999999"), {"in:6:"}));
   EXPECT_TRUE(fails_with(altered("num_copies: 2", "num_copies: 9999"), {"in:5:", "at most"}));
-  EXPECT_TRUE(fails_with(altered("2*4.0", "999999*4.0"), {"in:23:", "999999*4.0"}));
+  EXPECT_TRUE(fails_with(altered("2*4.0", "999999*4.0"), {"in:22:", "999999*4.0"}));
   EXPECT_TRUE(fails_with(altered(" 0.25\n", ""), {"cut short"}));
 }
 
