@@ -64,6 +64,21 @@ double replicated_bytes(const Problem& problem) {
          (rows_per_observation * row_bytes + 3 * sizeof(Sample));
 }
 
+/// Collective. Takes an even share of the state; `check` finds each rank's own.
+void require_room(const Context& context, const Problem& problem) {
+  const Communicator& comm = context.comm();
+  const Layout& layout = problem.model.layout;
+  double state = 0;
+  for (int grid = 0; grid < std::ssize(layout.grids); ++grid) {
+    state +=
+        static_cast<double>(layout.grids[grid].columns() *
+                            Block::bytes_per_column(layout, grid, problem.options.inflation.kind));
+  }
+  const auto held = static_cast<double>(memory_for_state(comm, problem.options));
+  context.require_memory(std::min(state / comm.size(), held) +
+                         (device_is_gpu() ? 0 : replicated_bytes(problem)));
+}
+
 Problem read_problem(Context& context) {
   context.enter_phase("reading");
   const Section root = context.settings();
@@ -148,9 +163,8 @@ void run_analysis(Context& context) {
   }
   context.expect_outputs(outputs);
   const Communicator& comm = context.comm();
-  collectively(comm, [&] {
-    require_host_memory("the members' estimates of the observations", replicated_bytes(problem));
-    if (!comm.is_root()) return;
+  require_room(context, problem);
+  on_root(comm, [&] {
     require_no_stale_members(context.settings().section("ensemble"), context.output().folder(),
                              outputs);
   });

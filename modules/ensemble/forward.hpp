@@ -6,8 +6,10 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "core/base/index.hpp"
 #include "core/parallel/communicator.hpp"
 #include "core/parallel/remote_rows.hpp"
 #include "modules/ensemble/partition.hpp"
@@ -22,6 +24,9 @@ struct Sample {
   double level;  ///< this and the next are as in Probe
   double coordinate;
 };
+
+/// Of one ensemble of estimates.
+std::pair<double, double> mean_and_variance(const double* values, int count);
 
 class ForwardOperator {
  public:
@@ -42,16 +47,22 @@ class ForwardOperator {
     std::size_t column;
   };
 
+  /// Adds up the corners of the samples in `range`, which counts those that this rank is in charge
+  /// of, as `values` does.
+  void interpolate(const RemoteRows& table, IndexRange range, std::span<double> values) const;
+
   Communicator comm_;
   const Layout* layout_;
   int members_;
   bool evaluated_ = false;  // coasts are judged once, by the prior
   std::span<const Sample> samples_;
+  IndexRange in_charge_;
   std::vector<std::vector<Corner>> corners_;  // by share; empty for those of other ranks
   std::vector<std::int64_t> first_rows_;      // by share, in its rank's table
   std::int64_t own_rows_ = 0;
   std::vector<RemoteRow> wanted_;  // the corners of the samples that this rank is in charge of
-  std::vector<double> table_;      // (row, member)
+  std::vector<std::size_t> first_wanted_;  // by each of those samples, and one past the last
+  std::vector<double> table_;              // (row, member)
 };
 
 }  // namespace seiche::ensemble

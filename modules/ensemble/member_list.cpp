@@ -70,6 +70,11 @@ std::vector<fs::path> find_lookalikes(const Section& ensemble, const fs::path& f
   return found;
 }
 
+std::string without_digits(std::string name) {
+  std::erase_if(name, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+  return name;
+}
+
 /// An analysis that is killed while its results get their names leaves the rest under others.
 void require_all_published(const Section& ensemble, const std::vector<fs::path>& members) {
   const fs::path name = distinct_names(members)[0];
@@ -130,10 +135,8 @@ void require_no_stale_members(const Section& ensemble, const fs::path& folder,
                               const std::vector<std::string>& outputs) {
   for (const fs::path& file : find_lookalikes(ensemble, folder, outputs[0], "")) {
     const std::string name = file.lexically_relative(folder);
-    if (file.extension() == ".partial" || name.starts_with("inflation_") ||
-        std::ranges::count(outputs, name) > 0) {
+    if (without_digits(name) != without_digits(outputs[0]) || std::ranges::count(outputs, name) > 0)
       continue;
-    }
     throw InputError(
         "{} is no member of this ensemble, but would pass for one of its results; remove it, or "
         "choose another folder with --output",

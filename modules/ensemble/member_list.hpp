@@ -16,8 +16,8 @@ std::vector<std::filesystem::path> read_member_list(const Section& ensemble);
 /// The members' file names, with as many of their folders as tell them apart.
 std::vector<std::string> distinct_names(const std::vector<std::filesystem::path>& members);
 
-/// Throws if `folder` holds a file that the wildcards of [ensemble] would take for a member, and
-/// that is not among `outputs`, the first of which is a member.
+/// Throws if `folder` holds a file that is not among `outputs`, but that fits the wildcards of
+/// [ensemble] and differs only in its number from the first of them, which is a member.
 void require_no_stale_members(const Section& ensemble, const std::filesystem::path& folder,
                               const std::vector<std::string>& outputs);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/base/earth.hpp"
 #include "core/base/error.hpp"
@@ -297,6 +298,7 @@ Model describe_model(const Communicator& comm, const EnsembleSettings& settings)
     model = read_first_member(settings, places, levels);
     for (int m = 1 + comm.rank(); m < model.layout.members; m += comm.size()) {
       const MemberFile member(settings.members[m], settings.grid_file);
+      std::set<std::vector<std::string>> compared;  // the grids, and the names of their coordinates
       for (std::size_t v = 0; v < settings.variables.size(); ++v) {
         const Variable& expected = model.layout.variables[v];
         const GriddedVariable variable =
@@ -304,9 +306,15 @@ Model describe_model(const Communicator& comm, const EnsembleSettings& settings)
         const bool same_levels =
             variable.z().size == static_cast<std::size_t>(expected.vertical.levels) &&
             nearly_equal(variable.z().values, levels[v]);
-        if (!same_levels || !same_places(read_coordinates(member, variable, settings.variables[v],
-                                                          settings.geometry),
-                                         places[expected.grid])) {
+        const VariableSettings& wanted = settings.variables[v];
+        const bool repeated =
+            !compared
+                 .insert({std::to_string(expected.grid), variable.x().name, variable.y().name,
+                          variable.longitudes(), variable.latitudes(), wanted.x, wanted.y})
+                 .second;
+        if (!same_levels || (!repeated && !same_places(read_coordinates(member, variable, wanted,
+                                                                        settings.geometry),
+                                                       places[expected.grid]))) {
           throw InputError("{}: its {} differ from those in {}; all members must be on one grid",
                            variable.variable().where(),
                            same_levels ? "horizontal coordinates" : "levels", settings.members[0]);

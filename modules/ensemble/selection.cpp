@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "core/base/error.hpp"
+#include "core/parallel/host_loops.hpp"
 
 namespace seiche::ensemble {
 
@@ -14,13 +14,6 @@ using observations::Observation;
 using observations::Outcome;
 
 namespace {
-
-std::pair<double, double> mean_and_variance(const double* values, int count) {
-  const double mean = std::accumulate(values, values + count, 0.0) / count;
-  double squares = 0;
-  for (int i = 0; i < count; ++i) squares += (values[i] - mean) * (values[i] - mean);
-  return {mean, squares / (count - 1)};
-}
 
 [[noreturn]] void ask_about_zeros(const Observation& observation, const Variable& variable) {
   throw InputError(
@@ -34,18 +27,23 @@ std::pair<double, double> mean_and_variance(const double* values, int count) {
 }  // namespace
 
 observations::Estimates moments_of(std::span<const double> ensembles, int members) {
-  observations::Estimates estimates;
-  for (std::size_t first = 0; first < ensembles.size(); first += members) {
-    const auto [mean, variance] = mean_and_variance(&ensembles[first], members);
-    estimates.mean.push_back(mean);
-    estimates.spread.push_back(std::sqrt(variance));
-  }
+  const std::size_t count = ensembles.size() / members;
+  observations::Estimates estimates{std::vector<double>(count), std::vector<double>(count)};
+  for_each_item_on_host(count, [&](std::size_t i) {
+    const auto [mean, variance] = mean_and_variance(&ensembles[i * members], members);
+    estimates.mean[i] = mean;
+    estimates.spread[i] = std::sqrt(variance);
+  });
   return estimates;
 }
 
 Selection::Selection(const Layout& layout, const observations::ObservationSet& set,
                      const FilterOptions& options)
-    : layout_(&layout), set_(&set), options_(&options), entries_(set.list.size()) {
+    : layout_(&layout),
+      set_(&set),
+      options_(&options),
+      entries_(set.list.size()),
+      outcomes_(set.list.size()) {
   Locators locators;
   for (const Variable& variable : layout.variables) locators.emplace_back(variable.vertical);
   std::vector<int> types;
@@ -56,22 +54,29 @@ Selection::Selection(const Layout& layout, const observations::ObservationSet& s
     types.push_back(found == options.types.end() ? -1
                                                  : static_cast<int>(found - options.types.begin()));
   }
-  for (std::size_t i = 0; i < set.list.size(); ++i) {
+  std::vector<Sample> found(set.list.size());
+  for_each_item_on_host(found.size(), [&](std::size_t i) {
     const Observation& observation = set.list[i];
     Entry& entry = entries_[i];
     entry.type = types[observation.type];
     Outcome outcome = observations::screen(observation, options.quality);
     if (outcome == Outcome::assimilated) {
-      outcome = entry.type < 0 ? Outcome::type_not_used : place(observation, locators, entry);
+      outcome =
+          entry.type < 0 ? Outcome::type_not_used : place(observation, locators, entry, found[i]);
     }
     if (outcome == Outcome::assimilated && !options.types[entry.type].assimilate)
       outcome = Outcome::evaluated;
-    outcomes_.push_back(outcome);
+    outcomes_[i] = outcome;
+  });
+  samples_.reserve(found.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (is_used(outcomes_[i]) && found[i].corners.count > 0) add_sample(found[i], entries_[i]);
   }
 }
 
-Outcome Selection::place(const Observation& observation, const Locators& locators, Entry& entry) {
-  if (observation.identity > 0) return place_identity(observation, locators, entry);
+Outcome Selection::place(const Observation& observation, const Locators& locators, Entry& entry,
+                         Sample& sample) const {
+  if (observation.identity > 0) return place_identity(observation, locators, entry, sample);
   const TypeOptions& type = options_->types[entry.type];
   entry.variable = type.variable;
   if (type.precomputed) return place_precomputed(observation, locators, entry);
@@ -81,13 +86,12 @@ Outcome Selection::place(const Observation& observation, const Locators& locator
   if (corners.count == 0) return Outcome::outside_grid;
   const observations::VerticalPosition position = locators[type.variable].locate(observation.place);
   entry.coordinate = position.coordinate;
-  if (position.outcome == Outcome::assimilated)
-    add_sample({type.variable, corners, position.level, position.coordinate}, entry);
+  sample = {type.variable, corners, position.level, position.coordinate};
   return position.outcome;
 }
 
 Outcome Selection::place_identity(const Observation& observation, const Locators& locators,
-                                  Entry& entry) {
+                                  Entry& entry, Sample& sample) const {
   auto index = static_cast<std::size_t>(observation.identity - 1);
   for (int v = 0; v < layout_->variable_count() && !layout_->variables[v].holds_levels; ++v) {
     const Variable& variable = layout_->variables[v];
@@ -102,11 +106,10 @@ Outcome Selection::place_identity(const Observation& observation, const Locators
     entry.coordinate = locators[v].locate(observation.place).coordinate;
     if (std::isnan(entry.coordinate) && !variable.vertical.values.empty())
       entry.coordinate = variable.vertical.values[level];
-    add_sample({v,
-                {1, {static_cast<std::int64_t>(index % columns)}, {1}},
-                static_cast<double>(level),
-                missing},
-               entry);
+    sample = {v,
+              {1, {static_cast<std::int64_t>(index % columns)}, {1}},
+              static_cast<double>(level),
+              missing};
     return Outcome::assimilated;
   }
   return Outcome::outside_grid;
@@ -156,9 +159,10 @@ std::vector<Footprint> Selection::footprints() const {
 
 std::vector<double> Selection::take_priors(const std::vector<double>& sampled) {
   const int members = layout_->members;
-  std::vector<double> priors(entries_.size() * members, missing);
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (!is_used(outcomes_[i])) continue;
+  auto priors = large_vector<double>("the observations' priors", entries_.size() * members);
+  for_each_item_on_host(entries_.size(), [&](std::size_t i) {
+    std::fill_n(&priors[i * members], members, missing);
+    if (!is_used(outcomes_[i])) return;
     Entry& entry = entries_[i];
     const double* values =
         entry.sample < 0 ? set_->list[i].priors.data() : &sampled[entry.sample * members];
@@ -167,14 +171,14 @@ std::vector<double> Selection::take_priors(const std::vector<double>& sampled) {
     if (!std::isfinite(mean)) {
       outcomes_[i] = std::isnan(mean) ? Outcome::masked : Outcome::outside_levels;
       entry.sample = -1;
-      continue;
+      return;
     }
     std::copy_n(values, members, &priors[i * members]);
     if (entry.level_sample >= 0)
       entry.coordinate = mean_and_variance(&sampled[entry.level_sample * members], members).first;
     if (is_outlier(set_->list[i], mean, variance, options_->quality))
       outcomes_[i] = Outcome::outlier;
-  }
+  });
   return priors;
 }
 
@@ -187,40 +191,49 @@ Batch Selection::batch(const std::vector<double>& priors) const {
     row.resize(batch.impact_columns, 1);
     batch.impact.insert(batch.impact.end(), row.begin(), row.end());
   }
-  batch.priors.reserve(priors.size());
+  std::vector<std::size_t> chosen;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (outcomes_[i] != Outcome::assimilated) continue;
+    if (outcomes_[i] == Outcome::assimilated) chosen.push_back(i);
+  }
+  const std::size_t members = layout_->members;
+  batch.sources.resize(chosen.size());
+  batch.measurements.resize(chosen.size());
+  batch.priors = large_vector<double>("the observations' priors", chosen.size() * members);
+  for_each_item_on_host(chosen.size(), [&](std::size_t k) {
+    const std::size_t i = chosen[k];
     const Observation& observation = set_->list[i];
     const Entry& entry = entries_[i];
     const bool free = entry.variable == no_variable;
     const Distribution distribution =
         free ? Distribution{} : layout_->variables[entry.variable].distribution;
-    batch.sources.push_back(
+    batch.sources[k] =
         make_source(to_point(set_->geometry, observation.place.x, observation.place.y),
-                    entry.coordinate, entry.type, options_->types[entry.type].localization));
-    batch.measurements.push_back({.value = observation.value,
-                                  .error_variance = observation.error_variance,
-                                  .index = i,
-                                  .value_bits = std::bit_cast<std::uint64_t>(observation.value),
-                                  .variable = free ? variables : entry.variable,
-                                  .has_level = !std::isnan(entry.coordinate),
-                                  .distribution = distribution});
+                    entry.coordinate, entry.type, options_->types[entry.type].localization);
+    batch.measurements[k] = {.value = observation.value,
+                             .error_variance = observation.error_variance,
+                             .index = i,
+                             .value_bits = std::bit_cast<std::uint64_t>(observation.value),
+                             .variable = free ? variables : entry.variable,
+                             .has_level = !std::isnan(entry.coordinate),
+                             .distribution = distribution};
     const Bounds bounds = distribution.rank_histogram ? distribution.bounds : Bounds{};
-    for (int m = 0; m < layout_->members; ++m) {  // interpolation can round past a bound
-      batch.priors.push_back(
-          std::clamp(priors[i * layout_->members + m], bounds.lower, bounds.upper));
-    }
-  }
+    for (std::size_t m = 0; m < members; ++m)  // interpolation can round past a bound
+      batch.priors[k * members + m] =
+          std::clamp(priors[i * members + m], bounds.lower, bounds.upper);
+  });
   return batch;
 }
 
 std::vector<double> Selection::posteriors(const std::vector<double>& sampled) const {
   const int members = layout_->members;
-  std::vector<double> values(entries_.size() * members, missing);
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    if (entries_[i].sample >= 0)
+  auto values = large_vector<double>("the observations' posteriors", entries_.size() * members);
+  for_each_item_on_host(entries_.size(), [&](std::size_t i) {
+    if (entries_[i].sample < 0) {
+      std::fill_n(&values[i * members], members, missing);
+    } else {
       std::copy_n(&sampled[entries_[i].sample * members], members, &values[i * members]);
-  }
+    }
+  });
   return values;
 }
 

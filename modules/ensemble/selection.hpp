@@ -44,10 +44,12 @@ class Selection {
   };
   using Locators = std::vector<observations::VerticalLocator>;
 
+  // These leave `sample` without corners if the forward operator has nothing to do.
   observations::Outcome place(const observations::Observation& observation,
-                              const Locators& locators, Entry& entry);
+                              const Locators& locators, Entry& entry, Sample& sample) const;
   observations::Outcome place_identity(const observations::Observation& observation,
-                                       const Locators& locators, Entry& entry);
+                                       const Locators& locators, Entry& entry,
+                                       Sample& sample) const;
   observations::Outcome place_precomputed(const observations::Observation& observation,
                                           const Locators& locators, Entry& entry) const;
   void add_sample(const Sample& sample, Entry& entry);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/index.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "modules/ensemble/increments.hpp"
 #include "modules/ensemble/localization.hpp"
 #include "modules/ensemble/neighbours.hpp"
@@ -237,9 +238,10 @@ Increments sweep(const Batch& batch, const Array<Source>& sources, const Array<d
   constexpr std::size_t group = std::max(lane_count, 8);
   const auto members = static_cast<std::size_t>(layout.members);
   const std::size_t row_length = (members + group - 1) / group * group;
-  std::vector<double> priors(count * row_length);
-  for (std::size_t k = 0; k < count; ++k)
+  auto priors = large_vector<double>("the observations' priors", count * row_length);
+  for_each_item_on_host(count, [&](std::size_t k) {
     std::copy_n(&batch.priors[k * members], members, &priors[k * row_length]);
+  });
 
   const Sweep work{
       .metric = layout.metric(),

@@ -125,10 +125,13 @@ void HorizontalGrid::index_cells() {
 
 std::vector<std::array<std::size_t, 2>> HorizontalGrid::cells_near(const Point& point) const {
   std::vector<std::array<std::size_t, 2>> squares{{0, 0}};
+  std::vector<std::array<std::size_t, 2>> smaller;
+  squares.reserve(4 * leaf_cells * leaf_cells);
+  smaller.reserve(squares.capacity());
   for (std::size_t depth = layers_.size(); depth-- > 0;) {
     const BoxLayer& layer = layers_[depth];
     const std::size_t parts = depth == 0 ? leaf_cells : 2;
-    std::vector<std::array<std::size_t, 2>> smaller;
+    smaller.clear();
     for (const auto [i, j] : squares) {
       if (i >= layer.width || j >= layer.rows) continue;
       const Box& box = layer.boxes[j * layer.width + i];
@@ -139,7 +142,7 @@ std::vector<std::array<std::size_t, 2>> HorizontalGrid::cells_near(const Point& 
         smaller.push_back({parts * i + n % parts, parts * j + n / parts});
       }
     }
-    squares = std::move(smaller);
+    squares.swap(smaller);
   }
   std::erase_if(squares, [&](const auto& cell) {
     return cell[0] + (periodic_ ? 0 : 1) >= width_ || cell[1] + 1 >= rows_;
@@ -166,7 +169,8 @@ std::optional<HorizontalGrid::CellPosition> HorizontalGrid::locate_among_points(
   // Bilinear in degrees, as on a longitude-latitude grid, until degrees lose their meaning.
   if (std::abs(y) < polar_latitude) {
     const auto found = search([&](std::size_t column) {
-      const double east = std::remainder(x_.values[column] - x, 360);
+      const double apart = x_.values[column] - x;
+      const double east = apart - 360 * std::rint(apart / 360);
       return Planar{std::abs(east) < 90 ? east : missing, y_.values[column] - y};
     });
     if (found) return found;
