@@ -85,9 +85,13 @@ def enkf(size):
 observations = { files = "floats.csv", window_hours = 12 }
 localization.half_width_km = 4000
 """
+    members = {f"member_{seed}.nc": ocean(size, seed) for seed in range(1, 6)}
     if size == "vast":
         settings = settings.replace('["temp"]', '["temp"], memory_gb = 100')  # or it would stream
-    members = {f"member_{seed}.nc": ocean(size, seed) for seed in range(1, 6)}
+        # One written field makes the file large enough for what it claims.
+        member = globe(600, 300, time=[3], depth=np.linspace(0, 100, 100))
+        member.add("temp", ("time", "depth", "lat", "lon"), None, "degC")
+        members = dict.fromkeys(members, member.add("ssh", ("lat", "lon"), noise(0, 1, 1), "m"))
     return Case("enkf", settings, ("mean.nc", "temp"), members, {"floats.csv": OBSERVATIONS})
 
 
