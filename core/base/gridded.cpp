@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "core/base/error.hpp"
+#include "core/base/stored_size.hpp"
 #include "core/base/text.hpp"
 
 namespace seiche {
@@ -12,13 +13,14 @@ namespace {
 
 constexpr std::size_t longest_axis = std::size_t{1} << 28;
 
-GridAxis read_axis(const DimensionRole& known, bool keep_direction) {
+GridAxis read_axis(const NcFile& file, const DimensionRole& known, bool keep_direction) {
   GridAxis axis{.name = known.dimension.name, .size = known.dimension.size};
   if (!known.coordinate) return axis;
   const NcVariable& coordinate = *known.coordinate;
   if (axis.size > longest_axis) {
     throw InputError("{}: an axis may have at most {} nodes", coordinate.where(), longest_axis);
   }
+  require_stored(file, coordinate);
   axis.units = trim(coordinate.text_attribute("units").value_or(""));
   axis.values = read_decoded(coordinate);
   axis.positive_down = known.role == AxisRole::z && is_positive_down(coordinate);
@@ -68,7 +70,7 @@ GriddedVariable::GriddedVariable(const NcFile& file, const std::string& name,
       roles_(find_axis_roles(file, variable_)) {
   for (const DimensionRole& known : roles_.dimensions) {
     if (known.role == AxisRole::none) continue;
-    axes_.at(static_cast<int>(known.role)) = read_axis(known, options.keep_directions);
+    axes_.at(static_cast<int>(known.role)) = read_axis(file, known, options.keep_directions);
   }
   read_time(file);
 }
