@@ -21,6 +21,7 @@ seiche_library(core
     base/value_coding.cpp
     checkpoint/checkpoint_file.cpp
     checkpoint/checkpoints.cpp
+    checkpoint/history_file.cpp
     layout/block_decomposition.cpp
     parallel/command_line.cpp
     parallel/communicator.cpp

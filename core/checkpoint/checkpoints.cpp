@@ -92,6 +92,8 @@ Checkpoints::Checkpoints(Context& context, const CheckpointOptions& options,
   if (enabled()) signal_.emplace();
 }
 
+std::string Checkpoints::problem() const { return facts_text(fingerprint_); }
+
 std::optional<CheckpointReader> Checkpoints::resume() const {
   if (!enabled() || !options_.resume) return std::nullopt;
   std::string newest;
@@ -137,7 +139,7 @@ void Checkpoints::write(const std::function<void(const CheckpointWriter&)>& cont
     file->global()
         .set_attribute("checkpoint_format", {format_version}, NcType::int32)
         .set_attribute("source", formatted("Seiche {}", version()))
-        .set_attribute("problem", facts_text(fingerprint_));
+        .set_attribute("problem", problem());
   });
   contents(CheckpointWriter(context_.comm(), file.get()));
   on_root(context_.comm(), [&] {
@@ -154,45 +156,6 @@ void Checkpoints::write(const std::function<void(const CheckpointWriter&)>& cont
     throw SystemError(
         "stopped by a signal, with the state saved in {}; repeat the command to go on", folder());
   }
-}
-
-GrowingFile::GrowingFile(Context& context, const Checkpoints& checkpoints, std::string name,
-                         const std::string& title, Start start)
-    : context_(context),
-      name_(std::move(name)),
-      path_(checkpoints.enabled() ? checkpoints.folder() / (name_ + ".partial")
-                                  : context.output().staged_path(name_)),
-      file_(open(title, start)) {}
-
-NcFile GrowingFile::open(const std::string& title, Start start) const {
-  const fs::path published = context_.output().folder() / name_;
-  if (start == Start::afresh) {
-    context_.create_netcdf(name_, title, NcFile::Format::flat).close();
-    fs::create_directories(path_.parent_path());
-    fs::rename(context_.output().staged_path(name_), path_);
-  } else if (!fs::exists(path_)) {
-    if (!fs::exists(published)) {
-      throw InputError(
-          "{} is gone, with the records before the checkpoint; put it back, or start "
-          "afresh with --set checkpoint.resume=false",
-          published);
-    }
-    const fs::path copy = context_.output().stage(name_);
-    fs::copy_file(published, copy, fs::copy_options::overwrite_existing);
-    fs::rename(copy, path_);
-  }
-  return NcFile::open_to_update(path_);
-}
-
-void GrowingFile::flush() {
-  file_.close();
-  flush_to_disk(path_);
-  file_ = NcFile::open_to_update(path_);
-}
-
-void GrowingFile::publish() {
-  file_.close();
-  context_.output().publish_from(path_, name_);
 }
 
 }  // namespace seiche

@@ -62,6 +62,8 @@ class Checkpoints {
 
   bool enabled() const { return options_.enabled; }
   std::filesystem::path folder() const { return context_.output().folder() / "checkpoints"; }
+  /// The fingerprint as text.
+  std::string problem() const;
 
   /// The newest complete checkpoint, if there is one and the options say to resume. Warns of the
   /// damaged ones that it passes over, and throws InputError for one of another problem.
@@ -84,31 +86,6 @@ class Checkpoints {
   std::optional<StopSignal> signal_;
   Stopwatch since_last_;
   bool stopping_ = false;
-};
-
-/// An output that gains records during a run and must outlive its interruptions. It is a flat
-/// NetCDF file, kept beside the checkpoints until it is published. For the root alone.
-class GrowingFile {
- public:
-  /// A resumed run gets the file as it was, even if it was published. The caller keeps the number
-  /// of records in its checkpoints, and overwrites any beyond them.
-  enum class Start { afresh, resumed };
-  GrowingFile(Context& context, const Checkpoints& checkpoints, std::string name,
-              const std::string& title, Start start);
-
-  /// Its variables last until the next flush.
-  const NcFile& file() const { return file_; }
-  /// Call it before writing a checkpoint.
-  void flush();
-  void publish();
-
- private:
-  NcFile open(const std::string& title, Start start) const;
-
-  Context& context_;
-  std::string name_;
-  std::filesystem::path path_;
-  NcFile file_;
 };
 
 }  // namespace seiche

@@ -1,39 +1,25 @@
-// history.nc: the model's variables at intervals.
+// history.nc: the model's variables at intervals. All functions are collective.
 #pragma once
 
 #include <optional>
+#include <string>
 
-#include "core/parallel/context.hpp"
+#include "core/checkpoint/history_file.hpp"
 #include "modules/atmosphere/model.hpp"
 #include "modules/atmosphere/settings.hpp"
 
 namespace seiche::atmosphere {
 
-/// All functions are collective.
-class History {
- public:
-  /// A resumed run gives the number of records that it had written at its checkpoint.
-  History(Context& context, const Checkpoints& checkpoints, const Settings& settings, Model& model,
-          std::size_t records);
+inline const std::string history_name = "history.nc";
+/// What the history of a run that has become unstable is called.
+inline const std::string unstable_history_name = "unstable.nc";
 
-  std::size_t records() const { return records_; }
+/// Unless the run has `resumed`, it holds the model's present state as that of time 0.
+HistoryFile open_history(Context& context, const Checkpoints& checkpoints,
+                         const std::optional<CheckpointReader>& resumed, const Settings& settings,
+                         Model& model);
 
-  /// `time` is in seconds since the start of the first run.
-  void append(double time);
-  void flush();
-  void publish();
-
- private:
-  const NcFile& file() const { return output_->file(); }
-  void define_coordinates(const Settings& settings);
-  void define(const Variable& variable, NcType type, bool in_time);
-  void write(const Variable& variable, std::optional<std::size_t> record);
-
-  Context& context_;
-  Model& model_;
-  bool has_levels_;
-  std::optional<GrowingFile> output_;  // on the root
-  std::size_t records_;
-};
+/// `time` is in seconds since the start of the first run.
+void append_state(HistoryFile& history, Model& model, double time);
 
 }  // namespace seiche::atmosphere

@@ -78,9 +78,8 @@ Fingerprint fingerprint(const Settings& settings, Model& model) {
   return facts;
 }
 
-void save(const CheckpointWriter& checkpoint, const Model& model, RunPosition position) {
-  checkpoint.scalar("steps", static_cast<double>(position.steps));
-  checkpoint.scalar("records", static_cast<double>(position.records));
+void save(const CheckpointWriter& checkpoint, const Model& model, std::int64_t steps) {
+  checkpoint.scalar("steps", static_cast<double>(steps));
   const std::vector<GlobalIndex> ids = column_ids(model.domain());
   const std::size_t levels = model.domain().global_size().k;
   for (const stencil::AnyField<double>& field : model.prognostic_fields()) {
@@ -96,7 +95,7 @@ void save(const CheckpointWriter& checkpoint, const Model& model, RunPosition po
   }
 }
 
-RunPosition restore(const CheckpointReader& checkpoint, Model& model) {
+std::int64_t restore(const CheckpointReader& checkpoint, Model& model) {
   const std::vector<GlobalIndex> ids = column_ids(model.domain());
   const std::size_t levels = model.domain().global_size().k;
   std::vector<double> values(ids.size() * levels);
@@ -108,8 +107,7 @@ RunPosition restore(const CheckpointReader& checkpoint, Model& model) {
                      });
     field.assign(values);
   }
-  return {static_cast<std::int64_t>(checkpoint.scalar("steps")),
-          static_cast<std::size_t>(checkpoint.scalar("records"))};
+  return static_cast<std::int64_t>(checkpoint.scalar("steps"));
 }
 
 }  // namespace seiche::atmosphere

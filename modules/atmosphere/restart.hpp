@@ -6,15 +6,11 @@
 
 namespace seiche::atmosphere {
 
-struct RunPosition {
-  std::int64_t steps = 0;
-  std::size_t records = 0;  ///< Of the history file
-};
-
 /// `model` is in its initial state, which the absorber keeps drawing on after a restart.
 Fingerprint fingerprint(const Settings& settings, Model& model);
 
-void save(const CheckpointWriter& checkpoint, const Model& model, RunPosition position);
-RunPosition restore(const CheckpointReader& checkpoint, Model& model);
+void save(const CheckpointWriter& checkpoint, const Model& model, std::int64_t steps);
+/// Returns the steps that had been taken.
+std::int64_t restore(const CheckpointReader& checkpoint, Model& model);
 
 }  // namespace seiche::atmosphere

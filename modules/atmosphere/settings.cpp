@@ -41,7 +41,7 @@ void read_grid(const Section& grid, std::size_t axes, Settings& settings) {
   points.resize(3, 1);
   spacing.resize(3, 1);
   for (const double length : spacing) {
-    if (!(length > 0 && length < infinite)) grid.fail("spacing", "must be positive and finite");
+    if (length < 1e-6 || length > 1e8) grid.fail("spacing", "must lie between 1e-6 and 1e8 m");
   }
   if (axes == 3 && (points[2] < 4 || points[2] > max_levels)) {
     grid.fail("points", formatted("must give 4 to {} levels, as its last number", max_levels));

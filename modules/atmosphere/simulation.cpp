@@ -86,66 +86,72 @@ std::vector<RankLoad> predict_loads(const Settings& settings, int ranks) {
       sent * sizeof(double));
 }
 
+/// Returns the steps that the checkpoint had taken.
+std::int64_t resume(const Context& context, const CheckpointReader& saved, const Schedule& schedule,
+                    Model& model) {
+  const std::int64_t steps = restore(saved, model);
+  if (steps > schedule.steps) {
+    context.settings().fail(
+        time_key(context.settings(), "end_time").key,
+        formatted("is before the checkpoint {}; to start afresh, add --set checkpoint.resume=false",
+                  saved.path()));
+  }
+  context.report("resumed", formatted("at {:.10g} s", static_cast<double>(steps) * schedule.dt));
+  return steps;
+}
+
+void step_to_end(Context& context, const Schedule& schedule, std::int64_t start, Model& model,
+                 Checkpoints& checkpoints, HistoryFile& history) {
+  context.enter_phase("computing");
+  Progress progress = context.progress("computing");
+  for (std::int64_t done = start + 1; done <= schedule.steps; ++done) {
+    model.step(schedule.dt, done - 1);
+    const double time = static_cast<double>(done) * schedule.dt;
+    const bool last = done == schedule.steps;
+    if (const std::string trouble = instability(model, schedule.dt, time); !trouble.empty()) {
+      append_state(history, model, time);
+      history.publish_as(unstable_history_name);
+      context.name_results();
+      throw RunFailure("{}; the records so far are in {}", trouble,
+                       context.output().folder() / unstable_history_name);
+    }
+    if (last || (schedule.output_interval > 0 && done % schedule.output_interval == 0)) {
+      context.enter_phase("writing");
+      append_state(history, model, time);
+      context.enter_phase("computing");
+    }
+    // The last checkpoint lets a later run go on from the end.
+    if (checkpoints.due(static_cast<double>(done - 1) * schedule.dt, time) || last) {
+      checkpoints.write([&](const CheckpointWriter& out) {
+        history.save(out);
+        save(out, model, done);
+      });
+    }
+    progress.update(static_cast<double>(done - start) /
+                    static_cast<double>(schedule.steps - start));
+  }
+}
+
 }  // namespace
 
 void run_simulation(Context& context) {
   const Settings settings = read_settings(context.settings());
-  const Schedule& schedule = settings.schedule;
-  context.expect_outputs({"history.nc"});
+  context.expect_outputs({history_name});
   report_plan(context, settings);
+  context.require_memory(
+      predict_loads(settings, context.comm().size())[context.comm().rank()].memory_bytes);
 
   context.enter_phase("set-up");
   const std::unique_ptr<Model> model = make_model(context.comm(), settings);
-  require_stable_start(context, *model, schedule.dt);
+  require_stable_start(context, *model, settings.schedule.dt);
   const double first_mass = model->total_mass();
   Checkpoints checkpoints(context, settings.checkpoints, fingerprint(settings, *model));
-  RunPosition start;
-  if (const auto saved = checkpoints.resume()) {
-    start = restore(*saved, *model);
-    if (start.steps > schedule.steps) {
-      context.settings().fail(
-          time_key(context.settings(), "end_time").key,
-          formatted("is before the checkpoint in {}; to start afresh, add --set "
-                    "checkpoint.resume=false",
-                    checkpoints.folder()));
-    }
-    context.report("resumed",
-                   formatted("at {:.10g} s", static_cast<double>(start.steps) * schedule.dt));
-  }
-  context.enter_phase("writing");
-  History history(context, checkpoints, settings, *model, start.records);
-  if (start.records == 0) history.append(0);
+  const std::optional<CheckpointReader> saved = checkpoints.resume();
+  const std::int64_t start = saved ? resume(context, *saved, settings.schedule, *model) : 0;
 
-  context.enter_phase("computing");
-  Progress progress = context.progress("computing");
-  for (std::int64_t done = start.steps + 1; done <= schedule.steps; ++done) {
-    model->step(schedule.dt, done - 1);
-    const double time = static_cast<double>(done) * schedule.dt;
-    const std::string trouble = instability(*model, schedule.dt, time);
-    if (done == schedule.steps || !trouble.empty() ||
-        (schedule.output_interval > 0 && done % schedule.output_interval == 0)) {
-      context.enter_phase("writing");
-      history.append(time);
-      context.enter_phase("computing");
-    }
-    if (!trouble.empty()) {
-      history.publish();
-      context.name_results();
-      throw RunFailure(trouble);
-    }
-    if (checkpoints.enabled() &&
-        (checkpoints.due(static_cast<double>(done - 1) * schedule.dt, time) ||
-         done == schedule.steps)) {
-      context.enter_phase("writing");
-      history.flush();
-      checkpoints.write([&](const CheckpointWriter& out) {
-        save(out, *model, {done, history.records()});
-      });
-      context.enter_phase("computing");
-    }
-    progress.update(static_cast<double>(done - start.steps) /
-                    static_cast<double>(schedule.steps - start.steps));
-  }
+  context.enter_phase("writing");
+  HistoryFile history = open_history(context, checkpoints, saved, settings, *model);
+  step_to_end(context, settings.schedule, start, *model, checkpoints, history);
   context.enter_phase("writing");
   history.publish();
   report_result(context, *model, first_mass);

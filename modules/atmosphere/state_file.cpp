@@ -5,6 +5,7 @@
 #include "core/base/gridded.hpp"
 #include "modules/atmosphere/dynamical_core.hpp"
 #include "modules/atmosphere/shallow_water.hpp"
+#include "modules/stencil/reduce.hpp"
 
 namespace seiche::atmosphere {
 namespace {
@@ -23,7 +24,7 @@ std::vector<Wanted> air_variables(const DynamicsOptions& options) {
                           {"v", "m s-1", Place::south_face},
                           {"w", "m s-1", Place::lower_face},
                           {"theta", "K", Place::centre, true}};
-  for (const std::string& tracer : options.tracers) all.push_back({tracer, ""});
+  for (const std::string& tracer : options.tracers) all.push_back({tracer, "1"});
   return all;
 }
 
@@ -41,6 +42,11 @@ class StateVariable {
     require_axis(values_.x(), "x", points.i, spacing.x, wanted.place == Place::west_face);
     require_axis(values_.y(), "y", points.j, spacing.y, wanted.place == Place::south_face);
     require_axis(values_.z(), "z", points.k, spacing.z, wanted.place == Place::lower_face);
+    if (values_.variable().text_attribute("units") == "ppt") {
+      throw InputError(
+          "{} is in 'ppt', which may be per thousand or per trillion; write 1e-3 or 1e-12",
+          where());
+    }
     if (values_.z().positive_down) {
       throw InputError("{} lies on levels of pressure or depth; give it on the model's levels",
                        where());
@@ -66,23 +72,40 @@ class StateVariable {
     return values;
   }
 
-  /// A wind that shares the axis of the cells' centres would be half a cell out of place.
+  /// A wind at the cells' centres, or on their far faces, would be read out of place.
   void require_faces(const StateVariable& centred) const {
     const AxisRole role = wanted_.place == Place::west_face    ? AxisRole::x
                           : wanted_.place == Place::south_face ? AxisRole::y
                                                                : AxisRole::z;
     const GridAxis& axis = values_.axis(role);
-    if (wanted_.place != Place::centre && axis.size > 1 &&
-        axis.name == centred.values_.axis(role).name) {
+    const GridAxis& centres = centred.values_.axis(role);
+    if (wanted_.place == Place::centre || centres.size == 1) return;
+    if (axis.name == centres.name) {
       throw InputError(
           "{} shares the dimension '{}' with {}, so it lies at the cells' centres; give "
           "it on the face before each cell, with a dimension of its own such as '{}_face'",
           where(), axis.name, centred.wanted_.name, axis.name);
     }
+    const std::vector<double> faces = in_metres(axis);
+    const std::vector<double> middles = centred.in_metres(centres);
+    if (faces.empty() || middles.empty()) return;
+    const double cell = middles[1] - middles[0];
+    if (std::abs(faces[0] + cell / 2 - middles[0]) > 0.1 * cell) {
+      throw InputError(
+          "{} begins at {} = {:.6g} m, but the first cell at {:.6g} m; give it on the face before "
+          "each cell",
+          where(), axis.name, faces[0], middles[0] - cell / 2);
+    }
   }
 
  private:
   std::string where() const { return values_.variable().where(); }
+
+  /// Empty if the axis gives no lengths.
+  std::vector<double> in_metres(const GridAxis& axis) const {
+    if (axis.values.empty() || !find_conversion(axis.units, "m")) return {};
+    return axis.values_in("m", where());
+  }
 
   /// A variable on faces may have one more, for the far side of the last cell; it is ignored.
   void require_axis(const GridAxis& axis, const char* name, int count, double spacing,
@@ -92,8 +115,7 @@ class StateVariable {
       throw InputError("{} has {} points along {}, and grid.points gives {}", where(), size, name,
                        count);
     }
-    if (axis.units.empty() || !find_conversion(axis.units, "m") || axis.units == "1") return;
-    const std::vector<double> metres = axis.values_in("m", where());
+    const std::vector<double> metres = in_metres(axis);
     for (std::size_t n = 1; n < metres.size(); ++n) {
       const double gap = metres[n] - metres[n - 1];
       if (std::abs(gap - spacing) > 1e-3 * spacing) {
@@ -127,6 +149,15 @@ void read_all(const std::filesystem::path& path, const std::vector<Wanted>& want
   });
 }
 
+/// The tracers' scheme leaves negative values where they are. That is harmless only for those
+/// that rounding or packing has made.
+void require_no_deficit(const std::filesystem::path& path, const stencil::Field<>& tracer) {
+  const double least = stencil::minimum(tracer);
+  if (least >= -1e-3 * stencil::maximum(tracer)) return;
+  throw InputError("{}: variable '{}' falls to {:.6g}; add a constant that makes it positive", path,
+                   tracer.name(), least);
+}
+
 StateVariable open_terrain(const NcFile& file, const DynamicsOptions& options) {
   return {file, {"terrain", "m"}, {options.points.i, options.points.j, 1}, options.spacing};
 }
@@ -146,6 +177,7 @@ std::unique_ptr<Model> read_air_state(const Communicator& comm, const AirSetup& 
     std::vector<stencil::AnyField<double>> fields{weather.density, u, v, w, theta};
     fields.insert(fields.end(), weather.tracers.begin(), weather.tracers.end());
     read_all(setup.file, air_variables(options), core->domain(), options.spacing, fields);
+    for (const stencil::Field<>& tracer : weather.tracers) require_no_deficit(setup.file, tracer);
   });
   return core;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "core/base/unit_keys.hpp"
 #include "modules/atmosphere/shallow_water.hpp"
 
 namespace seiche::atmosphere {
@@ -16,8 +17,10 @@ std::size_t values_in_state(const TwinLake& lake) { return std::size_t{3} * lake
 TwinLake read_twin_lake(const Section& section) {
   TwinLake lake;
   lake.size = static_cast<int>(section.integer("size", {8, 4096}, lake.size));
-  lake.cycle_seconds = section.positive("cycle_seconds", lake.cycle_seconds);
-  if (lake.cycle_seconds > 1e6) section.fail("cycle_seconds", "it may be 1e6 at most");
+  lake.cycle_interval = positive_time(section, "cycle_interval", lake.cycle_interval);
+  if (lake.cycle_interval > 1e6) {
+    section.fail(time_key(section, "cycle_interval").key, "it may be 1e6 s at most");
+  }
   return lake;
 }
 
@@ -38,13 +41,13 @@ std::vector<double> hump_at_rest(const TwinLake& lake) {
 
 std::function<void(std::span<double>)> cycle_forecast(const TwinLake& lake) {
   constexpr double longest_step = 150;  // s; a gravity wave crosses a cell in 1000
-  const int steps = static_cast<int>(std::ceil(lake.cycle_seconds / longest_step));
+  const int steps = static_cast<int>(std::ceil(lake.cycle_interval / longest_step));
   const auto by_members = std::make_shared<std::map<int, ShallowWater>>();
   return [lake, steps, by_members](std::span<double> states) {
     const int members = static_cast<int>(states.size() / values_in_state(lake));
     const ShallowWaterOptions options{lake.size, lake.size, members, lake.spacing, lake.spacing};
     const auto model = by_members->try_emplace(members, Communicator::self(), options).first;
-    model->second.forecast(states, lake.cycle_seconds, steps);
+    model->second.forecast(states, lake.cycle_interval, steps);
   };
 }
 

@@ -11,9 +11,9 @@
 namespace seiche::atmosphere {
 
 struct TwinLake {
-  int size = 128;         ///< cells along each side
-  double spacing = 10e3;  ///< m
-  double cycle_seconds = 600;
+  int size = 128;               ///< cells along each side
+  double spacing = 10e3;        ///< m
+  double cycle_interval = 600;  ///< s
 };
 
 TwinLake read_twin_lake(const Section& section);

@@ -4,7 +4,7 @@ seiche_library(transport
     cubed_sphere.cpp
     file_levels.cpp
     footprint.cpp
-    history_file.cpp
+    history_layout.cpp
     lon_lat_series.cpp
     method.cpp
     patch.cpp
@@ -15,6 +15,7 @@ seiche_library(transport
     wind_archive.cpp
   KOKKOS
     air.cpp
+    deep_remap.cpp
     eulerian.cpp
     field.cpp
     file_winds.cpp

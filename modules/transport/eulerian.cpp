@@ -1,105 +1,45 @@
 // CAM-SE's tracer step: three forward Euler stages of half a step each, then (old + 2 new) / 3.
-#include "modules/transport/limiter.hpp"
 #include "modules/transport/scheme.hpp"
+#include "modules/transport/step_air.hpp"
 
 namespace seiche::transport {
 namespace {
 
-constexpr int stages = 3;
-constexpr int last_stage = stages - 1;
+/// Many tracers share an element's air, so it is stored for them. For the few of a deep tier,
+/// working it out in each stage is faster than fetching it.
+template <class Tier>
+constexpr bool stores_elements = depth_of<Tier> == 1;
 
-/// The air at an element's points over one stage, before the sum over edges, in Pa m².
-struct StageAir {
-  Points<double> before;
-  PointAir after;
+/// Both are (row, tier in the group).
+template <class Tier>
+struct StoredAir {
+  Matrix<ElementAir<Tier, stages>> elements;
+  Matrix<NodeAir<Tier>> nodes;
 };
 
-/// All that the tracers of one layer in one element share during a step.
-struct ElementAir {
-  Flux<double> flux;  // over one stage
-  std::array<StageAir, stages> stage;
-  double damping;  // multiplies the weak Laplacian of the Laplacian
-};
-
-/// Turns the summed increments of each stage into changes of the mixing ratio.
-struct NodeAir {
-  std::array<double, stages> per_mass;
-  double new_share;  // of the last stage's value in the step's
-};
-
-struct StepAir {
-  Matrix<ElementAir> elements;  // (element, level in the group)
-  Matrix<NodeAir> nodes;        // (node, level in the group)
-};
-
-void prepare_elements(const Mesh& mesh, const AirFlow& flow, const Air& air, int group, double dt,
-                      double hyperviscosity, const StepAir& step) {
-  const auto metric = mesh.metric;
-  const auto points = mesh.points;
-  const auto correction = flow.correction;
-  const auto elements = step.elements;
-  const SlabView fluxes = flow.flux.slab(group);
-  const SlabView thinning = air.thinning.slab(group);
-  const int first = flow.flux.shape().first_level(group);
-  const Span span{0, mesh.patch.own_elements, flow.flux.shape().levels_in(group)};
+template <class Tier>
+void store_air(const Mesh& mesh, const StepAir& air, int tiers, const StoredAir<Tier>& stored) {
   for_each_column(
-      "seiche::transport::stage_air", span, KOKKOS_LAMBDA(int e, int level, int /*column*/) {
-        const Points<double>& area = metric(e).area;
-        const ElementFlow moving = element_flow(metric(e), points(e), fluxes, level, correction(e),
-                                                air.layer(first + level).b);
-        const double half = dt / 2;
-        ElementAir& out = elements(e, level);
-        Points<double> thickness;
-        Points<double> loss;
-        double thinnest = air.thickness(first + level, points(e)[0]);
-        for_points([&](int p) SEICHE_INLINE_LAMBDA {
-          thickness[p] = air.thickness(first + level, points(e)[p]);
-          loss[p] = half * thinning(points(e)[p], level);
-          thinnest = min(thinnest, thickness[p]);
-          out.flux.xi[p] = half * moving.flux.xi[p];
-          out.flux.eta[p] = half * moving.flux.eta[p];
-        });
-        for (int s = 0; s < stages; ++s) {
-          StageAir stage;
-          for (int p = 0; p < element_points; ++p) {
-            const double mass = area[p] * (thickness[p] - s * loss[p]);
-            stage.before[p] = mass + half * moving.rim_gain[p];
-            stage.after.mass[p] = mass - half * moving.outflow[p];
-            stage.after.per_mass[p] = 1 / stage.after.mass[p];
-          }
-          stage.after.total =
-              sum_points([&](int p) SEICHE_INLINE_LAMBDA { return stage.after.mass[p]; });
-          stage.after.per_total = 1 / stage.after.total;
-          out.stage[s] = stage;
-        }
-        // The last stage damps for all three.
-        out.damping = -stages * half * hyperviscosity * thinnest;
+      "seiche::transport::stage_air",
+      {0, stores_elements<Tier> ? mesh.patch.own_elements : 0, tiers},
+      KOKKOS_LAMBDA(int e, int tier, int /*column*/) {
+        air.of_element(e, tier, 0, stored.elements(e, tier));
       });
-}
-
-void prepare_nodes(const Mesh& mesh, const Air& air, int group, double dt, const StepAir& step) {
-  const auto area = mesh.area;
-  const auto nodes = step.nodes;
-  const int first = air.thinning.shape().first_level(group);
-  const Span span{0, mesh.patch.touched_nodes, air.thinning.shape().levels_in(group)};
   for_each_column(
-      "seiche::transport::node_air", span, KOKKOS_LAMBDA(int node, int level, int /*column*/) {
-        const auto mass = [&](double time) {
-          return area(node) * air.thickness(first + level, node, time);
-        };
-        const double blend = 1 / (mass(0) + 2 * mass(1.5 * dt));
-        nodes(node, level) = {{1 / mass(dt / 2), 1 / mass(dt), 2 * blend},
-                              2 * mass(1.5 * dt) * blend};
+      "seiche::transport::node_air", {0, mesh.patch.touched_nodes, tiers},
+      KOKKOS_LAMBDA(int node, int tier, int /*column*/) {
+        stored.nodes(node, tier) = air.of_node<Tier>(node, tier);
       });
 }
 
 /// What the kernels of a step work on: one slab of tracers and the work space beside it.
+template <class Tier>
 struct EulerianWork {
   Array<Points<int>> points;
   Array<int> first_node;
   Array<std::array<int, 8>> neighbours;
   Array<Stiffness> stiffness;
-  StepAir air;
+  StoredAir<Tier> air;
   SlabView tracers;
   SlabView staged;
   SlabView laplacian;
@@ -118,15 +58,17 @@ SEICHE_INLINE void prefetch_all(const T& object) {
 /// Gives the change of the mixing ratio at each point, times the air there after the stage. Working
 /// with departures from one point's value and with changes keeps a uniform tracer exactly uniform,
 /// and makes the rounding of the mass as small as the changes.
-template <int Stage>
+template <class Tier, int Stage>
 struct EulerStage {
-  EulerianWork work;
+  EulerianWork<Tier> work;
 
   /// An element's arithmetic fills a CPU's window, so it cannot look ahead by itself.
-  SEICHE_INLINE void prefetch_element(int e, int level, int column) const {
-    if (on_gpu || e >= work.stiffness.extent_int(0)) return;
-    prefetch_all(work.air.elements(e, level).flux);
-    prefetch_all(work.air.elements(e, level).stage[Stage]);
+  SEICHE_INLINE void prefetch_element(int e, int tier, int column) const {
+    if (on_gpu || e >= static_cast<int>(work.stiffness.size())) return;
+    if constexpr (stores_elements<Tier>) {
+      prefetch_all(work.air.elements(e, tier).flux);
+      prefetch_all(work.air.elements(e, tier).stage[Stage]);
+    }
     if (Stage == last_stage) prefetch_all(work.stiffness(e));
     for (int node = work.first_node(e); node < work.first_node(e + 1); ++node) {
       prefetch(&work.staged(node, column));
@@ -135,10 +77,16 @@ struct EulerStage {
     }
   }
 
-  SEICHE_INLINE Points<Lanes> operator()(int e, int level, int column) const {
-    prefetch_element(e + 2, level, column);
-    const ElementAir& shared = work.air.elements(e, level);
-    const StageAir& air = shared.stage[Stage];
+  SEICHE_INLINE Points<Lanes> operator()(int e, int tier, int column) const {
+    return (*this)(e, tier, column, work.air.elements(e, tier));
+  }
+
+  /// `shared` holds all stages, or this one alone.
+  template <int Count>
+  SEICHE_INLINE Points<Lanes> operator()(int e, int tier, int column,
+                                         const ElementAir<Tier, Count>& shared) const {
+    prefetch_element(e + 2, tier, column);
+    const StageAir<Tier>& air = shared.stage[Count == 1 ? 0 : Stage];
     const Points<int>& nodes = work.points(e);
     Points<Lanes> mass{};
     if (Stage == last_stage && work.damped) {
@@ -172,19 +120,43 @@ struct EulerStage {
   }
 };
 
-/// Adds the summed increments of a stage to a node's mixing ratio.
+/// The same where the elements' air is not stored.
 template <int Stage>
+struct DeepEulerStage : EulerStage<Lanes, Stage> {
+  StepAir step;
+
+  SEICHE_INLINE void prefetch_air(int e, int tier) const {
+    if (e >= static_cast<int>(step.metric.size())) return;
+    prefetch_all(step.metric(e));
+    prefetch_all(step.correction(e));
+    for (int node = this->work.first_node(e); node < this->work.first_node(e + 1); ++node) {
+      for (int axis = 0; axis < 3; ++axis) prefetch(&step.fluxes(node, (3 * tier + axis) * lanes));
+      prefetch(&step.thinning(node, tier * lanes));
+      prefetch(&this->work.air.nodes(node, tier).per_mass[Stage]);
+    }
+  }
+
+  SEICHE_INLINE ElementAir<Lanes, 1> share(int e, int tier) const {
+    prefetch_air(e + 2, tier);
+    ElementAir<Lanes, 1> air;
+    step.of_element(e, tier, Stage, air);
+    return air;
+  }
+};
+
+/// Adds the summed increments of a stage to a node's mixing ratio.
+template <class Tier, int Stage>
 struct Increment {
-  Matrix<NodeAir> air;
+  Matrix<NodeAir<Tier>> air;
   SlabView tracers;
   SlabView staged;
 
-  SEICHE_INLINE void operator()(int node, int level, int column, const Lanes& mass) const {
+  SEICHE_INLINE void operator()(int node, int tier, int column, const Lanes& mass) const {
     const Lanes before = load(&(Stage == 0 ? tracers : staged)(node, column));
-    const Lanes change = air(node, level).per_mass[Stage] * mass;
+    const Lanes change = air(node, tier).per_mass[Stage] * mass;
     if constexpr (Stage == last_stage) {
       const Lanes old = load(&tracers(node, column));
-      store(&tracers(node, column), old + (air(node, level).new_share * (before - old) + change));
+      store(&tracers(node, column), old + (air(node, tier).new_share * (before - old) + change));
     } else {
       store(&staged(node, column), before + change);
     }
@@ -192,16 +164,18 @@ struct Increment {
 };
 
 /// Also records the ranges for the last stage, while the values are at hand.
+template <class Tier>
 struct FirstLaplacian {
-  EulerianWork work;
+  EulerianWork<Tier> work;
 
-  SEICHE_INLINE Points<Lanes> operator()(int e, int /*level*/, int column) const {
+  SEICHE_INLINE Points<Lanes> operator()(int e, int /*tier*/, int column) const {
     const auto q = gather<Lanes>(work.staged, work.points(e), column);
     work.ranges.set(e, column, range_of(q));
     return weak_laplacian(work.stiffness(e), q);
   }
 };
 
+template <class Tier>
 class Eulerian : public Scheme {
  public:
   Eulerian(const Mesh& mesh, const SlabShape& shape, const Method& method,
@@ -216,8 +190,9 @@ class Eulerian : public Scheme {
               .first_node = mesh.first_node,
               .neighbours = mesh.neighbours,
               .stiffness = mesh.stiffness,
-              .air = {{"stage air", mesh.patch.own_elements, shape.group_levels},
-                      {"node air", mesh.patch.touched_nodes, shape.group_levels}},
+              .air = {{"stage air", stores_elements<Tier> ? mesh.patch.own_elements : 0,
+                       shape.group_tiers()},
+                      {"node air", mesh.patch.touched_nodes, shape.group_tiers()}},
               .tracers = {},
               .staged = SlabView("staged tracers", mesh.patch.touched_nodes, shape.width()),
               .laplacian = SlabView("tracer Laplacians", mesh.patch.touched_nodes, shape.width()),
@@ -228,11 +203,11 @@ class Eulerian : public Scheme {
   void advance(const AirFlow& flow, const Air& air, double dt, const Field& tracers) override {
     enter_phase_("Euler stages");
     for (int group = 0; group < shape_.groups(); ++group) {
-      prepare_elements(mesh_, flow, air, group, dt, hyperviscosity_, work_.air);
-      prepare_nodes(mesh_, air, group, dt, work_.air);
+      step_ = {mesh_, flow, air, group, dt, hyperviscosity_};
+      store_air(mesh_, step_, shape_.tiers_in(group), work_.air);
       for (int block = 0; block < shape_.blocks(); ++block) {
         work_.tracers = tracers.slab(group, block);
-        advance_slab({0, mesh_.patch.own_elements, shape_.levels_in(group), shape_.block});
+        advance_slab(tracer_span(shape_, group, mesh_.patch.own_elements));
       }
     }
   }
@@ -245,8 +220,8 @@ class Eulerian : public Scheme {
     take_stage<1>(elements);
     if (work_.damped) {
       enter_phase_("hyperviscosity");
-      sum_.run<Lanes>("seiche::transport::laplacian", elements.levels, elements.block,
-                      FirstLaplacian{work_}, PerArea{mesh_.area, work_.laplacian});
+      sum_.run<Lanes>("seiche::transport::laplacian", elements.tiers, elements.packs,
+                      FirstLaplacian<Tier>{work_}, PerArea{mesh_.area, work_.laplacian});
       enter_phase_("Euler stages");
     } else if (work_.limited) {
       find_ranges(mesh_, elements, work_.staged, work_.ranges);
@@ -261,9 +236,15 @@ class Eulerian : public Scheme {
 
   template <int Stage>
   void take_stage(const Span& elements) {
-    sum_.run<Lanes>("seiche::transport::euler_stage", elements.levels, elements.block,
-                    EulerStage<Stage>{work_},
-                    Increment<Stage>{work_.air.nodes, work_.tracers, work_.staged});
+    const auto run = [&](const auto& stage) {
+      sum_.run<Lanes>("seiche::transport::euler_stage", elements.tiers, elements.packs, stage,
+                      Increment<Tier, Stage>{work_.air.nodes, work_.tracers, work_.staged});
+    };
+    if constexpr (stores_elements<Tier>) {
+      run(EulerStage<Tier, Stage>{work_});
+    } else {
+      run(DeepEulerStage<Stage>{{work_}, step_});
+    }
   }
 
   const Mesh& mesh_;
@@ -272,14 +253,16 @@ class Eulerian : public Scheme {
   double hyperviscosity_;
   EdgeSum sum_;
   Exchange<double> ghost_ranges_;
-  EulerianWork work_;
+  EulerianWork<Tier> work_;
+  StepAir step_;
 };
 
 }  // namespace
 
 std::unique_ptr<Scheme> make_eulerian(const Mesh& mesh, const SlabShape& shape,
                                       const Method& method, const PhaseTimer& enter_phase) {
-  return std::make_unique<Eulerian>(mesh, shape, method, enter_phase);
+  if (shape.depth > 1) return std::make_unique<Eulerian<Lanes>>(mesh, shape, method, enter_phase);
+  return std::make_unique<Eulerian<double>>(mesh, shape, method, enter_phase);
 }
 
 }  // namespace seiche::transport

@@ -10,11 +10,16 @@
 
 namespace seiche::transport {
 
-/// Consecutive tracers at one place.
+/// Consecutive tracers at one place, or a tier of one tracer; see SlabShape.
 using Lanes = Pack<double>;
 inline constexpr int lanes = pack_width<double>;
 
-/// `Value` is double or Lanes.
+/// Kernels that are templates on `Tier` hold a quantity of the air on one tier in that type: a
+/// double, or Lanes where tiers are deep.
+template <class Tier>
+inline constexpr int depth_of = lanes_in<Tier, double>;
+
+/// `Value` is double or a pack.
 template <class Value>
 SEICHE_INLINE Value load_as(const double* values) {
   return load<double, lanes_in<Value, double>>(values);
@@ -55,16 +60,17 @@ class Field {
   Field() = default;
   Field(const std::string& label, const SlabShape& shape, int rows);
 
-  const SlabShape& shape() const { return shape_; }
+  SEICHE_INLINE const SlabShape& shape() const { return shape_; }
   const Array<double>& values() const { return values_; }
   SlabView slab(int group, int block = 0) const;
 
-  /// The components up to the end of the block follow in memory.
+  /// The components up to the end of the block follow in memory, shape().depth apart.
   SEICHE_INLINE Column column(int row) const {
     return {values_.data() + std::int64_t{row} * width_, level_offsets_.data()};
   }
   SEICHE_INLINE Column column(int row, int component) const {
-    const std::int64_t offset = component / shape_.block * slab_size_ + component % shape_.block;
+    const std::int64_t offset =
+        component / shape_.block * slab_size_ + component % shape_.block * shape_.depth;
     return {column(row).top + offset, level_offsets_.data()};
   }
   SEICHE_INLINE double& operator()(int level, int row) const { return *column(row)[level]; }
@@ -80,28 +86,41 @@ class Field {
   Array<std::int64_t> level_offsets_;
 };
 
-/// The rows, levels and components of a slab that a kernel visits.
+/// The rows and tiers of a slab that a kernel visits, and the packs on each tier.
 struct Span {
   int begin;
   int end;
-  int levels;
-  int block = 1;
+  int tiers;
+  int packs = 1;
 };
+
+/// All tracers of a slab in this group of levels, in its first `rows` rows.
+inline Span tracer_span(const SlabShape& shape, int group, int rows) {
+  return {0, rows, shape.tiers_in(group), shape.tier_width() / lanes};
+}
 
 namespace detail {
 
-/// An item is a column on a GPU; on a CPU, where a block is one pack, it is a level of a row.
+/// An item is a column on a GPU, and a whole row on a CPU.
 template <int Step, class Body>
 struct SlabLoop {
   Span span;
   Body body;
 
   SEICHE_INLINE void operator()(unsigned item) const {
-    const unsigned block = on_gpu ? span.block : 1;
-    const unsigned per_row = span.levels * block;
-    const unsigned row = !on_gpu && per_row == 1 ? item : item / per_row;
-    const unsigned place = item - row * per_row;
-    body(span.begin + row, place / block, place * Step);
+    if constexpr (on_gpu) {
+      const unsigned packs = span.packs;
+      const unsigned per_row = span.tiers * packs;
+      const unsigned row = item / per_row;
+      const unsigned place = item - row * per_row;
+      body(span.begin + row, place / packs, place * Step);
+    } else {
+      for (int tier = 0, column = 0; tier < span.tiers; ++tier) {
+        for (int pack = 0; pack < span.packs; ++pack, column += Step) {
+          body(span.begin + item, tier, column);
+        }
+      }
+    }
   }
 };
 
@@ -115,11 +134,11 @@ void for_each_item(const char* label, std::int64_t count, const Body& body) {
   if (count > 0) Kokkos::parallel_for(label, Policy(0, to_local(count, "values")), body);
 }
 
-/// Runs body(row, level in the group, column) for every `Step` columns of the span: `lanes` for
-/// tracers, or 1 for a span with one value on each level.
+/// Runs body(row, tier in the group, first column) for every pack of the span, which has `Step`
+/// columns: `lanes` for tracers, and the depth for a quantity of the air.
 template <int Step = 1, class Body>
 void for_each_column(const char* label, const Span& span, const Body& body) {
-  const std::int64_t per_row = span.levels * (on_gpu ? span.block : 1);
+  const std::int64_t per_row = on_gpu ? span.tiers * span.packs : 1;
   for_each_item(label, (span.end - span.begin) * per_row, detail::SlabLoop<Step, Body>{span, body});
 }
 

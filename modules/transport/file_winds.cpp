@@ -24,8 +24,10 @@ void set_fluxes(const Profiles& winds, const Array<Hybrid>& middle, const Array<
       "seiche::transport::file_fluxes", pressure.extent_int(0), KOKKOS_LAMBDA(int node) {
         const double surface = pressure(node);
         for (int level = 0; level < middle.extent_int(0); ++level) {
-          store_vector(&flux(level, node), thickness(level).at(surface) *
-                                               winds.at(node, middle(level).at(surface), surface));
+          store_vector(
+              &flux(level, node),
+              thickness(level).at(surface) * winds.at(node, middle(level).at(surface), surface),
+              flux.shape().depth);
         }
       });
 }
@@ -42,10 +44,12 @@ void blend(const Array<T>& first, const Array<T>& second, double share, const Ar
 
 class FileWinds : public Winds {
  public:
-  FileWinds(std::shared_ptr<const WindArchive> archive, const Mesh& mesh, const SlabShape& shape)
+  FileWinds(std::shared_ptr<const WindArchive> archive, std::shared_ptr<SeriesReader> reader,
+            const Mesh& mesh, const SlabShape& shape)
       : archive_(std::move(archive)),
         middle_(to_device("layer middles", archive_->layers.middles())),
         thickness_(to_device("layers", archive_->layers.thicknesses())),
+        reader_(std::move(reader)),
         wind_regridder_(mesh, archive_->eastward.grid()),
         balance_(mesh),
         earlier_(mesh, shape),
@@ -82,22 +86,22 @@ class FileWinds : public Winds {
   void load_record(const WindRecord& record, const AirFlow& flow) {
     using Component = Regridder::Component;
     if (pressure_regridder_ && archive_->pressure) {
-      set_pressure(pressure_regridder_->read(reader_, *archive_->pressure, record.pressure,
+      set_pressure(pressure_regridder_->read(*reader_, *archive_->pressure, record.pressure,
                                              Component::scalar),
                    archive_->logarithmic, flow.surface_pressure);
     } else {
       Kokkos::deep_copy(flow.surface_pressure, archive_->uniform_pressure);
     }
-    wind_regridder_.read(reader_, archive_->eastward, record.eastward, Component::eastward);
+    wind_regridder_.read(*reader_, archive_->eastward, record.eastward, Component::eastward);
     set_fluxes(
-        wind_regridder_.read(reader_, archive_->northward, record.northward, Component::northward),
+        wind_regridder_.read(*reader_, archive_->northward, record.northward, Component::northward),
         middle_, thickness_, flow);
   }
 
   std::shared_ptr<const WindArchive> archive_;
   Array<Hybrid> middle_;
   Array<Hybrid> thickness_;
-  SeriesReader reader_;
+  std::shared_ptr<SeriesReader> reader_;
   Regridder wind_regridder_;
   std::optional<Regridder> pressure_regridder_;
   FluxBalance balance_;
@@ -109,9 +113,10 @@ class FileWinds : public Winds {
 
 }  // namespace
 
-std::shared_ptr<Winds> make_file_winds(std::shared_ptr<const WindArchive> archive, const Mesh& mesh,
+std::shared_ptr<Winds> make_file_winds(std::shared_ptr<const WindArchive> archive,
+                                       std::shared_ptr<SeriesReader> reader, const Mesh& mesh,
                                        const SlabShape& shape) {
-  return std::make_shared<FileWinds>(std::move(archive), mesh, shape);
+  return std::make_shared<FileWinds>(std::move(archive), std::move(reader), mesh, shape);
 }
 
 }  // namespace seiche::transport

@@ -1,19 +1,22 @@
 #include "modules/transport/flux_balance.hpp"
 
+#include <cmath>
+
 #include "modules/transport/air.hpp"
 
 namespace seiche::transport {
 namespace {
 
 constexpr int flows = 2;
-using PerFlow = std::array<double, flows>;
+/// A CPU solves for both at once.
+using Flows = Pack<double, (lanes < flows ? 1 : flows)>;
 
 /// The root-mean-square tendency that may be left, in Pa/s: about 0.1 Pa a day.
 constexpr double tolerance = 1e-6;
 
 struct StoreSum {
   SlabView result;
-  SEICHE_INLINE void operator()(int node, int /*level*/, int column, double sum) const {
+  SEICHE_INLINE void operator()(int node, int /*tier*/, int column, double sum) const {
     result(node, column) = sum;
   }
 };
@@ -24,12 +27,14 @@ void column_outflow(const Mesh& mesh, const AirFlow& first, const AirFlow& secon
   const SlabView fluxes("column fluxes", mesh.patch.touched_nodes, 3 * flows);
   const std::array<Field, flows> layered{first.flux, second.flux};
   const int levels = first.flux.shape().levels;
+  const int depth = first.flux.shape().depth;
   for_each_column(
       "seiche::transport::column_fluxes", {0, mesh.patch.touched_nodes, flows},
       KOKKOS_LAMBDA(int node, int flow, int /*column*/) {
         const Column column = layered[flow].column(node);
         Vector total;
-        for (int level = 0; level < levels; ++level) total = total + load_vector(column[level]);
+        for (int level = 0; level < levels; ++level)
+          total = total + load_vector(column[level], depth);
         store_vector(&fluxes(node, 3 * flow), total);
       });
   const auto metric = mesh.metric;
@@ -37,7 +42,7 @@ void column_outflow(const Mesh& mesh, const AirFlow& first, const AirFlow& secon
   sum.run<double>(
       "seiche::transport::column_outflow", flows, 1,
       KOKKOS_LAMBDA(int e, int flow, int /*column*/) {
-        return element_flow(metric(e), points(e), fluxes, flow, Flux<double>{}, 0).outflow;
+        return element_flow(metric(e), points(e), fluxes, flow, Flux<double>{}, 0.0).outflow;
       },
       StoreSum{outflow});
 }
@@ -61,43 +66,43 @@ void add_gain(const Mesh& mesh, const AirFlow& first, const AirFlow& second, dou
       });
 }
 
-/// Summed by element first, which is nine times cheaper and as reproducible.
-PerFlow inner_products(const Mesh& mesh, const SlabView& a, const SlabView& b,
-                       ReproducibleSums& sums) {
-  const auto first_node = mesh.first_node;
-  const std::vector<double> products = sums(
-      "seiche::transport::inner_products", mesh.patch.own_elements, flows,
-      KOKKOS_LAMBDA(std::int64_t e, int flow) {
-        double sum = 0;
-        for (int node = first_node(e); node < first_node(e + 1); ++node) {
-          sum += a(node, flow) * b(node, flow);
-        }
-        return sum;
-      });
-  return {products[0], products[1]};
+/// The larger of the two flows' sums of squares.
+double squared_norm(const Mesh& mesh, const SlabView& field, ReproducibleSums& sums) {
+  return std::ranges::max(sums(
+      "seiche::transport::imbalance", mesh.patch.owned_nodes, flows,
+      KOKKOS_LAMBDA(std::int64_t node, int flow) {
+        return field(node, flow) * field(node, flow);
+      }));
 }
 
-/// y = keep y + add x
-void combine(const Mesh& mesh, const PerFlow& keep, const SlabView& y, const PerFlow& add,
-             const SlabView& x) {
-  for_each_item(
-      "seiche::transport::combine", mesh.patch.touched_nodes, KOKKOS_LAMBDA(int node) {
-        for (int flow = 0; flow < flows; ++flow) {
-          y(node, flow) = keep[flow] * y(node, flow) + add[flow] * x(node, flow);
-        }
-      });
-}
+/// Takes the step along `direction`, given its weak Laplacian, and chooses the next.
+struct ChebyshevUpdate {
+  Array<double> area;
+  SlabView potential;
+  SlabView residual;
+  SlabView direction;
+  double momentum;
+  double gain;  // m²
 
-void apply_laplacian(const Mesh& mesh, EdgeSum& sum, const SlabView& field,
-                     const SlabView& result) {
+  SEICHE_INLINE void operator()(int node, int /*tier*/, int column, const Flows& laplacian) const {
+    const auto step = load_as<Flows>(&direction(node, column));
+    const Flows left = load_as<Flows>(&residual(node, column)) + laplacian;
+    store(&potential(node, column), load_as<Flows>(&potential(node, column)) + step);
+    store(&residual(node, column), left);
+    store(&direction(node, column), momentum * step + gain / area(node) * left);
+  }
+};
+
+void iterate(const Mesh& mesh, EdgeSum& sum, const ChebyshevUpdate& update) {
   const auto stiffness = mesh.stiffness;
   const auto points = mesh.points;
-  sum.run<double>(
-      "seiche::transport::potential_laplacian", flows, 1,
-      KOKKOS_LAMBDA(int e, int /*flow*/, int column) {
-        return weak_laplacian(stiffness(e), gather<double>(field, points(e), column));
+  const SlabView direction = update.direction;
+  sum.run<Flows>(
+      "seiche::transport::potential_step", 1, flows / lanes_in<Flows, double>,
+      KOKKOS_LAMBDA(int e, int /*tier*/, int column) {
+        return weak_laplacian(stiffness(e), gather<Flows>(direction, points(e), column));
       },
-      StoreSum{result});
+      update);
 }
 
 void take_gradients(const Mesh& mesh, const SlabView& potential, const AirFlow& first,
@@ -120,8 +125,7 @@ FluxBalance::FluxBalance(const Mesh& mesh)
       sums_(mesh.comm),
       potential_("flux potential", mesh.patch.touched_nodes, flows),
       residual_("flux imbalance", mesh.patch.touched_nodes, flows),
-      direction_("search direction", mesh.patch.touched_nodes, flows),
-      image_("Laplacian of the search direction", mesh.patch.touched_nodes, flows) {}
+      direction_("step of the potential", mesh.patch.touched_nodes, flows) {}
 
 void FluxBalance::correct(const AirFlow& first, const AirFlow& second, double seconds) {
   column_outflow(mesh_, first, second, sum_, residual_);
@@ -130,35 +134,36 @@ void FluxBalance::correct(const AirFlow& first, const AirFlow& second, double se
   take_gradients(mesh_, potential_, first, second);
 }
 
-// Conjugate gradients on both flows at once. Starting from zero makes the answer independent of
-// the intervals before, and so of restarts.
+// Chebyshev's iteration, since the Laplacian's spectrum on the sphere is known. Unlike conjugate
+// gradients it needs no inner products, which cost a GPU or many ranks more than the rest of an
+// iteration. Starting from zero makes the answer independent of the intervals before, and so of
+// restarts.
 void FluxBalance::solve() {
-  constexpr PerFlow ones{1, 1};
+  constexpr int between_tests = 32;
+  const int ne = mesh_.sphere.ne();
   const auto nodes = static_cast<double>(mesh_.sphere.nodes());
   const double enough = std::pow(tolerance * 4 * pi * earth_radius * earth_radius, 2) / nodes;
-  const int most_iterations = 100 * (mesh_.sphere.ne() + 10);
-  combine(mesh_, {}, potential_, {}, residual_);
-  combine(mesh_, {}, direction_, ones, residual_);
-  PerFlow squares = inner_products(mesh_, residual_, residual_, sums_);
-  for (int iteration = 0; !(squares[0] <= enough && squares[1] <= enough); ++iteration) {
-    if (iteration == most_iterations) {
+  const double least = 2 / (earth_radius * earth_radius);
+  const double most = 1.02 * largest_eigenvalue(ne);
+  const double centre = (most + least) / 2;
+  const double spread = (most - least) / 2;
+
+  clear(potential_.values);
+  clear(direction_.values);
+  ChebyshevUpdate update{mesh_.area, potential_, residual_, direction_, 0, 1 / centre};
+  double ratio = spread / centre;
+  for (int done = 0; !(squared_norm(mesh_, residual_, sums_) <= enough); done += between_tests) {
+    if (done > 200 * (ne + 1)) {
       throw RunFailure(
           "no flux balances the winds with the surface pressure; check both for noise");
     }
-    const auto ratios = [&](const PerFlow& top, const PerFlow& bottom, double sign) {
-      PerFlow result{};
-      for (int flow = 0; flow < flows; ++flow) {
-        if (squares[flow] > enough) result[flow] = sign * top[flow] / bottom[flow];
-      }
-      return result;
-    };
-    apply_laplacian(mesh_, sum_, direction_, image_);
-    const PerFlow length = ratios(squares, inner_products(mesh_, direction_, image_, sums_), -1);
-    combine(mesh_, ones, potential_, length, direction_);
-    combine(mesh_, ones, residual_, length, image_);
-    const PerFlow smaller = inner_products(mesh_, residual_, residual_, sums_);
-    combine(mesh_, ratios(smaller, squares, 1), direction_, ones, residual_);
-    squares = smaller;
+    for (int i = 0; i < between_tests; ++i) {
+      iterate(mesh_, sum_, update);
+      const double next = 1 / (2 * centre / spread - ratio);
+      update.momentum = next * ratio;
+      update.gain = 2 * next / spread;
+      ratio = next;
+    }
   }
 }
 

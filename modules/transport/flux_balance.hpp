@@ -28,7 +28,6 @@ class FluxBalance {
   SlabView potential_;
   SlabView residual_;
   SlabView direction_;
-  SlabView image_;
 };
 
 }  // namespace seiche::transport

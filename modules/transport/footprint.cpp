@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel/host_threads.hpp"
+
 namespace seiche::transport {
 namespace {
 
@@ -27,6 +29,33 @@ std::vector<double> cell_edges(const std::vector<double>& centres, double least,
   return edges;
 }
 
+/// Of one row of cells between two latitudes. A node may appear more than once.
+Footprint row_footprint(const CubedSphere& sphere, const Patch& patch, double south, double north,
+                        const std::vector<double>& lons, const double* fluxes) {
+  // Cells are cut into pieces well below the spacing of the nodes.
+  const auto pieces = [&](double width) {
+    return static_cast<int>(std::ceil(4 * width * earth_radius / mean_spacing(sphere.ne())));
+  };
+  Footprint footprint;
+  const int strips = pieces(north - south);
+  for (int strip = 0; strip < strips; ++strip) {
+    const double lower = std::lerp(south, north, 1.0 * strip / strips);
+    const double upper = std::lerp(south, north, (strip + 1.0) / strips);
+    const double band = earth_radius * earth_radius * (std::sin(upper) - std::sin(lower));
+    for (std::size_t column = 0; column + 1 < lons.size(); ++column) {
+      const double width = lons[column + 1] - lons[column];
+      const int count = fluxes[column] == 0 ? 0 : pieces(width);
+      for (int piece = 0; piece < count; ++piece) {
+        const double rate = fluxes[column] * band * width / count;
+        share_out(sphere, patch,
+                  {lons[column] + width * (piece + 0.5) / count, (lower + upper) / 2},
+                  [&](int node, double share) { footprint.emplace_back(node, share * rate); });
+      }
+    }
+  }
+  return footprint;
+}
+
 }  // namespace
 
 Footprint point_footprint(const CubedSphere& sphere, const Patch& patch, const LonLat& place,
@@ -49,29 +78,19 @@ Footprint gridded_footprint(const CubedSphere& sphere, const Patch& patch, doubl
   // A last column that repeats the first gets no width.
   const double west = 1.5 * grid.lon.values[0] - 0.5 * grid.lon.values[1];
   const std::vector<double> lons = cell_edges(grid.lon.values, west, west + 360);
-  // Cells are cut into pieces well below the spacing of the nodes.
-  const auto pieces = [&](double width) {
-    return static_cast<int>(std::ceil(4 * width / spacing));
-  };
 
+  // Threads take a row each, and the rows are added up in their order.
   std::vector<double> rates(patch.touched_nodes);
-  for (GlobalIndex row = rows.begin; row < rows.end; ++row) {
-    const int strips = pieces(lats[row + 1] - lats[row]);
-    for (int strip = 0; strip < strips; ++strip) {
-      const double lower = std::lerp(lats[row], lats[row + 1], 1.0 * strip / strips);
-      const double upper = std::lerp(lats[row], lats[row + 1], (strip + 1.0) / strips);
-      const double band = earth_radius * earth_radius * (std::sin(upper) - std::sin(lower));
-      for (std::size_t column = 0; column < grid.lon.size; ++column) {
-        const double value = values[(row - rows.begin) * grid.lon.size + column];
-        const double width = lons[column + 1] - lons[column];
-        const int count = value == 0 ? 0 : pieces(width);
-        for (int piece = 0; piece < count; ++piece) {
-          const double rate = value * band * width / count;
-          share_out(sphere, patch,
-                    {lons[column] + width * (piece + 0.5) / count, (lower + upper) / 2},
-                    [&](int node, double share) { rates[node] += share * rate; });
-        }
-      }
+  std::vector<Footprint> parts(std::size_t{4} * host_threads());
+  for (GlobalIndex first = rows.begin; first < rows.end; first += std::ssize(parts)) {
+    parts.resize(std::min(std::ssize(parts), rows.end - first));
+    for_each_on_host(std::ssize(parts), [&](std::int64_t part) {
+      const GlobalIndex row = first + part;
+      parts[part] = row_footprint(sphere, patch, lats[row], lats[row + 1], lons,
+                                  &values[(row - rows.begin) * grid.lon.size]);
+    });
+    for (const Footprint& part : parts) {
+      for (const auto& [node, rate] : part) rates[node] += rate;
     }
   }
   Footprint footprint;

@@ -8,6 +8,7 @@
 
 namespace seiche::transport {
 
+// The values of the community's test cases, whose published errors depend on them.
 inline constexpr double earth_radius = 6371220.0;  // m
 inline constexpr double gravity = 9.80616;         // m/s²
 inline constexpr double pi = std::numbers::pi;

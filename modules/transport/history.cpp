@@ -1,8 +1,9 @@
 #include "modules/transport/history.hpp"
 
 #include <cmath>
+#include <limits>
 
-#include "modules/transport/history_file.hpp"
+#include "modules/transport/history_layout.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -14,9 +15,15 @@ int planes_at_once(const Problem& problem) {
   return std::clamp(static_cast<int>(most_values / plane), 1, problem.winds.layers.count());
 }
 
-/// Stores planes of value(plane, node), interpolated to the grid points.
+/// Rounding leaves specks below zero beside a plume, which would trouble a logarithm or a
+/// chemistry scheme downstream.
+double least_value(const Tracer& tracer) {
+  return tracer.non_negative ? 0 : -std::numeric_limits<double>::infinity();
+}
+
+/// Stores planes of value(plane, node), interpolated to the grid points and at least `least`.
 template <class Value>
-void sample(const Array<History::Stencil>& stencils, int planes, const Value& value,
+void sample(const Array<History::Stencil>& stencils, int planes, const Value& value, double least,
             const Array<double>& result) {
   const int points = stencils.extent_int(0);
   for_each_item(
@@ -28,7 +35,7 @@ void sample(const Array<History::Stencil>& stencils, int planes, const Value& va
         double rise = 0;
         for (int i = 1; i < 4; ++i)
           rise += stencil.weights[i] * (value(plane, stencil.nodes[i]) - base);
-        result(item) = base + rise;
+        result(item) = max(base + rise, least);
       });
 }
 
@@ -49,9 +56,14 @@ struct SurfaceValues {
 
 }  // namespace
 
-History::History(Context& context, const Checkpoints& checkpoints, const Problem& problem,
-                 Solver& solver, std::size_t records)
-    : problem_(problem), solver_(solver), records_(records) {
+History::History(Context& context, const Checkpoints& checkpoints,
+                 const std::optional<CheckpointReader>& resumed, const Problem& problem,
+                 Solver& solver)
+    : problem_(problem),
+      solver_(solver),
+      file_(context, checkpoints, resumed,
+            {history_name, "Tracer transport on the cubed sphere", problem.clock.date(0),
+             [&](const NcFile& file) { define_history(file, problem); }}) {
   const Mesh& mesh = solver.mesh();
   const int rows = problem.output.latitudes;
   std::vector<Stencil> stencils;
@@ -76,12 +88,6 @@ History::History(Context& context, const Checkpoints& checkpoints, const Problem
   values_ = make_array<double>("output planes", stencils.size() * planes_at_once(problem));
   counts_ = mesh.comm.all_gather(places.size());
   places_ = mesh.comm.gather(places);
-  on_root(mesh.comm, [&] {
-    file_ = std::make_unique<GrowingFile>(
-        context, checkpoints, history_name, "Tracer transport on the cubed sphere",
-        records > 0 ? GrowingFile::Start::resumed : GrowingFile::Start::afresh);
-    if (records == 0) define_history(file_->file(), problem);
-  });
 }
 
 void History::write_planes(const std::string& name, int first_level, int planes) {
@@ -102,9 +108,9 @@ void History::write_planes(const std::string& name, int first_level, int planes)
     }
   }
   on_root(comm, [&] {
-    const NcVariable variable = file_->file().variable(name);
+    const NcVariable variable = file_.variable(name).value();
     const auto rows = static_cast<std::size_t>(problem_.output.latitudes);
-    Slab box{{records_, 0, 0}, {1, rows, 2 * rows}};
+    Slab box{{file_.records(), 0, 0}, {1, rows, 2 * rows}};
     if (variable.dimensions().size() > box.start.size()) {
       box.start.insert(box.start.begin() + 1, first_level);
       box.count.insert(box.count.begin() + 1, planes);
@@ -114,11 +120,10 @@ void History::write_planes(const std::string& name, int first_level, int planes)
 }
 
 void History::write(double time, const Budget& budget) {
-  solver_.enter_phase("output");
   solver_.share_nodes();
   const SlabView burdens = solver_.burdens();
   const std::vector<double> masses = solver_.masses(burdens);
-  std::vector<std::pair<std::string, double>> totals{{"time", time}, {"air_mass", masses.back()}};
+  std::vector<std::pair<std::string, double>> totals{{"air_mass", masses.back()}};
   for (int t = 0; t < solver_.tracer_count(); ++t) {
     const std::string& name = problem_.tracers[t].name;
     if (!std::isfinite(masses[t])) {
@@ -129,33 +134,21 @@ void History::write(double time, const Budget& budget) {
     totals.insert(totals.end(), {{name + "_mass", masses[t]},
                                  {name + "_emitted", budget.emitted[t]},
                                  {name + "_decayed", budget.decayed[t]}});
-    sample(stencils_, 1, SurfaceValues{burdens, t}, values_);
+    sample(stencils_, 1, SurfaceValues{burdens, t}, least_value(problem_.tracers[t]), values_);
     write_planes(name + "_burden", 0, 1);
   }
-  sample(stencils_, 1, SurfaceValues{{solver_.air().surface_pressure, 1}, 0}, values_);
+  sample(stencils_, 1, SurfaceValues{{solver_.air().surface_pressure, 1}, 0}, 0, values_);
   write_planes("ps", 0, 1);
   const int levels = problem_.winds.layers.count();
   for (const int tracer : problem_.output.layered) {
     for (int first = 0; first < levels; first += planes_at_once(problem_)) {
       const int planes = std::min(planes_at_once(problem_), levels - first);
-      sample(stencils_, planes, LevelValues{solver_.tracers(), tracer, first}, values_);
+      sample(stencils_, planes, LevelValues{solver_.tracers(), tracer, first},
+             least_value(problem_.tracers[tracer]), values_);
       write_planes(problem_.tracers[tracer].name, first, planes);
     }
   }
-  on_root(solver_.mesh().comm, [&] {
-    for (const auto& [name, value] : totals)
-      file_->file().variable(name).write(&value, {{records_}, {1}});
-  });
-  ++records_;
-}
-
-void History::flush() {
-  on_root(solver_.mesh().comm, [&] { file_->flush(); });
-}
-
-void History::publish() {
-  solver_.enter_phase("output");
-  on_root(solver_.mesh().comm, [&] { file_->publish(); });
+  file_.finish_record(time, totals);
 }
 
 }  // namespace seiche::transport

@@ -1,8 +1,9 @@
 // Writes the state to tracers.nc, on a longitude-latitude grid.
 #pragma once
 
-#include <memory>
+#include <optional>
 
+#include "core/checkpoint/history_file.hpp"
 #include "modules/transport/sources.hpp"
 
 namespace seiche::transport {
@@ -16,16 +17,12 @@ class History {
     std::array<double, 4> weights;
   };
 
-  /// A resumed run has written `records` already.
-  History(Context& context, const Checkpoints& checkpoints, const Problem& problem, Solver& solver,
-          std::size_t records);
+  History(Context& context, const Checkpoints& checkpoints,
+          const std::optional<CheckpointReader>& resumed, const Problem& problem, Solver& solver);
 
   /// Throws RunFailure if a tracer's mass is not finite.
   void write(double time, const Budget& budget);
-  std::size_t records() const { return records_; }
-  /// Call it before a checkpoint.
-  void flush();
-  void publish();
+  HistoryFile& file() { return file_; }
 
  private:
   /// Gathers `planes` planes of values_ and writes them from that level of the current record on.
@@ -33,8 +30,7 @@ class History {
 
   const Problem& problem_;
   Solver& solver_;
-  std::size_t records_;
-  std::unique_ptr<GrowingFile> file_;  // on the root
+  HistoryFile file_;
   Array<Stencil> stencils_;
   Array<double> values_;  // (plane, grid point of this rank)
   // On the root: each rank's number of grid points, and their places in a plane, rank by rank.

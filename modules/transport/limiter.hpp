@@ -43,11 +43,12 @@ struct Ranges {
 void find_ranges(const Mesh& mesh, const Span& span, const SlabView& tracers, const Ranges& ranges);
 
 /// The air at an element's points, in Pa m².
+template <class Tier>
 struct PointAir {
-  Points<double> mass;
-  Points<double> per_mass;
-  double total;
-  double per_total;
+  Points<Tier> mass;
+  Points<Tier> per_mass;
+  Tier total;
+  Tier per_total;
 };
 
 /// Turns an element's tracer masses into mixing ratios within the range: clips them, and hands what
@@ -58,7 +59,8 @@ struct PointAir {
 /// fills the room that lies within twice the mean shift, and turns to the room beyond only if that
 /// is not enough. It is continuous, and commutes with linear maps of a tracer. A range that
 /// excludes the element's mean cannot be kept, and is widened to reach it.
-SEICHE_INLINE void limit(Points<Lanes>& mass, const PointAir& air, Range range) {
+template <class Tier>
+SEICHE_INLINE void limit(Points<Lanes>& mass, const PointAir<Tier>& air, Range range) {
   const Lanes zero{};
   const Lanes one = splat(1.0);
   const Lanes total = sum_points([&](int p) SEICHE_INLINE_LAMBDA { return mass[p]; });

@@ -13,6 +13,48 @@ namespace {
 /// To the precision of coordinates that were stored as floats.
 bool close(double a, double b) { return std::abs(a - b) <= 1e-6 * (100 + std::abs(a)); }
 
+/// Also refuses a grid that is too large to read.
+LonLatGrid horizontal_grid(const GriddedVariable& variable) {
+  constexpr double most_points = 0x1p27;
+  const std::string place = variable.variable().where();
+  const std::vector<double>& lon = variable.x().values;
+  const std::vector<double>& lat = variable.y().values;
+  if (!variable.geographic() || variable.curvilinear() || lon.size() < 2 || lat.size() < 2 ||
+      variable.time().size == 0) {
+    throw InputError("{}: it has no values on a longitude-latitude grid; regrid it first", place);
+  }
+  if (lat.front() < -90.001 || lat.back() > 90.001 || lon.front() < -720 || lon.back() > 720) {
+    throw InputError(
+        "{}: its longitudes {:g} to {:g} and latitudes {:g} to {:g} are not on the globe; give "
+        "them in degrees",
+        place, lon.front(), lon.back(), lat.front(), lat.back());
+  }
+  if (1.0 * lon.size() * lat.size() > most_points) {
+    throw InputError("{}: it has {} x {} points, and at most {:.0f} are allowed; coarsen it", place,
+                     lon.size(), lat.size(), most_points);
+  }
+  return {variable.x(), variable.y(), {}};
+}
+
+/// CF's bounds of a dated time axis, as its values are counted; none if the file has none.
+std::vector<Period> time_bounds(const NcFile& file, const GriddedVariable& variable) {
+  const GridAxis& axis = variable.time();
+  const auto& units = variable.time_units();
+  const auto coordinate = file.find_variable(axis.name);
+  const auto bounds = file.find_variable(
+      coordinate ? coordinate->text_attribute("bounds").value_or("") : std::string());
+  if (!units || !bounds || bounds->size() != 2 * axis.size) return {};
+  const std::vector<double> edges = read_decoded(*bounds);
+  std::vector<Period> periods;
+  for (std::size_t i = 0; i < edges.size(); i += 2) {
+    const auto [begin, end] = std::minmax(edges[i], edges[i + 1]);
+    if (!(begin < end)) return {};  // instants, or never written
+    periods.push_back({units->seconds(begin), units->seconds(end)});
+  }
+  if (axis.reversed) std::ranges::reverse(periods);
+  return periods;
+}
+
 }  // namespace
 
 bool LonLatGrid::matches(const LonLatGrid& other) const {
@@ -61,11 +103,7 @@ void LonLatSeries::add_file(const NcFile& file) {
   if (!units_.empty() && stored.empty()) {
     throw InputError("{}: it has no units; add an attribute such as units = \"{}\"", place, units_);
   }
-  if (!variable.geographic() || variable.curvilinear() || variable.x().values.size() < 2 ||
-      variable.y().values.size() < 2 || variable.time().size == 0) {
-    throw InputError("{}: it has no values on a longitude-latitude grid; regrid it first", place);
-  }
-  LonLatGrid grid{variable.x(), variable.y(), {}};
+  LonLatGrid grid = horizontal_grid(variable);
   if (variable.z().size > 1) grid.levels = read_levels(file, variable);
   const auto pressure = [](const Hybrid& level) { return level.at(standard_pressure); };
   const bool upside_down =
@@ -84,16 +122,46 @@ void LonLatSeries::add_file(const NcFile& file) {
     grid_ = grid;
     calendar_ = calendar;
     stored_units_ = stored;
+    standard_name_ = variable.variable().text_attribute("standard_name").value_or("");
+  } else if (units_.empty() && stored != stored_units_) {
+    throw InputError("{}: it is in '{}', but in '{}' in {}; leave one of them out", place, stored,
+                     stored_units_, records_[0].file);
   } else if (!grid.matches(grid_)) {
     throw InputError("{}: its grid or levels differ from those in {}", place, records_[0].file);
   } else if (calendar.has_value() != calendar_.has_value()) {
     throw InputError("{}: either it or {} has no dates", place, records_[0].file);
   }
-  for (std::size_t index = 0; index < variable.time().size; ++index) {
+  add_records(file, variable, upside_down);
+}
+
+void LonLatSeries::add_records(const NcFile& file, const GriddedVariable& variable,
+                               bool upside_down) {
+  constexpr std::size_t most_records = 1000000;
+  const std::string place = variable.variable().where();
+  const std::size_t count = variable.time().size;
+  if (records_.size() + count > most_records) {
+    throw InputError("{}: at most {} records are allowed; name only the files that the run needs",
+                     place, most_records);
+  }
+  const auto& units = variable.time_units();
+  const auto in_first_calendar = [&](double seconds) {
+    if (!calendar_ || !units) return 0.0;
+    if (!(std::abs(seconds) < longest_time)) {
+      throw InputError("{}: one of its times is {:g} s from 1970; check the units of '{}'", place,
+                       seconds, variable.time().name);
+    }
     // Times in days are often stored to less than a second's precision.
-    double seconds = calendar ? std::round(variable.time().values[index]) : 0;
-    if (calendar && calendar_) seconds = to_seconds(to_date(seconds, *calendar), *calendar_);
-    records_.push_back({seconds, file.path(), static_cast<GlobalIndex>(index), upside_down});
+    return to_seconds(to_date(std::round(seconds), units->calendar), *calendar_);
+  };
+  const std::vector<Period> periods = time_bounds(file, variable);
+  for (std::size_t index = 0; index < count; ++index) {
+    Record record{calendar_ ? in_first_calendar(variable.time().values[index]) : 0, std::nullopt,
+                  file.path(), static_cast<GlobalIndex>(index), upside_down};
+    if (!periods.empty()) {
+      record.period = {in_first_calendar(periods[index].begin),
+                       in_first_calendar(periods[index].end)};
+    }
+    records_.push_back(record);
   }
 }
 
@@ -111,9 +179,19 @@ void LonLatSeries::require_global() const {
       where(), lon.front(), lon.back(), lat.front(), lat.back());
 }
 
-double LonLatSeries::time(int record, const Clock& clock) const {
-  const DateTime date = to_date(records_[record].seconds, calendar_.value_or(clock.calendar));
+double LonLatSeries::on_clock(double seconds, const Clock& clock) const {
+  const DateTime date = to_date(seconds, calendar_.value_or(clock.calendar));
   return to_seconds(date, clock.calendar) - clock.start;
+}
+
+double LonLatSeries::time(int record, const Clock& clock) const {
+  return on_clock(records_[record].seconds, clock);
+}
+
+std::optional<Period> LonLatSeries::period(int record, const Clock& clock) const {
+  const std::optional<Period>& stored = records_[record].period;
+  if (!stored) return std::nullopt;
+  return Period{on_clock(stored->begin, clock), on_clock(stored->end, clock)};
 }
 
 std::string LonLatSeries::where(int record) const {
@@ -122,7 +200,7 @@ std::string LonLatSeries::where(int record) const {
 
 std::vector<IndexRange> LonLatSeries::batches(IndexRange rows) const {
   constexpr GlobalIndex most_values = GlobalIndex{1} << 24;
-  const GlobalIndex levels = std::max<GlobalIndex>(std::ssize(grid_.levels), 1);
+  const GlobalIndex levels = grid_.all_levels().size();
   const GlobalIndex plane = std::max<GlobalIndex>(rows.size() * std::ssize(grid_.lon.values), 1);
   const GlobalIndex each = std::max<GlobalIndex>(most_values / plane, 1);
   std::vector<IndexRange> all;
@@ -144,8 +222,27 @@ const NcFile& SeriesReader::open(const LonLatSeries& series, const std::filesyst
   return *file;
 }
 
+void SeriesReader::keep(const LonLatSeries& series, int record) {
+  kept_[{&series, record}] =
+      read_file(series, record, series.grid().all_levels(), series.grid().all_rows());
+}
+
 std::vector<double> SeriesReader::read(const LonLatSeries& series, int record, IndexRange levels,
                                        IndexRange rows) {
+  const auto kept = kept_.find({&series, record});
+  if (kept == kept_.end()) return read_file(series, record, levels, rows);
+  const GlobalIndex columns = std::ssize(series.grid().lon.values);
+  std::vector<double> values;
+  values.reserve(levels.size() * rows.size() * columns);
+  for (GlobalIndex level = levels.begin; level < levels.end; ++level) {
+    const auto plane = kept->second.begin() + level * series.grid().all_rows().size() * columns;
+    values.insert(values.end(), plane + rows.begin * columns, plane + rows.end * columns);
+  }
+  return values;
+}
+
+std::vector<double> SeriesReader::read_file(const LonLatSeries& series, int record,
+                                            IndexRange levels, IndexRange rows) {
   const LonLatSeries::Record& source = series.records_[record];
   const LonLatGrid& grid = series.grid();
   const NcFile& file = open(series, source.file);

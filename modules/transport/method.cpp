@@ -24,8 +24,6 @@ constexpr StepRule longest_semi_lagrangian{24, 0.5};
 
 /// In units of speed times spacing cubed, from HOMME's settings for the deformational flow.
 constexpr double default_hyperviscosity = 6.4e-4;
-/// The square of the discrete Laplacian's largest eigenvalue, in units of the spacing.
-double stiffest_mode(int ne) { return 740 + 400.0 / (ne * ne); }
 /// The narrowest element, relative to those on the equator.
 constexpr double narrowest = 0.7;
 /// Calmer winds get the steps of this speed, m/s.
@@ -52,7 +50,11 @@ double Method::longest_step() const {
 }
 
 double Method::largest_hyperviscosity() const {
-  return 2 * std::pow(mean_spacing(ne), 4) / (stiffest_mode(ne) * time_step);
+  return 2 / (std::pow(largest_eigenvalue(ne), 2) * time_step);
+}
+
+double largest_eigenvalue(int ne) {
+  return std::sqrt(740 + 400.0 / (ne * ne)) / std::pow(mean_spacing(ne), 2);
 }
 
 Method default_method(SchemeKind scheme, int ne, double top_speed) {

@@ -29,6 +29,9 @@ struct Method {
   double largest_hyperviscosity() const;
 };
 
+/// A close bound, in 1/m², on the magnitude of the discrete Laplacian.
+double largest_eigenvalue(int ne);
+
 Method default_method(SchemeKind scheme, int ne, double top_speed);
 
 }  // namespace seiche::transport

@@ -15,8 +15,8 @@ constexpr double nodes_per_element = 9;
 constexpr double rounding = 1e-9;
 
 SlabShape shape_on(const Problem& problem, double elements) {
-  return slab_shape(problem.winds.layers.count(), static_cast<int>(problem.tracers.size()),
-                    static_cast<int>(elements));
+  return slab_shape(problem.method.scheme, problem.winds.layers.count(),
+                    static_cast<int>(problem.tracers.size()), static_cast<int>(elements));
 }
 
 RankLoad load_of(const Problem& problem, const CubedSphere& sphere, int ranks, int rank) {
@@ -81,6 +81,8 @@ double Schedule::step_end(double time) const {
 
 bool Schedule::is_output(double time) const { return std::ranges::binary_search(outputs_, time); }
 
+bool Schedule::is_event(double time) const { return std::ranges::binary_search(events_, time); }
+
 double Schedule::steps() const {
   double count = 0;
   double time = 0;
@@ -92,15 +94,20 @@ double memory_needed(const Problem& problem, double own_elements, double ghost_e
   const SlabShape shape = shape_on(problem, own_elements);
   const bool eulerian = problem.method.scheme == SchemeKind::eulerian;
   const double nodes = nodes_per_element * (own_elements + (eulerian ? 0.4 : 1) * ghost_elements);
-  // Values at a node: on each level two copies of the tracers, the remap's plan and the air;
-  // wind files add two records and the one being read.
-  const double air = 12 + (problem.winds.knots.empty() ? 0 : 9);
-  const double fields = shape.levels * ((shape.levels > 1 ? 2 : 1) * shape.components + air);
+  // Values at a node on each level. Wind files add two records and the one being read. Unless tiers
+  // are deep, the remap has a plan and a second copy of the tracers.
+  const bool deep = shape.depth > 1;
+  const double air = 4 + (problem.winds.knots.empty() ? 0 : 9);
+  const double remap = deep || shape.levels == 1 ? 0 : 8 + shape.components;
+  const double fields = shape.groups() * shape.group_levels * (shape.components + air + remap);
   // Values in an element: the scheme's work space for one slab, and the geometry.
-  const double work = eulerian ? 32.0 * shape.width() + 220.0 * shape.group_levels
+  const double work = eulerian ? 32.0 * shape.width() + (deep ? 50.0 : 230.0) * shape.group_levels
                                : 15.0 * shape.width() + 130.0 * shape.group_levels;
   constexpr double geometry = 400;
-  return sizeof(double) * (nodes * fields + own_elements * (work + geometry));
+  // Values at a point of the output: its stencil on the host and the device, and the root's plane.
+  const double share = own_elements / (6.0 * problem.method.ne * problem.method.ne);
+  const double output = 2 * std::pow(problem.output.latitudes, 2) * (14 * share + 3);
+  return sizeof(double) * (nodes * fields + own_elements * (work + geometry) + output);
 }
 
 void report_plan(const Context& context, const Problem& problem) {

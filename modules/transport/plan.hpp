@@ -15,6 +15,8 @@ class Schedule {
   /// The end of the step that begins at `time`. It depends on nothing else, so a restart keeps it.
   double step_end(double time) const;
   bool is_output(double time) const;
+  /// An output, or a record of an input.
+  bool is_event(double time) const;
   double steps() const;
 
  private:

@@ -125,32 +125,78 @@ OutputOptions read_output(const Section& section, const Problem& problem, int ne
 }
 
 /// Reads the records of initial fields and emissions that the run needs, for missing values.
-void check_fields(const Communicator& comm, const Problem& problem) {
-  std::vector<std::pair<const LonLatSeries*, int>> needed;
-  for (const Tracer& tracer : problem.tracers) {
-    if (tracer.field) needed.emplace_back(&*tracer.field, tracer.record);
+/// Returns each tracer's least input, or zero if that is less.
+std::vector<double> survey_fields(const Communicator& comm, const Problem& problem) {
+  struct Needed {
+    const LonLatSeries* series;
+    int record;
+    int tracer;
+  };
+  std::vector<Needed> needed;
+  std::vector<double> least(problem.tracers.size());
+  for (int t = 0; t < std::ssize(problem.tracers); ++t) {
+    const Tracer& tracer = problem.tracers[t];
+    if (tracer.field) needed.push_back({&*tracer.field, tracer.record, t});
+    least[t] = std::min(tracer.scale, 0.0);
   }
   for (const Emission& emission : problem.emissions) {
     const std::vector<double>& times = emission.record_times;
     for (int record = 0; emission.flux && record < std::ssize(times); ++record) {
       const bool over = record + 1 < std::ssize(times) && times[record + 1] <= 0;
-      if (!over && times[record] < problem.duration) needed.emplace_back(&*emission.flux, record);
+      if (over || times[record] >= problem.duration) continue;
+      needed.push_back({&*emission.flux, record, emission.tracer});
     }
   }
   collectively(comm, [&] {
     for (std::size_t i = comm.rank(); i < needed.size(); i += comm.size()) {
-      const auto [series, record] = needed[i];
-      const IndexRange rows{0, std::ssize(series->grid().lat.values)};
+      const auto [series, record, tracer] = needed[i];
+      const IndexRange rows = series->grid().all_rows();
       SeriesReader reader;
-      for (const IndexRange levels : series->batches(rows))
-        reader.read(*series, record, levels, rows);
+      for (const IndexRange levels : series->batches(rows)) {
+        least[tracer] =
+            std::min(least[tracer], std::ranges::min(reader.read(*series, record, levels, rows)));
+      }
     }
   });
+  comm.reduce(least, Communicator::Reduction::min);
+  return least;
+}
+
+/// Whether the method adds no extrema. Warns if the limiter was meant to see to that.
+bool keeps_bounds(const Context& context, const Method& method) {
+  if (!method.limited || method.scheme != SchemeKind::eulerian) return method.limited;
+  const double bounded_step = default_method(method.scheme, method.ne, method.top_speed).time_step;
+  if (method.time_step <= bounded_step) return true;
+  context.warn(
+      formatted("with a time_step above {:.0f} s the limiter may let small new extrema through",
+                bounded_step));
+  return false;
+}
+
+void warn_of_idle_emissions(const Context& context, const Problem& problem) {
+  const std::vector<Section> sections = context.settings().sections("emission");
+  for (std::size_t e = 0; e < sections.size(); ++e) {
+    if (problem.emissions[e].end > 0 && problem.emissions[e].start < problem.duration) continue;
+    context.warn(formatted("{}: it emits nothing during the run, from {} to {}",
+                           sections[e].where(), problem.clock.date(0),
+                           problem.clock.date(problem.duration)));
+  }
+}
+
+/// In words, for a checkpoint's fingerprint.
+std::string describe(const MethodChoices& choices) {
+  const auto as_given = [](const std::optional<double>& value) {
+    return value ? formatted("{}", *value) : "auto";
+  };
+  return formatted("{}, limiter {}, time step {}, hyperviscosity {}", scheme_name(choices.scheme),
+                   choices.limited ? "on" : "off", as_given(choices.time_step),
+                   as_given(choices.hyperviscosity));
 }
 
 }  // namespace
 
 Problem read_problem(Context& context) {
+  context.enter_phase("reading");
   const Section root = context.settings();
   Problem problem;
   MethodChoices choices{};
@@ -177,26 +223,15 @@ Problem read_problem(Context& context) {
     problem.checkpoints = read_checkpoint_options(root);
     context.finish_settings();
   });
-  const std::string phase = context.enter_phase("reading");
+  warn_of_idle_emissions(context, problem);
   if (archive) problem.winds = survey(context.comm(), archive);
-  check_fields(context.comm(), problem);
-  context.enter_phase(phase);
+  const std::vector<double> least = survey_fields(context.comm(), problem);
   problem.method = settle_method(choices, problem, root);
-  const double bounded_step =
-      default_method(choices.scheme, choices.ne, problem.winds.top_speed).time_step;
-  if (choices.scheme == SchemeKind::eulerian && choices.limited &&
-      problem.method.time_step > bounded_step) {
-    context.warn(
-        formatted("with a time_step above {:.0f} s the limiter may let small new extrema through",
-                  bounded_step));
+  problem.method_as_given = describe(choices);
+  const bool bounded = keeps_bounds(context, problem.method);
+  for (std::size_t t = 0; t < least.size(); ++t) {
+    problem.tracers[t].non_negative = bounded && least[t] >= 0;
   }
-  const auto as_given = [](const std::optional<double>& value) {
-    return value ? formatted("{}", *value) : "auto";
-  };
-  problem.method_as_given =
-      formatted("{}, limiter {}, time step {}, hyperviscosity {}", scheme_name(choices.scheme),
-                choices.limited ? "on" : "off", as_given(choices.time_step),
-                as_given(choices.hyperviscosity));
   return problem;
 }
 

@@ -25,6 +25,8 @@ struct Tracer {
   Shape shape = nullptr;
   std::optional<LonLatSeries> field = {};
   int record = 0;
+  /// No input and no step of the method can make it negative, though rounding may.
+  bool non_negative = false;
 };
 
 struct Emission {

@@ -50,8 +50,7 @@ void interpolate_planes(const Array<Corners>& corners, const Array<double>& plan
 Regridder::Regridder(const Mesh& mesh, const LonLatGrid& grid)
     : comm_(mesh.comm),
       rows_(grid.rows_between(mesh.south / degree, mesh.north / degree)),
-      profiles_{{"profiles", std::max<std::int64_t>(std::ssize(grid.levels), 1),
-                 mesh.patch.touched_nodes},
+      profiles_{{"profiles", grid.all_levels().size(), mesh.patch.touched_nodes},
                 to_device("file levels", grid.levels)} {
   std::vector<Corners> corners;
   corners.reserve(mesh.host_position.size());

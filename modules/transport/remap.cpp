@@ -10,7 +10,7 @@ namespace {
 /// One level of a column's plan.
 struct Plan {
   double floating;  // the thickness of the floating layer
-  PpmWeights weights;
+  PpmWeights<double> weights;
   // The level's lower interface cuts this floating layer, this far down.
   double cut_layer;
   double cut_fraction;
@@ -85,11 +85,9 @@ class Descent {
   /// The profile of the current layer, after which the one below becomes current.
   SEICHE_INLINE Parabola next() {
     const Lanes next_mean = mean_of(layer_ + 3);
-    const PpmWeights& weights = weights_of(layer_);
     const Lanes jump = below_ - own_;
     const Lanes next_slope = limited_slope(weights_of(layer_ + 1), jump, beyond_ - below_);
-    const Lanes bottom = own_ + (weights.edge_from_jump * jump + weights.edge_from_slope * slope_ +
-                                 weights.edge_from_next_slope * next_slope);
+    const Lanes bottom = lower_edge(weights_of(layer_), own_, jump, slope_, next_slope);
     const Parabola profile(top_, own_, bottom);
     top_ = bottom;
     slope_ = next_slope;
@@ -102,7 +100,7 @@ class Descent {
 
  private:
   SEICHE_INLINE Lanes mean_of(int layer) const { return load(means_[min(max(layer, 0), last_)]); }
-  SEICHE_INLINE const PpmWeights& weights_of(int layer) const {
+  SEICHE_INLINE const PpmWeights<double>& weights_of(int layer) const {
     return plan_at(plans_, min(max(layer, 0), last_)).weights;
   }
 
@@ -177,11 +175,13 @@ void remap_tracers(const Field& plan, int nodes, const Field& floating, const Fi
 }  // namespace
 
 Remap::Remap(const SlabShape& shape, int nodes, int rows) : nodes_(shape.levels > 1 ? nodes : 0) {
+  if (shape.depth > 1) return;
   plan_ = Field("remap plan", shape.with_components(plan_size), nodes_);
   if (shape.levels > 1) spare_ = Field("remapped tracers", shape, rows);
 }
 
 void Remap::apply(const Air& air, double dt, Field& tracers) {
+  if (tracers.shape().depth > 1) return remap_deep_tiers(air, dt, tracers);
   float_layers(air, dt, nodes_, plan_);
   cut_layers(air, dt, nodes_, plan_);
   if (nodes_ == 0) return;

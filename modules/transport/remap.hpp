@@ -21,4 +21,7 @@ class Remap {
   Field spare_;
 };
 
+/// What Remap::apply does where tiers are deep: in place, at all touched nodes.
+void remap_deep_tiers(const Air& air, double dt, const Field& tracers);
+
 }  // namespace seiche::transport

@@ -8,7 +8,7 @@
 
 namespace seiche::transport {
 
-/// Is told the name of each phase of a step as it begins.
+/// Is told the name of each phase of a step as it begins. The benchmarks time them.
 using PhaseTimer = std::function<void(const char* phase)>;
 
 /// Moves tracers along floating layers.
@@ -30,7 +30,7 @@ std::unique_ptr<Scheme> make_eulerian(const Mesh& mesh, const SlabShape& shape,
                                       const Method& method, const PhaseTimer& enter_phase);
 
 /// Interpolation at departure points, with each layer's tracer masses restored. It reads and sets
-/// the owned nodes, and needs a mesh with the method's reach.
+/// the owned nodes, and needs a mesh with the method's reach and tiers of one level.
 std::unique_ptr<Scheme> make_semi_lagrangian(const Mesh& mesh, const SlabShape& shape,
                                              const Method& method, const PhaseTimer& enter_phase);
 

@@ -98,7 +98,7 @@ std::vector<double> measure_room(const Span& nodes, const SemiLagrangianWork& wo
         const double q = work.arrived(node, column);
         const double room = index < width ? work.ranges.bounds(0, width + column) - q
                                           : q - work.ranges.bounds(0, column);
-        return work.departures(node, column / nodes.block).air_after * room;
+        return work.departures(node, column / (nodes.packs * lanes)).air_after * room;
       });
 }
 
@@ -128,16 +128,16 @@ class SemiLagrangian : public Scheme {
       enter_phase_("interpolation");
       for (int block = 0; block < shape_.blocks(); ++block) {
         work_.tracers = tracers.slab(group, block);
-        advance_slab(shape_.levels_in(group));
+        advance_slab(group);
       }
     }
   }
 
  private:
-  void advance_slab(int levels) {
-    const Span own{0, mesh_.patch.own_elements, levels, shape_.block};
-    const Span in_reach{0, static_cast<int>(mesh_.patch.points.size()), levels, shape_.block};
-    const Span nodes{0, mesh_.patch.owned_nodes, levels, shape_.block};
+  void advance_slab(int group) {
+    const Span own = tracer_span(shape_, group, mesh_.patch.own_elements);
+    const Span in_reach = tracer_span(shape_, group, static_cast<int>(mesh_.patch.points.size()));
+    const Span nodes = tracer_span(shape_, group, mesh_.patch.owned_nodes);
     ghosts_.start(work_.tracers.rows()).finish();
     find_ranges(mesh_, in_reach, work_.tracers, work_.ranges);
     interpolate_and_tally(mesh_, own, work_, limited_);
@@ -147,7 +147,7 @@ class SemiLagrangian : public Scheme {
       return std::span(totals).subspan(std::size_t{1} * which * shape_.width());
     };
     std::vector<double> missing(tally(missing_mass).begin(),
-                                tally(missing_mass).begin() + levels * shape_.block);
+                                tally(missing_mass).begin() + own.tiers * shape_.block);
     restore(nodes, missing, tally(room_above));
 
     // In rare cases, such as a peak that no trajectory started near, the local ranges leave too

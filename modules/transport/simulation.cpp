@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "core/parallel/device.hpp"
 #include "modules/transport/history.hpp"
-#include "modules/transport/history_file.hpp"
+#include "modules/transport/history_layout.hpp"
 #include "modules/transport/initial.hpp"
 #include "modules/transport/plan.hpp"
 
@@ -14,22 +13,8 @@ namespace {
 /// What a checkpoint holds beside the fields.
 struct Position {
   double time = 0;
-  std::size_t records = 0;
   Budget budget;
 };
-
-void require_memory(const Communicator& comm, const Problem& problem) {
-  const double elements = 6.0 * problem.method.ne * problem.method.ne;
-  const double needed = memory_needed(problem, elements / comm.size(), 0);
-  collectively(comm, [&] {
-    const double available = free_device_memory() / ranks_sharing_device();
-    if (needed <= available) return;
-    throw SystemError(
-        "out of memory: each rank needs {} and {} are free; `check --ranks N` predicts the need on "
-        "more ranks",
-        format_bytes(needed), format_bytes(available));
-  });
-}
 
 /// Files are known by their masses and rates, to fewer digits than processors differ in.
 Fingerprint fingerprint_of(const Problem& problem, const Budget& budget,
@@ -75,7 +60,6 @@ std::vector<GlobalIndex> node_names(const Mesh& mesh, int count) {
 
 void save(const CheckpointWriter& out, const Solver& solver, const Position& position) {
   out.scalar("time", position.time);
-  out.scalar("records", static_cast<double>(position.records));
   out.list("initial", position.budget.initial);
   out.list("emitted", position.budget.emitted.rounded);
   out.list("emitted_rounding", position.budget.emitted.lost);
@@ -108,26 +92,36 @@ Position restore(const CheckpointReader& saved, const Problem& problem, Solver& 
     stored.lost = saved.list(name + "_rounding");
     return stored;
   };
-  return {time,
-          static_cast<std::size_t>(saved.scalar("records")),
-          {saved.list("initial"), sums("emitted"), sums("decayed")}};
+  return {time, {saved.list("initial"), sums("emitted"), sums("decayed")}};
 }
 
-void step_to_end(const Context& context, const Problem& problem, const Solver& solver,
-                 Sources& sources, Checkpoints& checkpoints, History& history, Position& position) {
+void step_to_end(Context& context, const Problem& problem, Solver& solver, Sources& sources,
+                 Checkpoints& checkpoints, History& history, Position& position) {
   const Schedule schedule(problem);
-  Progress progress = context.progress("transport");
+  Progress progress = context.progress("transporting");
+  context.enter_phase("transporting");
   while (position.time != problem.duration) {
     const double start = position.time;
     position.time = schedule.step_end(start);
+    if (start == 0 || schedule.is_event(start)) {
+      // The step would read these itself, but not in a phase of their own.
+      context.enter_phase("reading");
+      solver.read_winds((start + position.time) / 2);
+      sources.rates((start + position.time) / 2);
+      context.enter_phase("transporting");
+    }
     sources.step(start, position.time - start, position.budget);
-    if (schedule.is_output(position.time)) history.write(position.time, position.budget);
+    if (schedule.is_output(position.time)) {
+      context.enter_phase("writing");
+      history.write(position.time, position.budget);
+      context.enter_phase("transporting");
+    }
     // The last checkpoint lets a later run go on from the end.
-    if (checkpoints.due(start, position.time) ||
-        (checkpoints.enabled() && position.time == problem.duration)) {
-      history.flush();
-      position.records = history.records();
-      checkpoints.write([&](const CheckpointWriter& out) { save(out, solver, position); });
+    if (checkpoints.due(start, position.time) || position.time == problem.duration) {
+      checkpoints.write([&](const CheckpointWriter& out) {
+        history.file().save(out);
+        save(out, solver, position);
+      });
     }
     progress.update(position.time / problem.duration);
   }
@@ -164,11 +158,11 @@ void report_results(const Context& context, const Problem& problem, Solver& solv
 
 void simulate(Context& context, const Problem& problem) {
   context.expect_outputs({history_name});
-  require_memory(context.comm(), problem);
+  const double elements = 6.0 * problem.method.ne * problem.method.ne;
+  context.require_memory(memory_needed(problem, elements / context.comm().size(), 0));
+  context.enter_phase("set-up");
   const int count = static_cast<int>(problem.tracers.size());
-  Solver solver(context.comm(), problem.method, problem.winds, count,
-                [&](const char* phase) { context.enter_phase(phase); });
-  context.enter_phase("initial fields");
+  Solver solver(context.comm(), problem.method, problem.winds, count);
   set_initial_fields(problem.tracers, problem.winds.layers, solver);
   Sources sources(problem, solver);
   Position position{
@@ -177,13 +171,15 @@ void simulate(Context& context, const Problem& problem) {
 
   Checkpoints checkpoints(context, problem.checkpoints,
                           fingerprint_of(problem, position.budget, sources.rates(0)));
-  if (const auto saved = checkpoints.resume()) position = restore(*saved, problem, solver);
-  History history(context, checkpoints, problem, solver, position.records);
-  if (position.records == 0) history.write(0, position.budget);
+  const std::optional<CheckpointReader> saved = checkpoints.resume();
+  if (saved) position = restore(*saved, problem, solver);
+  context.enter_phase("writing");
+  History history(context, checkpoints, saved, problem, solver);
+  if (!saved) history.write(0, position.budget);
 
   step_to_end(context, problem, solver, sources, checkpoints, history, position);
-  history.publish();
-  context.enter_phase("summary");
+  context.enter_phase("writing");
+  history.file().publish();
   report_results(context, problem, solver, position.budget);
 }
 

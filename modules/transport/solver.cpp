@@ -8,8 +8,8 @@ constexpr double most_thinning = 0.5;
 constexpr double most_parts = 1000;
 
 /// The slabs must have the same shape on all ranks, whose threads may differ.
-SlabShape shape_for(const Mesh& mesh, int levels, int tracers) {
-  return slab_shape(levels, tracers, mesh.sphere.elements() / mesh.comm.size(),
+SlabShape shape_for(const Mesh& mesh, SchemeKind scheme, int levels, int tracers) {
+  return slab_shape(scheme, levels, tracers, mesh.sphere.elements() / mesh.comm.size(),
                     mesh.comm.min(Device().concurrency()));
 }
 
@@ -29,20 +29,19 @@ void copy_tracer(Copy direction, const Field& tracers, int tracer, const Array<d
 
 Solver::Solver(const Communicator& comm, const Method& method, const WindSource& winds, int tracers,
                PhaseTimer timer)
-    : enter_phase(std::move(timer)),
+    : enter_phase_(std::move(timer)),
       tracer_count_(tracers),
       mesh_(comm, method.ne, method.reach()),
-      shape_(shape_for(mesh_, winds.layers.count(), tracers)),
+      shape_(shape_for(mesh_, method.scheme, winds.layers.count(), tracers)),
       winds_(winds.on_mesh(mesh_, shape_)),
       air_(mesh_, winds.layers, shape_),
       air_sum_(mesh_, shape_.group_levels),
       tracers_("tracers", shape_, mesh_.nodes()),
       scheme_(method.scheme == SchemeKind::eulerian
-                  ? make_eulerian(mesh_, shape_, method, enter_phase)
-                  : make_semi_lagrangian(mesh_, shape_, method, enter_phase)),
+                  ? make_eulerian(mesh_, shape_, method, enter_phase_)
+                  : make_semi_lagrangian(mesh_, shape_, method, enter_phase_)),
       remap_(shape_, mesh_.patch.touched_nodes, mesh_.nodes()),
       node_ghosts_(mesh_.node_map) {
-  enter_phase("winds");
   Kokkos::deep_copy(air_.surface_pressure, winds_->at(0).surface_pressure);
 }
 
@@ -52,7 +51,7 @@ void Solver::step(double time, double dt) {
   while (!parts.empty()) {
     const auto [start, length] = parts.back();
     parts.pop_back();
-    enter_phase("winds");
+    enter_phase_("winds");
     const AirFlow& flow = winds_->at(start + length / 2);
     diverge(mesh_, flow, air_sum_, air_);
     const double rate = fastest_thinning(mesh_, air_);
@@ -66,7 +65,7 @@ void Solver::step(double time, double dt) {
       continue;
     }
     scheme_->advance(flow, air_, length, tracers_);
-    enter_phase("remap");
+    enter_phase_("remap");
     remap_.apply(air_, length, tracers_);
   }
 }

@@ -24,6 +24,9 @@ class Solver {
   /// nearly empty a layer.
   void step(double time, double dt);
 
+  /// Collective. Reads and balances the records around that time, unless they are at hand.
+  void read_winds(double time) { winds_->at(time); }
+
   /// A tracer's mixing ratios as (owned node, level).
   std::vector<double> values(int tracer) const;
   /// From (touched node, level).
@@ -44,9 +47,8 @@ class Solver {
   /// all touched nodes.
   const Field& tracers() const { return tracers_; }
 
-  const PhaseTimer enter_phase;
-
  private:
+  PhaseTimer enter_phase_;
   int tracer_count_;
   Mesh mesh_;
   SlabShape shape_;

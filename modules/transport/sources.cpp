@@ -35,14 +35,19 @@ void add_deposits(const Array<Deposit>& deposits, const Array<int>& first,
       });
 }
 
+/// The columns of one tier, through all blocks.
+int tier_columns(const SlabShape& shape) { return shape.components * shape.depth; }
+
+/// `factors` has a value for each of those columns.
 void scale_tracers(const Array<double>& factors, int nodes, const Field& tracers, int block) {
   const SlabShape shape = tracers.shape();
+  const int tier_width = shape.tier_width();
   for (int group = 0; group < shape.groups(); ++group) {
     const SlabView slab = tracers.slab(group, block);
     for_each_column<lanes>(
-        "seiche::transport::decay", {0, nodes, shape.levels_in(group), shape.block},
-        KOKKOS_LAMBDA(int node, int level, int column) {
-          const Lanes factor = load(&factors((block - level) * shape.block + column));
+        "seiche::transport::decay", tracer_span(shape, group, nodes),
+        KOKKOS_LAMBDA(int node, int tier, int column) {
+          const Lanes factor = load(&factors((block - tier) * tier_width + column));
           store(&slab(node, column), factor * load(&slab(node, column)));
         });
   }
@@ -62,7 +67,7 @@ Sources::Sources(const Problem& problem, Solver& solver)
       footprints_(problem.emissions.size()),
       rates_(problem.emissions.size()),
       seconds_(make_array<double>("emitting seconds", problem.emissions.size())),
-      survival_(make_array<double>("survival", solver.tracers().shape().components)) {}
+      survival_(make_array<double>("survival", tier_columns(solver.tracers().shape()))) {}
 
 const std::vector<double>& Sources::rates(double time) {
   const Mesh& mesh = solver_.mesh();
@@ -141,12 +146,13 @@ void Sources::emit(double from, double to, double until, Budget& budget) {
 
 void Sources::decay(double dt, Budget& budget) {
   const SlabShape shape = solver_.tracers().shape();
-  std::vector<double> survival(shape.components, 1.0);
+  std::vector<double> survival(tier_columns(shape), 1.0);
   std::vector<bool> decaying(shape.blocks());
   for (std::size_t t = 0; t < problem_.tracers.size(); ++t) {
-    survival[t] = std::exp(-problem_.tracers[t].decay_rate * dt);
-    budget.decayed.add(t, budget.expected(t) * (1 - survival[t]));
-    if (survival[t] < 1) decaying[t / shape.block] = true;
+    const double share = std::exp(-problem_.tracers[t].decay_rate * dt);
+    std::fill_n(&survival[t * shape.depth], shape.depth, share);
+    budget.decayed.add(t, budget.expected(t) * (1 - share));
+    if (share < 1) decaying[t / shape.block] = true;
   }
   if (std::find(decaying.begin(), decaying.end(), true) == decaying.end()) return;
   copy_to_device(survival_, survival);
@@ -157,11 +163,9 @@ void Sources::decay(double dt, Budget& budget) {
 }
 
 void Sources::step(double time, double dt, Budget& budget) {
-  solver_.enter_phase("sources");
   decay(dt, budget);
   emit(time, time + dt / 2, time + dt, budget);
   solver_.step(time, dt);
-  solver_.enter_phase("sources");
   emit(time + dt / 2, time + dt, time + dt, budget);
 }
 

@@ -48,7 +48,7 @@ class Sources {
 
   Array<Deposit> deposits_;    // by node and tracer, then by emission
   Array<int> first_deposits_;  // of each pair of node and tracer, and the end
-  Array<double> survival_;     // for each tracer
+  Array<double> survival_;     // (tracer, level in a tier)
 };
 
 }  // namespace seiche::transport

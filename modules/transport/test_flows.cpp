@@ -88,15 +88,14 @@ void sample_pattern(const Mesh& mesh, const Pattern& pattern, const Array<Hybrid
                     const Array<double>& divergent, const Field& flux) {
   const auto position = mesh.position;
   for (int group = 0; group < flux.shape().groups(); ++group) {
-    const SlabView fluxes = flux.slab(group);
     const int first = flux.shape().first_level(group);
     for_each_column(
         "seiche::transport::test_flow",
         {0, mesh.patch.touched_nodes, flux.shape().levels_in(group)},
         KOKKOS_LAMBDA(int node, int level, int /*column*/) {
           const Vector velocity = pattern.velocity(position(node), divergent(first + level));
-          store_vector(&fluxes(node, 3 * level),
-                       layer(first + level).at(standard_pressure) * velocity);
+          store_vector(&flux(first + level, node),
+                       layer(first + level).at(standard_pressure) * velocity, flux.shape().depth);
         });
   }
 }

@@ -26,11 +26,13 @@ double to_mass_ratio(const LonLatSeries& series, const Section& tracer) {
     if (units == name || units == std::string(name) + "v") by_moles = scale;
   }
   const auto plain = by_moles ? std::nullopt : find_conversion(series.stored_units(), "1");
-  if (plain && units.find("mol") != std::string::npos) by_moles = plain->scale;
+  const bool named_by_moles = series.standard_name().starts_with("mole_fraction");
+  if (plain && (named_by_moles || units.find("mol") != std::string::npos)) by_moles = plain->scale;
   if (by_moles) {
     if (!tracer.has("molar_mass_grams")) {
-      tracer.fail("", formatted("{} is in '{}'; give the tracer's molar_mass_grams", series.where(),
-                                series.stored_units()));
+      tracer.fail("",
+                  formatted("{} is a mole fraction, in '{}'; give the tracer's molar_mass_grams",
+                            series.where(), series.stored_units()));
     }
     return *by_moles * tracer.positive("molar_mass_grams") / air_molar_mass;
   }
@@ -63,6 +65,7 @@ Tracer read_tracer(const Section& section, const std::string& name, const Clock&
   } else if (has_time(section, "lifetime")) {
     tracer.decay_rate = 1 / positive_time(section, "lifetime");
   }
+  if (!std::isfinite(tracer.decay_rate)) section.fail("", "it decays too fast to compute");
   if (section.has("molar_mass_grams")) section.positive("molar_mass_grams");
 
   if (section.kind("initial") == Section::Kind::section) {
@@ -119,6 +122,20 @@ void read_heights(const Section& section, Emission& emission) {
   emission.bottom = pressure_at_height(std::ranges::min(heights));
 }
 
+/// When each record of a flux holds: within its bounds, or else from its time to the next's.
+std::vector<Period> periods_of(const LonLatSeries& flux, const Clock& clock) {
+  std::vector<Period> periods;
+  for (int record = 0; record < flux.records(); ++record) {
+    const double time = flux.time(record, clock);
+    // The last record holds as long as the one before it, or as a longer month would.
+    const double next = record + 1 < flux.records()
+                            ? flux.time(record + 1, clock)
+                            : time + 1.11 * (time - flux.time(record - 1, clock));
+    periods.push_back(flux.period(record, clock).value_or(Period{time, next}));
+  }
+  return periods;
+}
+
 void read_flux(const Section& section, const Problem& problem, Emission& emission) {
   const LonLatSeries& flux =
       emission.flux.emplace(section.input_files("file"), section.text("variable"), "kg m-2 s-1");
@@ -128,18 +145,30 @@ void read_flux(const Section& section, const Problem& problem, Emission& emissio
   }
   std::vector<double>& times = emission.record_times;
   if (flux.records() == 1) return times.push_back(-std::numeric_limits<double>::infinity());
-  for (int record = 0; record < flux.records(); ++record)
-    times.push_back(flux.time(record, problem.clock));
-  // The last record holds as long as the one before it, or as a longer month would.
-  const double expiry = times.back() + 1.11 * (times.back() - times[times.size() - 2]);
+  const Clock& clock = problem.clock;
+  const std::vector<Period> periods = periods_of(flux, clock);
   const double first = std::max(emission.start, 0.0);
   const double last = std::min(emission.end, problem.duration);
-  if (first < times.front() || last > expiry) {
+  if (first < last && (first < periods.front().begin || last > periods.back().end)) {
     throw InputError(
         "{}: its records begin at {} to {}, but are needed from {} to {}; add files, or "
         "give the emission a start and an end",
-        flux.where(), problem.clock.date(times.front()), problem.clock.date(times.back()),
-        problem.clock.date(first), problem.clock.date(last));
+        flux.where(), clock.date(periods.front().begin), clock.date(periods.back().begin),
+        clock.date(first), clock.date(last));
+  }
+  times.push_back(periods.front().begin);
+  for (int record = 1; record < flux.records(); ++record) {
+    const Period before = periods[record - 1];
+    const double begin = periods[record].begin;
+    // Some files end a month on its last day.
+    const bool gap = begin - before.end > 0.05 * (before.end - before.begin);
+    if (begin <= before.begin || (gap && before.end < last && begin > first)) {
+      throw InputError(
+          "{}: by its time bounds a record begins at {}, but the one before ends at {}; add the "
+          "missing file, or correct the bounds",
+          flux.where(record), clock.date(begin), clock.date(before.end));
+    }
+    times.push_back(begin);
   }
 }
 

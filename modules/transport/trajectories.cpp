@@ -68,7 +68,7 @@ const Departures& Trajectories::trace(const AirFlow& flow, const Air& air, int g
   const auto area = mesh_.area;
   const auto departures = departures_;
   // Here the lanes are nodes; those beyond the last repeat it.
-  const Span packs{0, ceil_div(owned.end, lanes), owned.levels};
+  const Span packs{0, ceil_div(owned.end, lanes), owned.tiers};
   for_each_column(
       "seiche::transport::departures", packs, KOKKOS_LAMBDA(int pack, int level, int /*column*/) {
         const auto node_of = [&](int lane) { return min(pack * lanes + lane, owned.end - 1); };

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/base/error.hpp"
+#include "core/base/host_memory.hpp"
 #include "core/base/text.hpp"
 #include "modules/transport/file_levels.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 constexpr double fastest_wind = 1000;       // m/s
 constexpr double lowest_pressure = 2e4;     // Pa, at the ground
 constexpr double highest_pressure = 1.5e5;  // Pa
+constexpr double most_kept_bytes = 0x1p30;
 
 /// The variable that the run file names, or else the one that the files seem to mean.
 std::string variable_name(const Section& winds, const std::string& key,
@@ -64,7 +66,7 @@ struct Speeds {
 };
 
 Speeds check_winds(SeriesReader& reader, const WindArchive& archive, const WindRecord& record) {
-  const IndexRange rows{0, std::ssize(archive.eastward.grid().lat.values)};
+  const IndexRange rows = archive.eastward.grid().all_rows();
   double top_square = 0;
   double sum = 0;
   double count = 0;
@@ -90,7 +92,7 @@ void check_pressure(SeriesReader& reader, const WindArchive& archive, const Wind
   std::ranges::minmax_result<double> range{archive.uniform_pressure, archive.uniform_pressure};
   std::string where = "winds.surface_pressure";
   if (archive.pressure) {
-    const IndexRange rows{0, std::ssize(archive.pressure->grid().lat.values)};
+    const IndexRange rows = archive.pressure->grid().all_rows();
     range = std::ranges::minmax(reader.read(*archive.pressure, record.pressure, {0, 1}, rows));
     if (archive.logarithmic) range = {std::exp(range.min), std::exp(range.max)};
     where = archive.pressure->where(record.pressure);
@@ -200,16 +202,23 @@ WindSource survey(const Communicator& comm, const std::shared_ptr<const WindArch
   const IndexRange share = even_share(steady ? 1 : std::ssize(records), comm.size(), comm.rank());
   double top_speed = 0;
   double first_mean_square = 0;
+  const LonLatGrid& grid = archive->eastward.grid();
+  // Several ranks share out the records here but the rows later, so only a lone rank keeps any.
+  const double room = comm.size() > 1 ? 0 : std::min(most_kept_bytes, free_host_memory() / 8);
+  const auto kept = static_cast<GlobalIndex>(room / (2 * grid.points() * sizeof(double)));
+  const auto reader = std::make_shared<SeriesReader>();
   collectively(comm, [&] {
-    SeriesReader reader;
     for (GlobalIndex i = share.begin; i < share.end; ++i) {
-      const Speeds speeds = check_winds(reader, *archive, records[i]);
-      check_pressure(reader, *archive, records[i]);
+      if (i < kept) {
+        reader->keep(archive->eastward, records[i].eastward);
+        reader->keep(archive->northward, records[i].northward);
+      }
+      const Speeds speeds = check_winds(*reader, *archive, records[i]);
+      check_pressure(*reader, *archive, records[i]);
       top_speed = std::max(top_speed, speeds.top);
       if (i == 0) first_mean_square = speeds.mean_square;
     }
   });
-  const LonLatGrid& grid = archive->eastward.grid();
   WindSource source{
       .layers = archive->layers,
       .top_speed = comm.max(top_speed),
@@ -217,7 +226,7 @@ WindSource survey(const Communicator& comm, const std::shared_ptr<const WindArch
       .identity = formatted("{} on {} x {} points from {}, at first {:.7g} m/s rms",
                             steady ? "steady" : "files", grid.lon.size, grid.lat.size,
                             archive->clock.date(0), std::sqrt(comm.max(first_mean_square))),
-      .on_mesh = std::bind_front(make_file_winds, archive)};
+      .on_mesh = std::bind_front(make_file_winds, archive, reader)};
   for (const WindRecord& record : records) source.knots.push_back(record.time);
   return source;
 }

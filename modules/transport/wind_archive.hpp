@@ -41,11 +41,12 @@ WindArchive open_wind_archive(const Section& root);
 std::vector<WindRecord> records_covering(const WindArchive& archive, double duration);
 
 /// Collective. Reads every value that the run will need, the ranks sharing the records, and throws
-/// InputError for any that is missing or absurd.
+/// InputError for any that is missing or absurd. The first records stay in memory for the run.
 WindSource survey(const Communicator& comm, const std::shared_ptr<const WindArchive>& archive);
 
 /// Collective. Interpolates mass fluxes and surface pressure linearly in time.
-std::shared_ptr<Winds> make_file_winds(std::shared_ptr<const WindArchive> archive, const Mesh& mesh,
+std::shared_ptr<Winds> make_file_winds(std::shared_ptr<const WindArchive> archive,
+                                       std::shared_ptr<SeriesReader> reader, const Mesh& mesh,
                                        const SlabShape& shape);
 
 }  // namespace seiche::transport

@@ -20,14 +20,16 @@ struct AirFlow {
   Array<Flux<double>> correction;
 };
 
-SEICHE_INLINE Vector load_vector(const double* components) {
-  return {components[0], components[1], components[2]};
+/// The components lie `stride` apart.
+SEICHE_INLINE Vector load_vector(const double* components, std::ptrdiff_t stride = 1) {
+  return {components[0], components[stride], components[2 * stride]};
 }
 
-SEICHE_INLINE void store_vector(double* components, const Vector& vector) {
+SEICHE_INLINE void store_vector(double* components, const Vector& vector,
+                                std::ptrdiff_t stride = 1) {
   components[0] = vector.x;
-  components[1] = vector.y;
-  components[2] = vector.z;
+  components[stride] = vector.y;
+  components[2 * stride] = vector.z;
 }
 
 /// Winds on one mesh. Times are seconds from the start of the run, and all calls are collective.

@@ -30,8 +30,8 @@ output.interval = 30
 """
 
 
-def read(folder):
-    with netCDF4.Dataset(folder / "history.nc") as file:
+def read(folder, name="history.nc"):
+    with netCDF4.Dataset(folder / name) as file:
         return {name: np.array(variable[:]) for name, variable in file.variables.items()}
 
 
@@ -115,6 +115,26 @@ def test_a_history_file_serves_as_the_initial_state(atmos, tmp_path, text):
         assert second[name][-1] == pytest.approx(whole[name][-1], abs=1e-9), name
 
 
+def test_a_tracer_in_other_units_is_converted(atmos, tmp_path):
+    atmos(SMALL, "end_time=0", output="first")
+    shutil.copy(tmp_path / "first/history.nc", tmp_path / "state.nc")
+    with netCDF4.Dataset(tmp_path / "state.nc", "a") as file:
+        file["smoke"].units = "g kg-1"
+    atmos(from_file(SMALL), "end_time=0")
+    expected = read(tmp_path / "first")["smoke"] / 1000
+    assert read(tmp_path / "output")["smoke"] == pytest.approx(expected)
+
+
+def test_times_in_hours(atmos, tmp_path):
+    text = WATER.replace("end_time = 120", "end_time_hours = 0.05")
+    atmos(text.replace("output.interval = 30", "output.interval_hours = 0.025"))
+    assert list(read(tmp_path / "output")["time"]) == [0, 90, 180]
+
+
+def test_a_grid_beyond_the_memory_is_refused_at_once(atmos):
+    assert "out of memory" in atmos(SMALL, "grid.points=[100000, 100000, 8]", status=1).stderr
+
+
 def test_faults_in_a_state_file_are_named(atmos, tmp_path):
     atmos(SMALL, "end_time=0")
     shutil.copy(tmp_path / "output/history.nc", tmp_path / "state.nc")
@@ -126,8 +146,14 @@ def test_faults_in_a_state_file_are_named(atmos, tmp_path):
     assert "spacing of 700 m along z" in message("grid.spacing=[1000, 1000, 500]")
     assert "ozone" in message("tracer[0].name=ozone")
     with netCDF4.Dataset(tmp_path / "state.nc", "a") as file:
+        file["smoke"][0, 3, 2, 1] = -0.5
+    assert "'smoke' falls to -0.5" in message()
+    with netCDF4.Dataset(tmp_path / "state.nc", "a") as file:
         file["theta"][0, 3, 2, 1] = np.nan
     assert "missing at i = 1, j = 2, k = 3" in message()
+    with netCDF4.Dataset(tmp_path / "state.nc", "a") as file:
+        file["y_face"][:] += 1000  # the far faces, as NEMO has them
+    assert "begins at y_face = 1000 m" in message()
     with netCDF4.Dataset(tmp_path / "state.nc", "a") as file:
         file.renameVariable("u", "staggered")
         file.createVariable("u", "f8", ("time", "z", "y", "x"))[:] = file["staggered"][:]
@@ -159,7 +185,8 @@ def test_a_flow_that_outgrows_its_step_stops_and_keeps_its_history(atmos, exampl
     text = (examples / "atmosphere/density_current.toml").read_text()
     done = atmos(text, "time_step=10", status=3)
     assert "largest stable step is now" in done.stderr
-    assert np.isfinite(read(tmp_path / "output")["u"]).all()
+    assert not (tmp_path / "output/history.nc").exists()
+    assert np.isfinite(read(tmp_path / "output", "unstable.nc")["u"]).all()
 
 
 @pytest.mark.parametrize(
@@ -167,7 +194,11 @@ def test_a_flow_that_outgrows_its_step_stops_and_keeps_its_history(atmos, exampl
     [
         ("end_time=125", "whole number of steps"),
         ("grid.points=[18, 11, 2]", "4 to 900 levels"),
-        ("grid.spacing=[1000, 0, 700]", "must be positive"),
+        ("grid.spacing=[1000, 0, 700]", "must lie between"),
+        ("grid.spacing=[1000, 1e300, 700]", "must lie between"),
+        ("grid.points=[1000000, 11, 8]", "100000"),
+        ("end_time=1e300", "more than 1e12 steps"),
+        ("acoustic_steps=0", "1000"),
         ("air.buoyancy_frequency=0 grid.spacing=[1e3,1e3,5e3]", "no air left"),
         ("terrain.height=4000", "above half the lid"),
         ("initial.amplitude=-400", "not positive"),

@@ -1,5 +1,6 @@
 #include "core/checkpoint/checkpoints.hpp"
 
+#include "core/checkpoint/history_file.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche {
@@ -93,26 +94,38 @@ TEST_F(ParallelCheckpoints, AreDueAtIntervalsAndWhenOneRankIsSignalled) {
   EXPECT_EQ(resumed().scalar("step"), 11);
 }
 
-TEST_F(ParallelCheckpoints, GrowingFileKeepsItsRecords) {
-  if (!comm.is_root()) return;
-  const auto append = [&](GrowingFile::Start start, std::size_t record) {
-    GrowingFile history(context, checkpoints, "history.nc", "test", start);
-    if (record == 0) {
-      history.file().add_dimension("time", 0);
-      history.file().add_variable("time", NcType::float64, {"time"});
-    }
-    history.file().variable("time").write(std::vector{record + 0.5}, {{record}, {1}});
-    history.flush();
-    return history;
+TEST_F(ParallelCheckpoints, HistoryHoldsTheRecordsOfOneRun) {
+  const auto open = [&](const Checkpoints& kept) {
+    return HistoryFile(context, kept, kept.resume(),
+                       {"history.nc", "test", "2000-01-01", [](const NcFile& file) {
+                          file.add_variable("mass", NcType::float64, {"time"});
+                        }});
   };
-  append(GrowingFile::Start::afresh, 0);
-  EXPECT_FALSE(fs::exists(scratch.path() / "history.nc"));
-  for (const std::size_t record : {1, 2}) {
-    append(GrowingFile::Start::resumed, record).publish();
-    context.output().name_waiting();
+  const auto append = [](HistoryFile& history, const std::vector<double>& times) {
+    for (const double time : times) history.finish_record(time, {{"mass", 2 * time}});
+  };
+  const auto publish = [&](HistoryFile& history) {
+    history.publish();
+    context.name_results();
+    return NcFile::open(scratch.path() / "history.nc").variable("mass").read<double>();
+  };
+  {
+    HistoryFile killed = open(checkpoints);
+    append(killed, {0, 1});
+    checkpoints.write([&](const CheckpointWriter& out) { killed.save(out); });
+    append(killed, {2, 3, 4});
   }
-  EXPECT_EQ(NcFile::open(scratch.path() / "history.nc").variable("time").read<double>(),
-            (std::vector{0.5, 1.5, 2.5}));
+  EXPECT_FALSE(fs::exists(scratch.path() / "history.nc"));
+  for (const double end : {1.5, 2.5}) {  // from the unfinished file, then from the published one
+    HistoryFile shorter = open(checkpoints);
+    append(shorter, {end});
+    EXPECT_EQ(publish(shorter), (std::vector{0.0, 2.0, 2 * end}));
+  }
+
+  HistoryFile other = open(Checkpoints(context, {}, Fingerprint("test").add("cells", 41)));
+  append(other, {0, 1});
+  publish(other);
+  EXPECT_TRUE(fails_with([&] { open(checkpoints); }, {"records before the checkpoint are gone"}));
 }
 
 }  // namespace

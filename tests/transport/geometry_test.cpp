@@ -85,7 +85,7 @@ TEST(Limiter, KeepsMassAndRangeAndLeavesGoodFieldsAlone) {
   for (int trial = 0; trial < 2000; ++trial) {
     const double low = uniform(-1, 0.5);
     const double high = uniform(low, 2);
-    PointAir air{};
+    PointAir<double> air{};
     Points<Lanes> mass;
     double total = 0;
     for (int p = 0; p < element_points; ++p) {

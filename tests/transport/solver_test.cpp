@@ -93,6 +93,29 @@ TEST(Transport, KeepsItsPropertiesOverManySteps) {
   }
 }
 
+TEST(Transport, ALoneTracerInDeepTiersMovesAsItDoesAmongMany) {
+  const std::vector<Shape> shapes{rough_shape, uniform_shape, stratified_shape, spike_shape,
+                                  mirrored_shape};
+  const TestFlow flow{.kind = FlowKind::dcmip_1_1, .levels = 27};
+  Trial many(flow, SchemeKind::eulerian, 4);
+  ASSERT_EQ(many.start(shapes).tracers().shape().depth, 1);
+  many.run(test_period / 3);
+  for (int t = 0; t < 4; ++t) {
+    Trial one(flow, SchemeKind::eulerian, 4);
+    ASSERT_EQ(one.start({shapes[t]}).tracers().shape().depth, lanes > 2 ? lanes : 1);
+    const double mass = one.masses()[0];
+    const Errors initial = one.errors(0);
+    one.run(test_period / 3);
+    EXPECT_NEAR(one.masses()[0] / mass, 1, 1e-13) << t;
+    const double slack = shapes[t] == uniform_shape ? 0 : 1e-14;
+    EXPECT_LE(initial.minimum - one.errors(0).minimum, slack) << t;
+    EXPECT_LE(one.errors(0).maximum - initial.maximum, slack) << t;
+    const std::vector<double> expected = many.solver->values(t);
+    const std::vector<double> values = one.solver->values(0);
+    for (std::size_t i = 0; i < values.size(); ++i) ASSERT_NEAR(values[i], expected[i], 1e-12) << t;
+  }
+}
+
 TEST(Transport, MatchesHommeInWilliamsonsFirstTest) {
   Trial trial({}, SchemeKind::eulerian, 11);
   trial.method = {.ne = 11, .limited = false, .time_step = 360};
@@ -206,9 +229,10 @@ TEST(Transport, FloatingLayersFollowTheVerticalVelocity) {
 
 /// Layers of uneven thickness whose interfaces are displaced by up to `shift` Pa. Returns the
 /// largest error of the remapped means of a smooth, monotone profile, away from the ends.
-double remap_error(int levels, double shift) {
+double remap_error(int levels, double shift, int depth) {
   const Mesh mesh(Communicator::self(), 1, 0);
-  const SlabShape shape = {levels, levels, lanes, lanes};  // one slab, as (node, level, lane)
+  const int block = lanes / depth;
+  const SlabShape shape = {levels, levels, block, block, depth};  // as (node, level, tracer)
   Layers layers;
   for (int k = 0; k <= levels; ++k)
     layers.interfaces.push_back({0, (1.0 + 2.0 * k / levels) * k / levels / 3});
@@ -227,7 +251,7 @@ double remap_error(int levels, double shift) {
   for (std::size_t i = 0; i < thinning.size(); ++i) {
     const int k = static_cast<int>(i % levels);
     thinning[i] = fixed(k + 1) - fixed(k) - (floated(k + 1) - floated(k));
-    values[i * lanes] = mean(floated(k), floated(k + 1));
+    values[i * block] = mean(floated(k), floated(k + 1));
   }
   Kokkos::deep_copy(air.surface_pressure, standard_pressure);
   copy_to_device(air.thinning.values(), thinning);
@@ -238,9 +262,9 @@ double remap_error(int levels, double shift) {
   double error = 0;
   double mass = 0;
   for (int k = 0; k < levels; ++k) {
-    mass += values[k * lanes] * (fixed(k + 1) - fixed(k));
+    mass += values[k * block] * (fixed(k + 1) - fixed(k));
     if (k < levels / 2 || k > levels * 3 / 4) continue;
-    error = std::max(error, std::abs(values[k * lanes] - mean(fixed(k), fixed(k + 1))));
+    error = std::max(error, std::abs(values[k * block] - mean(fixed(k), fixed(k + 1))));
   }
   EXPECT_NEAR(mass / standard_pressure / mean(0, standard_pressure), 1, 1e-14);
   return error;
@@ -248,7 +272,9 @@ double remap_error(int levels, double shift) {
 
 TEST(Remap, ConservesMassAndIsOfThirdOrderAcrossManyLevels) {
   for (const double shift : {15000.0, -15000.0}) {
-    EXPECT_GT(std::log2(remap_error(40, shift) / remap_error(160, shift)) / 2, 2.8);
+    for (const int depth : {1, lanes}) {
+      EXPECT_GT(std::log2(remap_error(40, shift, depth) / remap_error(160, shift, depth)) / 2, 2.8);
+    }
   }
 }
 
@@ -259,27 +285,29 @@ TEST(Transport, SplitsAStepThatWouldEmptyALayer) {
   expect_properties(trial, trial.method.time_step);
 }
 
-TEST(ParallelTransport, HasTheSameBitsOnAnyRanks) {
-  const Communicator world = Communicator::world();
-  const std::vector<Shape> shapes(lanes + 1, rough_shape);
-  for (const SchemeKind scheme : both_schemes) {
-    // At ne = 7 the ranks' slabs differ from one rank's, and the rings do not span the globe.
-    Trial alone({.kind = FlowKind::dcmip_1_1, .levels = 5}, scheme, 7);
-    Trial together({.kind = FlowKind::dcmip_1_1, .levels = 5}, scheme, 7);
-    const Mesh& whole = alone.start(shapes).mesh();
-    const Mesh& part = together.start(shapes, world).mesh();
-    alone.run(6 * alone.method.time_step);
-    together.run(6 * alone.method.time_step);
-    EXPECT_EQ(together.masses(), alone.masses());
-    const std::vector<double> expected = alone.solver->values(0);
-    const std::vector<double> values = together.solver->values(lanes);
-    std::size_t differences = 0;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const int node = whole.patch.find_node(whole.sphere, part.patch.nodes[i / 5]);
-      differences += values[i] != expected[node * 5 + i % 5];
-    }
-    EXPECT_EQ(differences, 0);
+void expect_same_bits(SchemeKind scheme, int tracers, int levels) {
+  const std::vector<Shape> shapes(tracers, rough_shape);
+  // At ne = 7 the ranks' slabs differ from one rank's, and the rings do not span the globe.
+  Trial alone({.kind = FlowKind::dcmip_1_1, .levels = levels}, scheme, 7);
+  Trial together({.kind = FlowKind::dcmip_1_1, .levels = levels}, scheme, 7);
+  const Mesh& whole = alone.start(shapes).mesh();
+  const Mesh& part = together.start(shapes, Communicator::world()).mesh();
+  alone.run(6 * alone.method.time_step);
+  together.run(6 * alone.method.time_step);
+  EXPECT_EQ(together.masses(), alone.masses());
+  const std::vector<double> expected = alone.solver->values(0);
+  const std::vector<double> values = together.solver->values(tracers - 1);
+  std::size_t differences = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const int node = whole.patch.find_node(whole.sphere, part.patch.nodes[i / levels]);
+    differences += values[i] != expected[std::size_t{1} * node * levels + i % levels];
   }
+  EXPECT_EQ(differences, 0);
+}
+
+TEST(ParallelTransport, HasTheSameBitsOnAnyRanks) {
+  for (const SchemeKind scheme : both_schemes) expect_same_bits(scheme, lanes + 1, 5);
+  expect_same_bits(SchemeKind::eulerian, 2, 20);  // in deep tiers, on a CPU
 }
 
 }  // namespace

@@ -52,6 +52,24 @@ def test_hybrid_levels_of_cam_and_cdo(archive, transport):
     assert_close(transport(archive.run_file(), *QUICK), expected, 1e-3)
 
 
+def test_sigma_levels_are_the_hybrid_levels_that_they_stand_for(archive, transport):
+    sigma, top = np.array([0.04, 0.2, 0.5, 0.8, 0.99]), 1000
+    with netCDF4.Dataset(archive.write(weather=1), "a") as file:
+        file["lev"].formula_terms = "ap: hyam b: hybm ps: ps"
+        file.createVariable("hyam", "f8", "lev")[:] = top * (1 - sigma)
+        file.createVariable("hybm", "f8", "lev")[:] = sigma
+    expected = transport(archive.run_file(), *QUICK)
+    with netCDF4.Dataset(archive.write(weather=1, upside_down=True), "a") as file:
+        file["lev"][:] = sigma[::-1]
+        file["lev"].setncatts({"units": "1", "formula_terms": "sigma:lev PS: ps ptop: lid"})
+        file.createVariable("lid", "f8").units = "hPa"
+        file["lid"][:] = top / 100
+    result = transport(archive.run_file(), *QUICK)
+    assert_close(result, expected, 1e-12)
+    interfaces = result["ap_bounds"][:-1, 1] + 8e4 * result["b_bounds"][:-1, 1]
+    np.testing.assert_allclose(interfaces, top + (8e4 - top) * (sigma[1:] + sigma[:-1]) / 2)
+
+
 def test_one_record_is_a_steady_wind(archive, transport):
     archive.write()
     expected = transport(archive.run_file(), *QUICK)
@@ -81,6 +99,26 @@ def test_initial_mole_fractions(archive, transport, seiche):
     np.testing.assert_allclose(result["co"][0, 2, 1:-1, 5], expected[1:-1], rtol=0.02)
 
 
+def test_a_mole_fraction_is_known_by_its_standard_name(archive, transport):
+    archive.write()
+    archive.write_surface("co2.nc", "1e-06", 400, np.arange(0.0, 360, 30), np.arange(-90.0, 91, 30))
+    with netCDF4.Dataset(archive.folder / "co2.nc", "a") as file:
+        file["field"].standard_name = "mole_fraction_of_carbon_dioxide_in_air"
+    tracer = '[[tracer]]\nname = "q"\ninitial = {file = "co2.nc", variable = "field"}'
+    result = transport(archive.run_file("molar_mass_grams = 44", tracer), *QUICK)
+    np.testing.assert_allclose(result["q"], 400e-6 * 44 / 28.9644)
+
+
+def test_initial_files_must_agree_in_their_units(archive, seiche):
+    archive.write()
+    lon, lat = np.arange(0.0, 360, 30), np.arange(-90.0, 91, 30)
+    archive.write_surface("q1.nc", "g kg-1", 1, lon, lat, hours=[-6])
+    archive.write_surface("q2.nc", "kg kg-1", 1e-3, lon, lat, hours=[0])
+    tracer = '[[tracer]]\nname = "q"\ninitial = {file = "q?.nc", variable = "field"}'
+    done = seiche("transport", "check", archive.run_file(tracers=tracer), status=2)
+    assert "it is in 'kg kg-1', but in 'g kg-1'" in done.stderr
+
+
 def spoil(variable, **attributes):
     return lambda file: file[variable].setncatts(attributes)
 
@@ -91,6 +129,20 @@ def punch_hole(file):
 
 def skip_a_day(file):
     file["time"][:] = [0, 12, 48, 60, 72]
+
+
+def leave_the_calendar(file):
+    file["time"][-1] = 1e30
+
+
+def name_latitudes_in_metres(file):
+    file["lat"][:] = 111e3 * file["lat"][:]
+
+
+def claim_many_coefficients(file):
+    file["lev"].formula_terms = "ap: many b: many ps: ps"
+    file.createDimension("many", 2**40)
+    file.createVariable("many", "f8", "many", chunksizes=[16])
 
 
 def cut_out_a_region(file):
@@ -107,6 +159,12 @@ def cut_out_a_region(file):
         (spoil("ps", units="hPa"), ["'ps'", "1e+07 Pa"]),
         (spoil("u", scale_factor=100.0), ["'u'", "check its units"]),
         (spoil("lev", units="m"), ["'lev'", "hyam"]),
+        (spoil("lev", formula_terms="a: lev b: lev orog: ps"), ["'lev'", "neither sigma nor"]),
+        (spoil("lev", formula_terms="ap: b:"), ["'lev'", "formula_terms"]),
+        (spoil("lev", formula_terms="sigma: lev ps: ps ptop: lid"), ["no variable 'lid'"]),
+        (claim_many_coefficients, ["'many'", "do not fit the 5 levels"]),
+        (leave_the_calendar, ["'u'", "check the units of 'time'"]),
+        (name_latitudes_in_metres, ["'u'", "not on the globe"]),
         (cut_out_a_region, ["latitudes -45 to 45", "whole globe"]),
     ],
 )
@@ -130,12 +188,58 @@ def test_bad_winds_stop_the_run_at_the_start(archive, seiche, damage, phrases):
         ("tracer[0].halflife_days=3", "half_life_days"),
         ("output.mixing_ratios=r", "no tracer 'r'"),
         ("grid.ne=5000", "1024"),
+        ("end_time_days=1e300", "within 1e+12 s"),
+        ("end_time_days=0", "after the start"),
+        ("end_time=5", "is given too"),
+        ("time_step=1e-300", "more than 1e+09 steps"),
+        ("time_step=short", "auto"),
+        ("output.interval=1e-300", "more than 1e+06 records"),
+        ("output.resolution_degrees=1e-9", "between 0.02 and 90"),
+        ("tracer[0].lifetime=1e-320", "decays too fast"),
     ],
 )
 def test_bad_settings(archive, seiche, setting, phrase):
     archive.write()
     done = seiche("transport", "check", archive.run_file(), "--set", setting, status=2)
     assert phrase in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("sizes", "written", "phrase"),
+    [
+        ({"time": 1, "lev": 1, "lat": 50000, "lon": 100000}, True, "at most 134217728"),
+        ({"time": 1, "lev": 20000, "lat": 19, "lon": 36}, True, "at most 1000 levels"),
+        ({"time": 2**27, "lev": 1, "lat": 2**27, "lon": 2**27}, False, "cannot hold"),
+    ],
+)
+def test_winds_that_claim_absurd_sizes(archive, seiche, sizes, written, phrase):
+    axes = {
+        "time": ("hours since 2001-01-01", 0, 0),
+        "lev": ("hPa", 1, 1000),
+        "lat": ("degrees_north", -90, 90),
+        "lon": ("degrees_east", 0, 360),
+    }
+    with netCDF4.Dataset(archive.folder / "winds.nc", "w") as file:
+        for name, (units, first, last) in axes.items():
+            file.createDimension(name, sizes[name])
+            file.createVariable(name, "f8", name, zlib=True).units = units
+            if written:
+                file[name][:] = np.linspace(first, last, sizes[name])
+        for name in "uv":
+            file.createVariable(name, "f4", tuple(axes), chunksizes=[1, 1, 8, 8]).units = "m/s"
+    assert phrase in seiche("transport", "check", archive.run_file(), status=2).stderr
+
+
+def test_a_run_may_end_at_a_date(archive, seiche):
+    archive.write()
+    run_file = archive.run_file(
+        '[[emission]]\ntracer = "q"\nlongitude = 0\nlatitude = 0\nrate = 1\nstart = 2010-03-01'
+    )
+    settings = 'end_time = 2001-03-01T12:00:00\ntime_step = "auto"\nhyperviscosity = "auto"'
+    run_file.write_text(run_file.read_text().replace("end_time_days = 2", settings))
+    done = seiche("transport", "check", run_file)
+    assert "over 1.5 days" in done.stdout
+    assert "emission[0]: it emits nothing during the run" in done.stderr
 
 
 def test_check_predicts_the_load_on_many_ranks(examples, seiche):

@@ -41,6 +41,17 @@ def unit_vectors(result):
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
 
 
+ONE_FLUX = """
+[[tracer]]
+name = "q"
+lifetime_hours = 5
+[[emission]]
+tracer = "q"
+file = "flux.nc"
+variable = "field"
+"""
+
+
 def assert_same_bits(result, expected):
     assert result.keys() == expected.keys()
     for name, values in expected.items():
@@ -72,14 +83,18 @@ def test_hills_follow_the_winds_over_the_pole(archive, transport, scheme):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_air_and_tracer_mass_stay_consistent(archive, chemistry, transport, scheme):
-    result = transport(chemistry, scheme, "grid.ne=6")
+    result = transport(chemistry, scheme, "grid.ne=6", "checkpoint.keep=1")
     np.testing.assert_allclose(result["uniform"], 3e-4, rtol=1e-13)
     np.testing.assert_allclose(result["uniform_burden"], 3e-4 * result["ps"] / GRAVITY, rtol=1e-13)
     np.testing.assert_allclose(result["air_mass"], result["air_mass"][0], rtol=1e-14)
     for name in ("q", "uniform", "radon"):
         expected = result[f"{name}_mass"][0] + result[f"{name}_emitted"] - result[f"{name}_decayed"]
         np.testing.assert_allclose(result[f"{name}_mass"], expected, rtol=1e-13)
-        assert result[name].min() > -1e-15 * result[name].max()
+        assert result[name].min() >= 0
+    # The output hides nothing but rounding.
+    with netCDF4.Dataset(next(archive.folder.glob("out/checkpoints/*.nc"))) as file:
+        for state in (file[f"tracer_{tracer}"][:] for tracer in range(3)):
+            assert state.min() > -1e-15 * state.max()
     # Unbalanced, these winds would blow the mountain's 300 hPa hollow a quarter round the globe.
     lon, lat = np.meshgrid(np.radians(result["lon"]), np.radians(result["lat"]))
     change = archive.surface_pressure(lon, lat, 48, 1) - archive.surface_pressure(lon, lat, 0, 1)
@@ -120,6 +135,43 @@ def test_ranks_threads_and_restarts_keep_every_bit(chemistry, transport, scheme)
     settings = (scheme, *method, "output.interval_hours=9", "checkpoint.keep=1")
     transport(chemistry, *settings, "end_time_days=0.75", output="parts", ranks=3)
     assert_same_bits(transport(chemistry, *settings, output="parts", ranks=2, threads=2), expected)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_regional_flux_across_the_dateline(archive, transport, sign):
+    """Its cells cover 150 E to 160 W and 10 to 50 N. A sink makes the tracer negative."""
+    archive.write()
+    lon, lat = (np.arange(150.5, 200) + 180) % 360 - 180, np.arange(49.0, 10, -2)
+    archive.write_surface("flux.nc", "kg m-2 s-1", sign * 1e-9, lon, lat)
+    settings = ("grid.ne=8", "end_time_days=0.001")
+    result = transport(archive.run_file(tracers=ONE_FLUX), *settings)
+    area = archive.radius**2 * np.radians(50) * np.ptp(np.sin(np.radians([10, 50])))
+    assert result["q_emitted"][-1] == pytest.approx(sign * 1e-9 * area * 86.4, rel=1e-12)
+    share = result["q_burden"][-1] / (sign * 1e-9 * 86.4)
+    east, north = np.meshgrid(np.abs(result["lon"] - 175), np.abs(result["lat"] - 30))
+    np.testing.assert_allclose(share[(east < 15) & (north < 10)], 1, rtol=0.1)
+    assert np.abs(share[(east > 37) | (north > 30)]).max() < 1e-3
+    assert_same_bits(transport(archive.folder / "run.toml", *settings, ranks=3, threads=2), result)
+
+
+def test_a_flux_holds_within_its_time_bounds(archive, transport, seiche):
+    archive.write()
+    lon, lat = np.arange(5.0, 360, 10), np.arange(-85.0, 90, 10)
+    flux = np.multiply.outer([1e-9, 3e-9], np.ones((len(lat), len(lon))))
+    archive.write_surface("flux.nc", "kg m-2 s-1", flux, lon, lat, hours=[12, 36])
+    with netCDF4.Dataset(archive.folder / "flux.nc", "a") as file:
+        file["time"].bounds = "time_bnds"
+        file.createDimension("bnds", 2)
+        file.createVariable("time_bnds", "f8", ("time", "bnds"))[:] = [[0, 24], [24, 48]]
+    result = transport(archive.run_file(tracers=ONE_FLUX))
+    daily = 4 * np.pi * archive.radius**2 * 86400 * np.array([1e-9, 3e-9])
+    np.testing.assert_allclose(np.diff(result["q_emitted"]), daily, rtol=1e-12)
+    np.testing.assert_allclose(result["q_mass"], result["q_emitted"] - result["q_decayed"], 1e-12)
+
+    with netCDF4.Dataset(archive.folder / "flux.nc", "a") as file:
+        file["time_bnds"][1, 0] = 30
+    done = seiche("transport", "check", archive.folder / "run.toml", status=2)
+    assert "add the missing file" in done.stderr
 
 
 def test_ranks_without_elements(chemistry, transport):

@@ -77,10 +77,11 @@ def draw_water(file: netCDF4.Dataset) -> Figure:
 
 
 def draw(folder: Path) -> Pictures:
-    if not (folder / "history.nc").exists():
-        return
-    with netCDF4.Dataset(folder / "history.nc") as file:
-        is_air = "theta" in file.variables
-        figure = draw_air(file) if is_air else draw_water(file)
-        figure.suptitle(f"{file.title} after {float(file['time'][-1]):g} s")
-        yield "atmosphere" if is_air else "shallow_water", figure
+    for name, suffix in (("history.nc", ""), ("unstable.nc", "_unstable")):
+        if not (folder / name).exists():
+            continue
+        with netCDF4.Dataset(folder / name) as file:
+            is_air = "theta" in file.variables
+            figure = draw_air(file) if is_air else draw_water(file)
+            figure.suptitle(f"{file.title} after {float(file['time'][-1]):g} s")
+            yield ("atmosphere" if is_air else "shallow_water") + suffix, figure

@@ -1,4 +1,4 @@
-#include "modules/transport/history_file.hpp"
+#include "modules/transport/history_layout.hpp"
 
 #include <algorithm>
 #include <array>
@@ -43,11 +43,7 @@ void define_records(const NcFile& file, const Problem& problem) {
   const auto total = [&](const std::string& name, const std::string& meaning) {
     file.add_variable(name, NcType::float64, {"time"}).describe(meaning, "kg");
   };
-  file.add_dimension("time", 0);
-  file.add_variable("time", NcType::float64, {"time"})
-      .describe("time", "seconds since " + problem.clock.date(0), "time")
-      .set_attribute("calendar", calendar_name(problem.clock.calendar))
-      .set_attribute("axis", "T");
+  file.variable("time").set_attribute("calendar", calendar_name(problem.clock.calendar));
   file.add_variable("ps", type, {"time", "lat", "lon"})
       .describe("surface pressure", "Pa", "surface_air_pressure");
   total("air_mass", "mass of the air");

@@ -15,7 +15,7 @@ inline LonLat output_point(int latitudes, int row, int column) {
   return {(column + 0.5) * pi / latitudes, (row + 0.5) * pi / latitudes - pi / 2};
 }
 
-/// Defines all variables, and writes those that do not change with time.
+/// Defines all variables but `time`, and writes those that do not change with time.
 void define_history(const NcFile& file, const Problem& problem);
 
 }  // namespace seiche::transport
