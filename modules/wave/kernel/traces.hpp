@@ -58,7 +58,7 @@ SEICHE_INLINE void match_paces(B& block, LocalIndex half_slots) {
   using T = typename B::T;
   const int parity = block.phase() & 1;
   const Pace* const paces = block.part_of(block.data.paces, 4);
-  constexpr int run = pack_width < T >> 1 ? B::slot_size : 1;  // a CPU takes a slot at a time
+  constexpr int run = pack_width<T> == 1 ? 1 : B::slot_size;  // a CPU takes a slot at a time
   constexpr int runs = B::slot_size / run;
   block.team.each_scalar(4 * B::lanes * runs, [&](int i) SEICHE_INLINE_LAMBDA {
     const int side = i / runs;
