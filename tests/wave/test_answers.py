@@ -144,7 +144,7 @@ def test_benchmark_run_files_are_valid(seiche, examples, tmp_path, name):
     names = '$PhysicalNames\n2\n3 1 "layer"\n3 2 "half-space"\n$EndPhysicalNames\n$Nodes'
     mesh = (examples / "wave" / "layered" / "mesh.msh").read_text().replace("$Nodes", names, 1)
     (tmp_path / "mesh.msh").write_text(mesh)
-    case = examples / "wave" / name / "run.toml"
+    case = examples / "wave" / "loh" / f"{name}.toml"
     done = seiche("wave", "check", case, "--set", f"mesh.file={tmp_path / 'mesh.msh'}")
     assert "Mw 5.93" in done.stdout
     assert "too coarse" in done.stderr
