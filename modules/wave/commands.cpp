@@ -20,6 +20,22 @@ Study load_fruitful_study(Context& context, bool distributed) {
   return study;
 }
 
+/// Of the files that come in numbers, one stands for their folder.
+std::vector<std::string> outputs_of(const Settings& settings) {
+  const OutputSettings& output = settings.output;
+  std::vector<std::string> names;
+  const auto add = [&](bool wanted, std::initializer_list<const char*> files) {
+    if (wanted) names.insert(names.end(), files.begin(), files.end());
+  };
+  add(!settings.receivers.list.empty(), {"receivers.nc"});
+  add(settings.receivers.sac, {"sac/any.sac"});
+  add(output.energy_interval > 0, {"energy.nc"});
+  add(output.peak_velocity, {"peak_velocity.nc", "peak_velocity.xdmf"});
+  add(output.surface_interval > 0, {"surface.xdmf", "snapshots/surface_mesh.nc"});
+  add(output.volume_interval > 0, {"volume.xdmf", "snapshots/volume_mesh.nc"});
+  return names;
+}
+
 }  // namespace
 
 void check(Context& context) {
@@ -32,7 +48,7 @@ void simulate(Context& context) {
   const Study study = load_fruitful_study(context, true);
   const Settings& settings = study.settings;
   const Timeline& timeline = study.timeline;
-  context.expect_outputs({"receivers.nc", "energy.nc", "peak_velocity.nc"});
+  context.expect_outputs(outputs_of(settings));
 
   const Seismograms seismograms(study);
   FieldOutput fields(context, study);
@@ -44,7 +60,10 @@ void simulate(Context& context) {
                                 .patches = fields.patches(),
                                 .track_peaks = settings.output.peak_velocity};
   EnergyLog energy(study, instruments.forcings);
+  context.require_memory(Solver::bytes_per_cell(study.domain.scheme) * study.domain.cells.size() +
+                         seismograms.bytes_per_hit() * study.receiver_places.hits.size());
   const std::unique_ptr<Solver> solver = Solver::create(study.domain, instruments);
+  seismograms.require_memory_to_write();
 
   Checkpoints checkpoints(
       context, settings.checkpoint,

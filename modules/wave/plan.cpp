@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "modules/wave/output/seismograms.hpp"
+
 namespace seiche::wave {
 namespace {
 
@@ -218,10 +220,9 @@ void report_planned_ranks(const Context& context, Study& study) {
     }
     if (halves) load[memory] += 4 * slot_bytes;
   }
-  for (const Hit& hit : study.receiver_places.hits) {
-    table[std::size_t{columns} * part_of[hit.cell] + memory] +=
-        3.0 * sizeof(double) * study.timeline.samples.end;
-  }
+  const double hit_bytes = Seismograms(study).bytes_per_hit();
+  for (const Hit& hit : study.receiver_places.hits)
+    table[std::size_t{columns} * part_of[hit.cell] + memory] += hit_bytes;
   domain.comm.reduce(table, Communicator::Reduction::sum);
   std::vector<RankLoad> loads(ranks);
   for (std::size_t r = 0; r < loads.size(); ++r) {

@@ -1,4 +1,5 @@
 // The readers, on other people's files where those are present.
+#include "core/base/text.hpp"
 #include "modules/wave/mesh/readers.hpp"
 #include "modules/wave/model/earth_models.hpp"
 #include "modules/wave/model/receivers.hpp"
@@ -203,6 +204,29 @@ TEST(DepthTable, InterpolatesOrLayers) {
                                   {"outside the depths 0 to 9000"}));
   EXPECT_TRUE(
       testing::fails_with([&] { vp_at("top depth" + rows, -3000); }, {"depths have no unit"}));
+}
+
+TEST(CmtSolution, OriginTimesDifferOnlyBetweenFiles) {
+  const testing::ScratchFolder scratch;
+  const MappedFile file(testing::source_path("examples/wave/regional/CMTSOLUTION"), 4096);
+  const std::string first(file.text());
+  std::string later = first;
+  later.replace(later.find("12.50"), 5, "42.75");
+  const auto read = [&](const std::string& sources) {
+    const Section root =
+        RunFile("geography.origin = { longitude = 7, latitude = 46 }\nsource = " + sources,
+                scratch.path() / "run.toml")
+            .root();
+    return read_sources(root, Geography(root.section("geography")));
+  };
+  scratch.write("twice", first + first);
+  scratch.write("later", later);
+  scratch.write("both", first + later);
+  const Sources apart = read("[{ file = 'twice' }, { file = 'later' }]");
+  ASSERT_EQ(apart.points.size(), 3U);
+  EXPECT_EQ(apart.points[1].pulse.t0, 0);
+  EXPECT_NEAR(apart.points[2].pulse.t0, 30.25, 1e-6);
+  EXPECT_TRUE(testing::fails_with([&] { read("{ file = 'both' }"); }, {"both:14", "origin time"}));
 }
 
 TEST(ReceiverTable, TellsDegreesFromMetres) {

@@ -105,6 +105,12 @@ def test_snapshots_hold_the_mesh_and_the_waves(wave):
     assert snapshot["velocity"][here, :2].mean(axis=0) == pytest.approx(expected, rel=0.05)
 
 
+def test_a_long_series_is_indexed_whole(wave):
+    run = wave("order=2", "end_time=0.71", "output.surface_interval=0.01")
+    index = ElementTree.parse(run.folder / "surface.xdmf")
+    assert len(list(index.iter("Time"))) == len(list(run.folder.glob("*/surface_0*.nc"))) > 70
+
+
 def test_a_turned_projection_gives_the_same_east_and_north(wave, tmp_path):
     """Ten degrees off the central meridian, the map's axes are turned by 8.7 degrees."""
     (tmp_path / "STATIONS").write_text("A/B XX 60.016 20.045 250.0 0.0\n")

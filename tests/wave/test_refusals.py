@@ -73,6 +73,7 @@ def test_mirrored_and_doubly_grouped_elements_change_nothing(wave, tmp_path):
         ("mesh.box.spacing=0.9", ["at most", "metres"]),
         ("end_time=1e12", ["above the limit", "set by element"]),
         ("source.moment_tensor.xy=1e200", ["source[0]", "overflows"]),
+        ("material.vp=1e200", ["material[0]", "overflow"]),
         ("order=7", ["2 to 6"]),
     ],
 )
@@ -105,6 +106,11 @@ def test_nrf_that_claims_an_absurd_size(wave, tmp_path, subfaults, samples):
             file.createVariable("sliprates" + component, "f8", ("sample",))
     run = wave(source='[[source]]\nfile = "fault.nrf"\n', status=2)
     assert_refused(run, "fault.nrf", "cannot hold")
+
+
+def test_a_name_too_long_for_sac_is_refused_before_the_run(wave):
+    run = wave("receivers.sac=true", f"receivers.points.{'A' * 300}=[0,0,0]", status=2)
+    assert_refused(run, "too long for a SAC file")
 
 
 def test_one_message_from_three_ranks(wave):

@@ -32,6 +32,9 @@ inline std::string to_string(Vec3 a) {
   return formatted("({:.7g}, {:.7g}, {:.7g})", a.x, a.y, a.z);
 }
 
+/// The order in which a symmetric tensor is stored.
+inline constexpr std::array tensor_components = {"xx", "yy", "zz", "xy", "yz", "xz"};
+
 /// A box along the axes; empty at first.
 struct Bounds {
   static constexpr double far = std::numeric_limits<double>::max();

@@ -97,7 +97,15 @@ void read_cmtsolution(const std::filesystem::path& path, const Geography& geogra
     if (line.starts_with('#')) continue;
     const std::size_t colon = line.find(':');
     if (colon == std::string_view::npos) {
-      if (!origin_time) origin_time = parse_origin_time(line);
+      const std::optional<DateTime> time = parse_origin_time(line);
+      // SPECFEM would pass over the later time, where a catalogue means it.
+      if (time && events > 0 && origin_time && time != origin_time) {
+        throw InputError(
+            "{}:{}: the origin time differs from the first event's; put each earthquake in a file "
+            "of its own, or give the parts of one rupture one origin time",
+            path, number);
+      }
+      if (time && events == 0) origin_time = time;
       continue;
     }
     event.add(to_lower(trim(line.substr(0, colon))), line.substr(colon + 1),

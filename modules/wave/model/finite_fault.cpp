@@ -69,7 +69,9 @@ class SrfWords {
       fail(formatted("the file is cut off: {} items should follow", value));
     return static_cast<std::size_t>(value);
   }
-  std::string where() const { return formatted("{}:{}", path_, line_number_); }
+  std::string where() const {
+    return formatted("{}:{}", path_, std::max<std::size_t>(line_number_, 1));
+  }
   [[noreturn]] void fail(std::string_view problem) const {
     throw InputError("{}: {}", where(), problem);
   }

@@ -81,17 +81,25 @@ class GridSampler {
     field.read(values, window);
     std::vector<double> samples(places_.size());
     for_each_item_on_host(places_.size(), [&](std::size_t i) {
-      for (int corner = 0; corner < 8; ++corner) {
-        double weight = 1;
-        GlobalIndex at = 0;
-        for (int a = 2; a >= 0; --a) {
-          const AxisPosition& place = places_[i][a];
-          const bool second = (corner >> a & 1) == 1;
-          weight *= second ? place.share : 1 - place.share;
-          at = at * window_[a].size() + (second ? place.second : place.first) - window_[a].begin;
-        }
-        if (weight > 0) samples[i] += weight * values[at];
+      // The offsets of the two nodes along each axis, and their weights.
+      std::array<std::array<std::pair<GlobalIndex, double>, 2>, 3> nodes;
+      GlobalIndex stride = 1;
+      for (int a = 0; a < 3; stride *= window_[a++].size()) {
+        const AxisPosition& place = places_[i][a];
+        nodes[a] = {{{stride * (place.first - window_[a].begin), 1 - place.share},
+                     {stride * (place.second - window_[a].begin), place.share}}};
       }
+      double sum = 0;
+      for (const auto& [z, z_weight] : nodes[2]) {
+        for (const auto& [y, y_weight] : nodes[1]) {
+          for (const auto& [x, x_weight] : nodes[0]) {
+            // A node of no weight may be masked.
+            if (const double weight = z_weight * y_weight * x_weight; weight > 0)
+              sum += weight * values[z + y + x];
+          }
+        }
+      }
+      samples[i] = sum;
     });
     return samples;
   }

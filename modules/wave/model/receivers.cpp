@@ -93,7 +93,12 @@ Receivers read_receivers(const Section& root, const Geography& geography) {
   std::map<std::string, const Receiver*> by_name;
   for (Receiver& receiver : receivers.list) {
     if (*snap != "auto") receiver.snap = static_cast<Receiver::Snap>(snap - snaps.begin());
-    if (receiver.station.empty()) throw InputError("{}: the receiver has no name", receiver.where);
+    if (receiver.station.empty())
+      throw InputError("{}: the receiver has no name; give it one", receiver.where);
+    if (receivers.sac && receiver.name().size() > Receivers::max_name_bytes) {
+      throw InputError("{}: the name is too long for a SAC file; keep it to {} bytes",
+                       receiver.where, Receivers::max_name_bytes);
+    }
     if (const auto [other, fresh] = by_name.emplace(receiver.name(), &receiver); !fresh) {
       throw InputError("{}: the name '{}' is taken ({}); give each receiver its own",
                        receiver.where, receiver.name(), other->second->where);

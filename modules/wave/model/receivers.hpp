@@ -30,6 +30,8 @@ struct Receiver {
 
 struct Receivers {
   static constexpr std::size_t max_count = 1'000'000;
+  /// With SAC files, whose names take up to three letters for each of its bytes.
+  static constexpr std::size_t max_name_bytes = 64;
 
   std::vector<Receiver> list;
   double interval = 1;

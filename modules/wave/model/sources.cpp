@@ -24,13 +24,12 @@ Vec3 read_position(const Section& section, const Geography& geography) {
 }
 
 Tensor read_tensor(const Section& section, const Compass& compass) {
-  const std::array<std::string, 6> cartesian = {"xx", "yy", "zz", "xy", "yz", "xz"};
-  const std::array<std::string, 6> spherical = {"rr", "tt", "pp", "rt", "rp", "tp"};
+  constexpr std::array spherical = {"rr", "tt", "pp", "rt", "rp", "tp"};
   const bool is_spherical =
       std::ranges::any_of(spherical, [&](auto& key) { return section.has(key); });
   Tensor tensor{};
   for (int c = 0; c < 6; ++c)
-    tensor[c] = section.number((is_spherical ? spherical : cartesian)[c], 0.0);
+    tensor[c] = section.number((is_spherical ? spherical : tensor_components)[c], 0.0);
   return is_spherical ? from_spherical(tensor, compass) : tensor;
 }
 

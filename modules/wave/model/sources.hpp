@@ -13,7 +13,7 @@
 
 namespace seiche::wave {
 
-/// Symmetric: xx, yy, zz, xy, yz, xz.
+/// Symmetric, in the order of tensor_components.
 using Tensor = std::array<double, 6>;
 
 /// scale * (a b + b a).

@@ -33,7 +33,7 @@ FieldOutput::FieldOutput(Context& context, const Study& study)
     surface_.emplace(context, writer_, "surface", ground_, std::vector{velocity});
   if (wanted.volume_interval == 0) return;
   std::vector<MeshField> fields;
-  for (const char* pair : {"xx", "yy", "zz", "xy", "yz", "xz"}) {
+  for (const char* pair : tensor_components) {
     fields.push_back({formatted("s{}", pair), formatted("stress {}", pair), "Pa"});
   }
   fields.push_back(velocity);
@@ -92,6 +92,12 @@ void FieldOutput::after_round(Solver& solver, double before, double now) {
   if (surface) surface_->append(now, solver.surface_velocity());
   if (volume) volume_->append(now, solver.cell_means());
   context_.enter_phase(phase);
+}
+
+void FieldOutput::wait() {
+  if (surface_) surface_->write_index();
+  if (volume_) volume_->write_index();
+  writer_.wait();
 }
 
 void FieldOutput::finish(Solver& solver) {

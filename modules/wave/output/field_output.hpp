@@ -18,8 +18,8 @@ class FieldOutput {
 
   /// Writes the snapshots whose interval has ended between the two times.
   void after_round(Solver& solver, double before, double now);
-  /// Waits until all files are complete.
-  void wait() { writer_.wait(); }
+  /// Waits until all snapshots are complete and indexed.
+  void wait();
   void finish(Solver& solver);
 
   void save(const CheckpointWriter& out, Solver& solver);

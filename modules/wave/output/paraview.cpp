@@ -1,5 +1,7 @@
 #include "modules/wave/output/paraview.hpp"
 
+#include <utility>
+
 namespace seiche::wave {
 namespace {
 
@@ -141,7 +143,7 @@ std::string FieldSeries::data_file(std::size_t number) const {
   return formatted("snapshots/{}_{:06}.nc", name_, number);
 }
 
-std::string FieldSeries::index(const std::string& mesh_file,
+std::string FieldSeries::index(const std::string& mesh,
                                const std::vector<std::string>& data_files) const {
   const GlobalIndex points = pieces_.total * pieces_.points;
   const GlobalIndex cells = pieces_.total * cells_per_piece();
@@ -155,8 +157,8 @@ std::string FieldSeries::index(const std::string& mesh_file,
 )",
                       name_, i < times_.size() ? times_[i] : 0,
                       on_points() ? "Triangle" : "Tetrahedron", cells,
-                      data_item(mesh_file, "cells", cells, pieces_.corners, "Int", 8),
-                      data_item(mesh_file, "points", points, 3, "Float", 8));
+                      data_item(mesh, "cells", cells, pieces_.corners, "Int", 8),
+                      data_item(mesh, "points", points, 3, "Float", 8));
     for (const MeshField& field : fields_) {
       text += formatted(
           "  <Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"{}\">{}</Attribute>\n",
@@ -169,30 +171,43 @@ std::string FieldSeries::index(const std::string& mesh_file,
   return text + "</Grid></Domain></Xdmf>\n";
 }
 
-void FieldSeries::end_file(const std::string& name, const std::string& new_index) {
-  writer_.start([&context = context_, file = std::move(file_), name, new_index,
-                 index_name = name_ + ".xdmf"] {
-    context.publish(name, **file, Publication::at_once);
-    if (!new_index.empty()) context.output().write(index_name, new_index, Publication::at_once);
+void FieldSeries::end_file(const std::string& name, Publication when) {
+  writer_.start([&context = context_, file = std::move(file_), name, when] {
+    context.publish(name, **file, when);
   });
 }
 
-void FieldSeries::append(double time, const std::vector<float>& values) {
-  const std::string mesh_file = formatted("snapshots/{}_mesh.nc", name_);
-  if (times_.empty()) {
-    begin_file(mesh_file);
-    write_mesh();
-    end_file(mesh_file, "");
-  }
-  times_.push_back(time);
+void FieldSeries::write_index(const std::string& text, Publication when) {
+  writer_.start([&output = context_.output(), name = name_ + ".xdmf", text, when] {
+    output.write(name, text, when);
+  });
+}
+
+void FieldSeries::write_index() {
+  if (std::exchange(indexed_, times_.size()) == times_.size()) return;
   std::vector<std::string> files(times_.size());
   for (std::size_t i = 0; i < files.size(); ++i) files[i] = data_file(i);
-  begin_file(files.back());
+  write_index(index(mesh_file(), files), Publication::at_once);
+}
+
+void FieldSeries::append(double time, const std::vector<float>& values) {
+  if (times_.empty()) {
+    // An earlier run's index must not lead to this run's mesh.
+    on_root(context_.comm(),
+            [&] { std::filesystem::remove(context_.output().folder() / (name_ + ".xdmf")); });
+    begin_file(mesh_file());
+    write_mesh();
+    end_file(mesh_file(), Publication::at_once);
+  }
+  const std::string file = data_file(times_.size());
+  times_.push_back(time);
+  begin_file(file);
   on_root(context_.comm(), [&] {
     (*file_)->add_variable("time", NcType::float64, {}).describe("time", "s").write(&time);
   });
   write_fields(values);
-  end_file(files.back(), index(mesh_file, files));
+  end_file(file, Publication::at_once);
+  if (times_.size() > indexed_ + indexed_ / 32) write_index();
 }
 
 void FieldSeries::write_alone(const std::vector<float>& values) {
@@ -200,7 +215,8 @@ void FieldSeries::write_alone(const std::vector<float>& values) {
   begin_file(file);
   write_mesh();
   write_fields(values);
-  end_file(file, index(file, {file}));
+  end_file(file, Publication::with_the_rest);
+  write_index(index(file, {file}), Publication::with_the_rest);
 }
 
 }  // namespace seiche::wave

@@ -57,6 +57,8 @@ class FieldSeries {
 
   /// `values` is (piece, point or cell, component), with the components of all fields side by side.
   void append(double time, const std::vector<float>& values);
+  /// Brings NAME.xdmf up to date. It is rewritten whole, so in a long series it lags a little.
+  void write_index();
   /// Writes NAME.nc, with the mesh and the fields together, in place of a series.
   void write_alone(const std::vector<float>& values);
 
@@ -66,12 +68,14 @@ class FieldSeries {
  private:
   bool on_points() const { return pieces_.corners == 3; }
   GlobalIndex cells_per_piece() const { return std::ssize(pieces_.cells) / pieces_.corners; }
+  std::string mesh_file() const { return formatted("snapshots/{}_mesh.nc", name_); }
   std::string data_file(std::size_t number) const;
   void begin_file(const std::string& file);
   void write_mesh();
   void write_fields(const std::vector<float>& values);
-  void end_file(const std::string& name, const std::string& new_index);
-  std::string index(const std::string& mesh_file, const std::vector<std::string>& data_files) const;
+  void end_file(const std::string& name, Publication when);
+  void write_index(const std::string& text, Publication when);
+  std::string index(const std::string& mesh, const std::vector<std::string>& data_files) const;
   template <class T, class Fill, class Write>
   void stream(std::size_t width, const Fill& fill, const Write& write);
 
@@ -81,6 +85,7 @@ class FieldSeries {
   Pieces pieces_;
   std::vector<MeshField> fields_;
   std::vector<double> times_;
+  std::size_t indexed_ = 0;                      // of the times
   std::shared_ptr<std::optional<NcFile>> file_;  // only jobs touch it
 };
 

@@ -1,5 +1,8 @@
 #include "modules/wave/output/seismograms.hpp"
 
+#include <numeric>
+
+#include "core/parallel/device.hpp"
 #include "modules/wave/output/sac.hpp"
 
 namespace seiche::wave {
@@ -73,10 +76,9 @@ void Seismograms::choose_channels() {
   };
   add_motion("v", "velocity", "m s-1", false);
   if (wanted("displacement")) add_motion("u", "displacement", "m", true);
-  constexpr const char* pairs[] = {"xx", "yy", "zz", "xy", "yz", "xz"};
   for (int c = 0; c < stress_count && wanted("stress"); ++c) {
-    channels_.push_back({formatted("s{}", pairs[c]),
-                         formatted("stress {}, positive in tension", pairs[c]),
+    channels_.push_back({formatted("s{}", tensor_components[c]),
+                         formatted("stress {}, positive in tension", tensor_components[c]),
                          "Pa",
                          {term(static_cast<Field>(c), 1, -1, false)}});
   }
@@ -98,6 +100,17 @@ std::string Seismograms::description() const {
   names.reserve(channels_.size());
   for (const Channel& channel : channels_) names.push_back(channel.name);
   return join(names);
+}
+
+double Seismograms::bytes_per_hit() const {
+  return 1.0 * sizeof(double) * series_.size() * samples_within(study_, study_.timeline.rounds);
+}
+
+void Seismograms::require_memory_to_write() const {
+  const std::vector<std::int64_t>& hits = study_.receiver_places.counts;
+  const double bytes = bytes_per_hit() * std::accumulate(hits.begin(), hits.end(), 0.0);
+  // The root holds its own records, those of all ranks, and one channel.
+  on_root(study_.domain.comm, [&] { require_host_memory("writing the seismograms", 2.5 * bytes); });
 }
 
 std::vector<double> Seismograms::traces_of(const Channel& channel,
@@ -179,18 +192,16 @@ void Seismograms::write(Context& context, Solver& solver) const {
     NcFile file = context.create_netcdf("receivers.nc", "Seismograms");
     describe_receivers(file);
     for (const Channel& channel : channels_) {
+      const std::vector<double> traces = traces_of(channel, records);
       file.add_variable(channel.name, NcType::float64, {"receiver", "time"})
           .describe(channel.meaning, channel.units)
           .set_attribute("coordinates",
                          settings.geography.present() ? "name longitude latitude z" : "name x y z")
-          .write(traces_of(channel, records));
+          .write(traces);
+      if (settings.receivers.sac)
+        write_sac(context.output(), study_, channel.name, channel.units, traces);
     }
     context.publish("receivers.nc", file);
-    for (const Channel& channel : channels_) {
-      if (settings.receivers.sac)
-        write_sac(context.output(), study_, channel.name, channel.units,
-                  traces_of(channel, records));
-    }
   });
 }
 

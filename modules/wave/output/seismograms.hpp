@@ -20,6 +20,10 @@ class Seismograms {
   /// What a checkpoint must agree on.
   std::string description() const;
 
+  /// What the solver keeps for a receiver in one cell.
+  double bytes_per_hit() const;
+  /// Collective. Fails now if write() would at the end of the run.
+  void require_memory_to_write() const;
   /// Collective. Writes receivers.nc, and the SAC files if they are wanted.
   void write(Context& context, Solver& solver) const;
 
