@@ -113,7 +113,7 @@ void read_background(const BackgroundFile& file, const Region& region, Problem& 
   const Box& box = region.box;
   const GridWindow window{.time = file.record,
                           .y = IndexRange{box.low.j, box.high.j},
-                          .x = IndexRange{box.low.i, box.high.i}};
+                          .x = stored_columns(problem, {box.low.i, box.high.i})};
   for (Variable& variable : problem.variables) {
     const GriddedVariable stored(opened, variable.name);
     variable.background = large_vector<double>("the background", stored.size(window));

@@ -40,7 +40,9 @@ void for_each_state(const States& states, IndexRange rows, const Visit& visit) {
       for (std::size_t v = 0; v < stored.size(); ++v) {
         stored[v].read(
             {&values[states.problem.first_plane(v) * columns], stored[v].z().size * columns},
-            {.time = IndexRange{record, record + 1}, .y = rows});
+            {.time = IndexRange{record, record + 1},
+             .y = rows,
+             .x = stored_columns(states.problem, {0, states.problem.width()})});
       }
       visit(values);
     }

@@ -49,6 +49,45 @@ HorizontalGrid read_grid(const NcFile& file, const GriddedVariable& variable) {
                                    y.values_in("m", where));
 }
 
+/// How many columns at the end of each row are those at its start again, as in NEMO's global grids
+/// and in longitudes from 0 to 360.
+std::size_t count_repeated_columns(const HorizontalGrid& grid) {
+  constexpr std::size_t most = 64;
+  const auto apart = [&](std::size_t a, std::size_t b) {
+    const observations::Point from = grid.point(a);
+    const observations::Point to = grid.point(b);
+    return std::hypot(from[0] - to[0], from[1] - to[1], from[2] - to[2]);
+  };
+  for (std::size_t count = 1; count <= std::min(most, grid.width() / 4); ++count) {
+    std::size_t rows = 0;
+    for (std::size_t first = 0; first < grid.columns(); first += grid.width()) {
+      if (apart(first, first + grid.width() - count) < apart(first, first + 1) / 20) ++rows;
+    }
+    if (2 * rows > grid.rows()) return count;
+  }
+  return 0;
+}
+
+/// Keeps the inner copy of each, since models blank the outer one as a halo.
+void drop_repeated_columns(bool curvilinear, Problem& problem) {
+  const HorizontalGrid& grid = problem.grid;
+  const std::size_t repeated = count_repeated_columns(grid);
+  if (repeated == 0) return;
+  const std::size_t first = repeated / 2;
+  const std::size_t width = grid.width() - repeated;
+  std::vector<double> x;
+  std::vector<double> y;
+  for (std::size_t j = 0; j < grid.rows(); ++j) {
+    for (std::size_t i = first; i < first + width; ++i) {
+      if (curvilinear || j == 0) x.push_back(grid.x(j * grid.width() + i));
+      if (curvilinear || i == first) y.push_back(grid.y(j * grid.width() + i));
+    }
+  }
+  problem.first_stored_column = static_cast<int>(first);
+  problem.grid = curvilinear ? HorizontalGrid::from_points(grid.geometry(), width, x, y)
+                             : HorizontalGrid::from_axes(grid.geometry(), x, y);
+}
+
 Variable describe_variable(const GriddedVariable& stored) {
   const auto attribute = [&](const std::string& name) {
     return stored.variable().text_attribute(name).value_or("");
@@ -142,6 +181,7 @@ IndexRange stored_range(const std::optional<IndexRange>& range, const GridAxis& 
 void add_variable(const NcFile& file, const GriddedVariable& stored, Problem& problem) {
   if (problem.variables.empty()) {
     problem.grid = read_grid(file, stored);
+    drop_repeated_columns(stored.curvilinear(), problem);
     problem.stored_axes = {stored.x(), stored.y()};
   }
   require_same_grid(stored, problem);
@@ -150,6 +190,22 @@ void add_variable(const NcFile& file, const GriddedVariable& stored, Problem& pr
     throw InputError("{}: the variables may have at most {} levels in all", file.path(),
                      max_planes);
   }
+}
+
+IndexRange stored_columns(const Problem& problem, IndexRange columns) {
+  return {columns.begin + problem.first_stored_column, columns.end + problem.first_stored_column};
+}
+
+std::vector<double> with_repeated_columns(const Problem& problem, std::vector<double> plane) {
+  const std::size_t width = problem.width();
+  const std::size_t stored_width = problem.stored_axes[0].size;
+  if (stored_width == width) return plane;
+  std::vector<double> stored(stored_width * problem.height());
+  for (std::size_t n = 0; n < stored.size(); ++n) {
+    stored[n] = plane[n / stored_width * width +
+                      (n % stored_width + width - problem.first_stored_column) % width];
+  }
+  return stored;
 }
 
 void require_same_grid(const GriddedVariable& other, const Problem& problem) {
@@ -173,6 +229,7 @@ Parameter read_on_grid(const GriddedVariable& other, const Problem& problem,
     levels = 1;
   }
   const bool is_profile = other.x().size == 1 && other.y().size == 1 && !window.x;
+  if (!is_profile && !window.x) window.x = stored_columns(problem, {0, problem.width()});
   const auto [against_x, against_y] =
       is_profile ? std::array{false, false} : runs_against_grid(other, problem);
   const bool against_z = levels > 1 && runs_against(other, other.z(), variable.stored_levels);

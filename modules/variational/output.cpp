@@ -2,6 +2,9 @@
 
 #include <cmath>
 #include <optional>
+#include <utility>
+
+#include "modules/variational/grid_files.hpp"
 
 namespace seiche::variational {
 namespace {
@@ -79,23 +82,25 @@ void write_history(const NcFile& file, const std::vector<Iterate>& history) {
 }
 
 /// Level by level, so that the root never holds a whole variable.
-void write_levels(const Communicator& comm, const Tiling& tiling, const std::optional<NcFile>& file,
+void write_levels(const Communicator& comm, const State& state, const std::optional<NcFile>& file,
                   const std::string& name, const std::vector<double>& increment,
                   const std::vector<double>* background) {
   std::optional<GriddedVariable> target;
   on_root(comm, [&] {
     if (file) target.emplace(*file, name);
   });
-  std::vector<double> plane(tiling.region.columns());
-  for (GlobalIndex k = 0; k * plane.size() < increment.size(); ++k) {
-    for (std::size_t c = 0, at = k * plane.size(); c < plane.size(); ++c, ++at) {
+  const std::size_t columns = state.tiling.region.columns();
+  for (GlobalIndex k = 0; k * columns < increment.size(); ++k) {
+    std::vector<double> plane(columns);
+    for (std::size_t column = 0; column < columns; ++column) {
+      const std::size_t at = k * columns + column;
       const double value = increment[at] + (background != nullptr ? (*background)[at] : 0);
-      plane[c] = std::isnan(value) ? fill_value : value;
+      plane[column] = std::isnan(value) ? fill_value : value;
     }
-    std::vector<double> gathered;
-    if (comm.size() > 1) gathered = gather_plane(comm, tiling, plane.data());
+    if (comm.size() > 1) plane = gather_plane(comm, state.tiling, plane.data());
     on_root(comm, [&] {
-      if (target) target->write(comm.size() > 1 ? gathered : plane, {.z = IndexRange{k, k + 1}});
+      plane = with_repeated_columns(state.problem, std::move(plane));
+      if (target) target->write(plane, {.z = IndexRange{k, k + 1}});
     });
   }
 }
@@ -118,7 +123,6 @@ std::vector<double> gather_plane(const Communicator& comm, const Tiling& tiling,
 
 void stage_analysis(Context& context, const BackgroundFile& background, const State& state,
                     const std::vector<Iterate>& history, NcType type) {
-  const auto& [problem, tiling, increments] = state;
   const Communicator& comm = context.comm();
   std::optional<NcFile> file;
   on_root(comm, [&] {
@@ -129,10 +133,10 @@ void stage_analysis(Context& context, const BackgroundFile& background, const St
     }
     write_history(created, history);
   });
-  for (std::size_t v = 0; v < problem.variables.size(); ++v) {
-    const Variable& variable = problem.variables[v];
-    write_levels(comm, tiling, file, variable.name, increments[v], &variable.background);
-    write_levels(comm, tiling, file, variable.name + "_increment", increments[v], nullptr);
+  for (std::size_t v = 0; v < state.problem.variables.size(); ++v) {
+    const Variable& variable = state.problem.variables[v];
+    write_levels(comm, state, file, variable.name, state.increments[v], &variable.background);
+    write_levels(comm, state, file, variable.name + "_increment", state.increments[v], nullptr);
   }
   on_root(comm, [&] {
     if (file) file->close();

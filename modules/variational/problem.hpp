@@ -86,6 +86,8 @@ struct SolverOptions {
 struct Problem {
   observations::HorizontalGrid grid;
   std::array<GridAxis, 2> stored_axes;  ///< x and y as the background's file has them
+  /// Where the grid's rows begin in the file's, which may repeat columns across a periodic seam.
+  int first_stored_column = 0;
   std::vector<Variable> variables;
   Correlation correlation = Correlation::gaussian;
   /// The Gaussian is to replace diffusion if the background turns out to have no dry point.

@@ -67,6 +67,44 @@ def test_a_rotated_curvilinear_grid_gives_the_exact_analysis(sea):
     check_against_dense_solve(sea, lon, lat, 250)
 
 
+@pytest.mark.parametrize(("curvilinear", "ranks"), [(False, 1), (True, 3)])
+def test_columns_that_repeat_across_the_seam_change_nothing(sea, curvilinear, ranks):
+    lon, lat = np.arange(0.0, 360, 5), np.arange(20.0, 60, 5)
+    heat, sigma = np.random.default_rng(5).uniform(0.5, 1, (2, 4, 8, 72))
+    sea.observe(("temp", 357, 38, 50, 2, 0.5), ("temp", 4, 41, 5, 0, 0.5))
+    settings = [
+        "correlation.horizontal_length_km=900",
+        'variables.temp.sigma={file="background.nc", variable="sd"}',
+    ]
+    sea.background(lon, lat, temp=(heat, {}), sd=(sigma, {}))
+    sea.run(*settings)
+    expected = sea.result("temp")
+    columns = np.arange(-1 if curvilinear else 0, 73)
+    heat, sigma = heat[..., columns % 72], sigma[..., columns % 72]
+    if curvilinear:
+        heat[..., [0, -1]] = np.nan  # the halo
+        x, y = np.meshgrid(lon[columns % 72], lat)
+        where = {"coordinates": "nav_lon nav_lat"}
+        sea.write(
+            "background.nc",
+            {"depth": 4, "y": 8, "x": 74},
+            {
+                "depth": ("depth", sea.depth, {"units": "m", "positive": "down"}),
+                "nav_lon": ("y x", x, {"units": "degrees_east"}),
+                "nav_lat": ("y x", y, {"units": "degrees_north"}),
+                "temp": ("depth y x", heat, where),
+                "sd": ("depth y x", sigma, where),
+            },
+        )
+    else:
+        sea.background(5.0 * columns, lat, temp=(heat, {}), sd=(sigma, {}))
+    sea.run(*settings, ranks=ranks)
+    # A curvilinear cell's sides are chords, which moves the observations a little within it.
+    assert sea.result("temp") == pytest.approx(
+        expected[..., columns % 72], abs=5e-3 if curvilinear else 1e-12
+    )
+
+
 def test_eofs_of_an_ensemble_give_its_regressions(sea):
     random = np.random.default_rng(2)
     profile = np.array([1, 0.6, -0.3, 0.05])[:, None, None]
