@@ -105,6 +105,10 @@ class NcVariable {
   /// chunk that spans several records is unpacked again for each.
   void cache_record_chunks() const;
 
+  /// For a new variable that will be written completely, but in parts. Without this, NetCDF-4
+  /// first writes the fill value to all of it.
+  const NcVariable& skip_fill() const;
+
   /// A string variable, or a character array whose last dimension runs along each text.
   std::vector<std::string> read_texts() const;
   /// For a string variable.

@@ -107,6 +107,11 @@ void NcVariable::read_member(double* values, const Slab& slab) const {
   }
 }
 
+const NcVariable& NcVariable::skip_fill() const {
+  check(nc_def_var_fill(file_, id_, NC_NOFILL, nullptr), Direction::write);
+  return *this;
+}
+
 void NcVariable::cache_record_chunks() const {
   constexpr double most_bytes = 0x1p31;
   constexpr std::size_t hash_slots = 10007;
