@@ -96,17 +96,22 @@ void report_fit(const Context& context, const Intake& intake) {
   }
 }
 
-/// The peak is while diffusion is normalised, or else with the control vector and the local
-/// inverses.
-RankLoad load_of(const Job& job, int modes, int ranks, const Offset& tile, double region_columns) {
+/// The fields of a rank's tiles. Their peak is while diffusion is normalised, or else with the
+/// control vector.
+double bytes_of_tiles(const Problem& problem, int modes, const Tiling& tiling) {
+  const double planes = problem.planes();
+  return static_cast<double>(tiling.columns()) *
+         (problem.correlation == Correlation::diffusion ? 48 * planes : 16 * planes + 8.0 * modes);
+}
+
+/// Adds the background, the increments, the observations and the local inverses.
+RankLoad load_of(const Job& job, int modes, int ranks, const Tiling& tiling) {
   const double planes = job.problem.planes();
   const auto observations = static_cast<double>(job.samples.size());
-  const double columns = 1.0 * tile.i * tile.j * tile.k;
-  const double column_bytes =
-      job.problem.correlation == Correlation::diffusion ? 48 * planes : 16 * planes + 8.0 * modes;
   return {
-      .work = columns * planes,
-      .memory_bytes = columns * column_bytes + 16 * planes * region_columns +
+      .work = static_cast<double>(tiling.columns()) * planes,
+      .memory_bytes = bytes_of_tiles(job.problem, modes, tiling) +
+                      16 * planes * static_cast<double>(tiling.region.columns()) +
                       observations * (1000 + 16.0 * largest_cluster / ranks),
       .message_bytes = job.problem.decomposition.independent || ranks == 1 ? 0 : 16 * observations,
       .neighbours = job.problem.decomposition.independent ? 0 : ranks - 1};
@@ -125,10 +130,7 @@ void check_analysis(Context& context) {
   lengths_only.spacing = {};
   std::vector<RankLoad> loads;
   for (int rank = 0; rank < ranks; ++rank) {
-    const Tiling planned(job.problem, lengths_only, ranks, rank);
-    loads.push_back(load_of(job, modes, ranks,
-                            {planned.width, planned.height, static_cast<int>(planned.tiles.size())},
-                            static_cast<double>(planned.region.columns())));
+    loads.push_back(load_of(job, modes, ranks, Tiling(job.problem, lengths_only, ranks, rank)));
   }
   context.report_loads(loads);
 }
@@ -138,6 +140,8 @@ void run_analysis(Context& context) {
   Job job(context);
   context.expect_outputs({analysis_file, observations_file});
   report_plan(context, job);
+  context.require_memory(
+      bytes_of_tiles(job.problem, vertical_modes(job.problem).count, job.tiling));
 
   const Analysis analysis = [&] {
     Progress progress = context.progress("minimising");
@@ -152,11 +156,8 @@ void run_analysis(Context& context) {
   context.enter_phase("writing");
   const State analysed{job.problem, job.tiling, analysis.increments};
   job.intake.diagnostics.posterior.mean = estimate_placed(context.comm(), analysed, job.intake);
-  stage_analysis(context, job.background, analysed, analysis.history, job.output_type);
-  stage_observations(context, job.intake);
-  on_root(context.comm(), [&] {
-    for (const char* name : {analysis_file, observations_file}) context.output().publish(name);
-  });
+  write_analysis(context, job.background, analysed, analysis.history, job.output_type);
+  write_observations(context, job.intake);
   report_fit(context, job.intake);
   const Iterate& last = analysis.history.back();
   context.report("iterations", formatted("{}", analysis.iterations) +

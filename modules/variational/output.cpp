@@ -45,7 +45,7 @@ void define_variable(const NcFile& source, const BackgroundFile& background,
   }
   const auto add = [&](const std::string& name) {
     const NcVariable added = file.add_variable(name, type, dimensions);
-    added.set_attribute("_FillValue", std::vector{fill_value}, type);
+    added.skip_fill().set_attribute("_FillValue", std::vector{fill_value}, type);
     if (!variable.units.empty()) added.set_attribute("units", variable.units);
     if (stored.curvilinear()) {
       added.set_attribute("coordinates", stored.longitudes() + " " + stored.latitudes());
@@ -121,7 +121,7 @@ std::vector<double> gather_plane(const Communicator& comm, const Tiling& tiling,
   return whole;
 }
 
-void stage_analysis(Context& context, const BackgroundFile& background, const State& state,
+void write_analysis(Context& context, const BackgroundFile& background, const State& state,
                     const std::vector<Iterate>& history, NcType type) {
   const Communicator& comm = context.comm();
   std::optional<NcFile> file;
@@ -139,11 +139,11 @@ void stage_analysis(Context& context, const BackgroundFile& background, const St
     write_levels(comm, state, file, variable.name + "_increment", state.increments[v], nullptr);
   }
   on_root(comm, [&] {
-    if (file) file->close();
+    if (file) context.publish(analysis_file, *file);
   });
 }
 
-void stage_observations(Context& context, const Intake& intake) {
+void write_observations(Context& context, const Intake& intake) {
   on_root(context.comm(), [&] {
     NcFile file = context.create_netcdf(observations_file, "Observations of a 3D-Var analysis");
     observations::write_diagnostics(file, intake.set, intake.diagnostics, /*dated=*/true);
@@ -154,7 +154,7 @@ void stage_observations(Context& context, const Intake& intake) {
     file.add_variable("variable_number", NcType::int32, {"observation"})
         .describe("the variable observed, counted from 1 in the run file's order; 0 if none", "")
         .write(numbers);
-    file.close();
+    context.publish(observations_file, file);
   });
 }
 

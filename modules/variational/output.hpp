@@ -11,12 +11,13 @@ namespace seiche::variational {
 inline constexpr const char* analysis_file = "analysis.nc";
 inline constexpr const char* observations_file = "observations.nc";
 
-/// These are collective, and stage their files without publishing them.
-/// analysis_file has each variable and its increment, as values of this type, in the background's
-/// own order and coordinates; and the cost's descent.
-void stage_analysis(Context& context, const BackgroundFile& background, const State& state,
+/// Collective. analysis_file has each variable and its increment, as values of this type, in the
+/// background's own order and coordinates; and the cost's descent.
+void write_analysis(Context& context, const BackgroundFile& background, const State& state,
                     const std::vector<Iterate>& history, NcType type);
-void stage_observations(Context& context, const Intake& intake);
+
+/// Collective.
+void write_observations(Context& context, const Intake& intake);
 
 /// Collective. One level of values that each rank holds on its region, on the whole grid; empty
 /// except on the root.
