@@ -6,11 +6,31 @@
 #include "core/base/error.hpp"
 #include "core/parallel/device.hpp"
 #include "core/parallel/host_loops.hpp"
+#include "core/parallel/whole_variables.hpp"
 #include "modules/variational/grid_files.hpp"
 #include "modules/variational/quantities.hpp"
 
 namespace seiche::variational {
 namespace {
+
+void read_mask_setting(const Section& section, BackgroundFile& file) {
+  if (section.kind("mask") == Section::Kind::flag && !section.flag("mask")) return;
+  if (section.kind("mask") == Section::Kind::section) {
+    const Section given = section.section("mask");
+    file.mask = {given.input_file("file"), given.text("variable")};
+    return;
+  }
+  const std::string name = section.text("mask", "auto");
+  file.mask_is_automatic = name == "auto";
+  if (!file.mask_is_automatic) file.mask = {file.path, name};
+}
+
+GridWindow window_of(const BackgroundFile& file, const Region& region, const Problem& problem) {
+  const Box& box = region.box;
+  return {.time = file.record,
+          .y = IndexRange{box.low.j, box.high.j},
+          .x = stored_columns(problem, {box.low.i, box.high.i})};
+}
 
 void apply_mask(const LandMask& mask, GridWindow window, Problem& problem) {
   const NcFile opened = NcFile::open(mask.path);
@@ -39,6 +59,7 @@ void apply_mask(const LandMask& mask, GridWindow window, Problem& problem) {
 BackgroundFile describe_background(const Section& root, Problem& problem) {
   const Section section = root.section("background");
   BackgroundFile background{section.input_file("file")};
+  read_mask_setting(section, background);
   const NcFile file = NcFile::open(background.path);
   const Section variables = root.section("variables");
   if (variables.keys().empty()) {
@@ -67,34 +88,6 @@ BackgroundFile describe_background(const Section& root, Problem& problem) {
   return background;
 }
 
-void find_mask(const Communicator& comm, const Section& section, const Problem& problem,
-               BackgroundFile& file) {
-  if (section.kind("mask") == Section::Kind::flag && !section.flag("mask")) return;
-  if (section.kind("mask") == Section::Kind::section) {
-    const Section given = section.section("mask");
-    file.mask = {given.input_file("file"), given.text("variable")};
-  } else if (const std::string name = section.text("mask", "auto"); name != "auto") {
-    file.mask = {file.path, name};
-  }
-  const int salinity = problem.find(Quantity::salinity);
-  if (file.mask || salinity < 0) return;
-  const Variable& variable = problem.variables[salinity];
-  bool zeros = false;
-  bool salt = false;
-  collectively(comm, [&] {
-    const NcFile opened = NcFile::open(file.path);
-    const IndexRange rows = even_share(problem.height(), comm.size(), comm.rank());
-    for (const int k : {0, variable.levels() - 1}) {
-      for (const double value :
-           GriddedVariable(opened, variable.name).read({file.record, IndexRange{k, k + 1}, rows})) {
-        zeros = zeros || value == 0;
-        salt = salt || value > 20;
-      }
-    }
-  });
-  if (comm.any(zeros) && comm.any(salt)) file.mask = {file.path, variable.name};
-}
-
 bool has_dry_points(const Problem& problem) {
   return std::ranges::any_of(problem.variables, [](const Variable& variable) {
     return std::ranges::any_of(variable.background, [](double value) { return std::isnan(value); });
@@ -109,17 +102,42 @@ void require_room_for_state(const Problem& problem, double columns) {
 
 void read_background(const BackgroundFile& file, const Region& region, Problem& problem) {
   require_room_for_state(problem, static_cast<double>(region.columns()));
-  const NcFile opened = NcFile::open(file.path);
-  const Box& box = region.box;
-  const GridWindow window{.time = file.record,
-                          .y = IndexRange{box.low.j, box.high.j},
-                          .x = stored_columns(problem, {box.low.i, box.high.i})};
-  for (Variable& variable : problem.variables) {
-    const GriddedVariable stored(opened, variable.name);
-    variable.background = large_vector<double>("the background", stored.size(window));
-    stored.read(variable.background, window);
+  const GridWindow window = window_of(file, region, problem);
+  std::vector<WholeVariable> whole;  // all threads unpack these
+  {
+    const NcFile opened = NcFile::open(file.path);
+    for (Variable& variable : problem.variables) {
+      const GriddedVariable stored(opened, variable.name);
+      variable.background = large_vector<double>("the background", stored.size(window));
+      const bool reversed = stored.x().reversed || stored.y().reversed || stored.z().reversed;
+      if (reversed || stored.size(window) != stored.size()) {
+        stored.read(variable.background, window);
+      } else {
+        whole.push_back({file.path, variable.name, {}, variable.background});
+      }
+    }
   }
+  read_whole(whole);
   if (file.mask) apply_mask(*file.mask, window, problem);
+}
+
+void mask_by_salinity(const Communicator& comm, BackgroundFile& file, const Region& region,
+                      Problem& problem) {
+  const int salinity = problem.find(Quantity::salinity);
+  if (!file.mask_is_automatic || salinity < 0) return;
+  const Variable& variable = problem.variables[salinity];
+  bool zeros = false;
+  bool salt = false;
+  for (const int k : {0, variable.levels() - 1}) {
+    for (const double value :
+         std::span(variable.background).subspan(k * region.columns(), region.columns())) {
+      zeros = zeros || value == 0;
+      salt = salt || value > 20;
+    }
+  }
+  if (!comm.any(zeros) || !comm.any(salt)) return;
+  const LandMask& mask = file.mask.emplace(LandMask{file.path, variable.name});
+  collectively(comm, [&] { apply_mask(mask, window_of(file, region, problem), problem); });
 }
 
 }  // namespace seiche::variational

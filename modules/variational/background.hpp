@@ -23,15 +23,11 @@ struct BackgroundFile {
   IndexRange record = {0, 1};
   double time = observations::missing;  ///< as Observation::time
   std::optional<LandMask> mask = {};
+  bool mask_is_automatic = false;
 };
 
 /// Reads [background], and the grid and the levels of the variables that [variables] lists.
 BackgroundFile describe_background(const Section& root, Problem& problem);
-
-/// Collective. Reads background.mask. By default, a salinity that is exactly zero in places, as
-/// models' restart files have it, serves as the mask.
-void find_mask(const Communicator& comm, const Section& section, const Problem& problem,
-               BackgroundFile& file);
 
 /// Whether this rank's part of any variable's background has one.
 bool has_dry_points(const Problem& problem);
@@ -41,5 +37,10 @@ void require_room_for_state(const Problem& problem, double columns);
 
 /// Fills each variable's background.
 void read_background(const BackgroundFile& file, const Region& region, Problem& problem);
+
+/// Collective. If the mask is automatic, and the salinity that was read is exactly zero in places,
+/// as models' restart files have it, makes that the mask and applies it.
+void mask_by_salinity(const Communicator& comm, BackgroundFile& file, const Region& region,
+                      Problem& problem);
 
 }  // namespace seiche::variational

@@ -36,6 +36,7 @@ struct Job {
   void read_state(const Communicator& comm) {
     const Box first_read = tiling.region.box;
     collectively(comm, [&] { read_background(background, tiling.region, problem); });
+    mask_by_salinity(comm, background, tiling.region, problem);
     const bool to_gaussian = problem.diffuses_for_land_only && !comm.any(has_dry_points(problem));
     collectively(comm, [&] {
       if (to_gaussian) {  // whose margins differ

@@ -48,23 +48,17 @@ observations::Temperature read_temperature(const Section& section,
   return observations::temperature_named(section.choice("temperature", {"in_situ", "potential"}));
 }
 
-std::optional<UnitConversion> conversion_for(std::string units, const Variable& variable) {
+std::optional<UnitConversion> conversion_for(const std::string& units, const Variable& variable) {
   if (variable.quantity == Quantity::salinity) {
     const auto per_thousand = [](const std::string& text) {
       return text.starts_with("kg") ? 1e3 : 1;
     };
     return UnitConversion{units.empty() ? 1 : per_thousand(units) / per_thousand(variable.units)};
   }
-  std::string wanted = variable.units;
-  if (variable.quantity == Quantity::temperature) {
-    for (std::string* name : {&units, &wanted}) {
-      if (to_lower(*name) == "k") *name = std::string("K");
-      if (to_lower(*name) == "c" || to_lower(*name) == "°c") *name = std::string("degC");
-    }
-    if (wanted.empty()) wanted = std::string("degC");
-  }
-  if (variable.quantity == Quantity::sea_level && wanted.empty()) wanted = std::string("m");
-  return units.empty() || wanted.empty() ? UnitConversion{} : find_conversion(units, wanted);
+  std::string_view wanted = variable.units;
+  if (wanted.empty() && variable.quantity == Quantity::temperature) wanted = "degC";
+  if (wanted.empty() && variable.quantity == Quantity::sea_level) wanted = "m";
+  return observations::find_value_conversion(units, wanted);
 }
 
 double scale_of_differences(const NcVariable& stored, const Variable& variable) {

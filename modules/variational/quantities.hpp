@@ -22,7 +22,7 @@ observations::Temperature read_temperature(const Section& section,
 
 /// From `units` to the variable's; nothing if both are given and do not agree. Salinities labelled
 /// psu, ppt, 1e-3 or 1 are all near 35.
-std::optional<UnitConversion> conversion_for(std::string units, const Variable& variable);
+std::optional<UnitConversion> conversion_for(const std::string& units, const Variable& variable);
 
 /// The factor that takes a difference, such as a standard deviation, from the units of `stored` to
 /// the variable's. Throws InputError if they do not agree.

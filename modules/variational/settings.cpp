@@ -167,7 +167,6 @@ Problem read_problem(Context& context, BackgroundFile& background) {
     read_correlation_kind(correlation, problem);
     read_method(root, problem);
   });
-  find_mask(comm, root.section("background"), problem, background);
   return problem;
 }
 

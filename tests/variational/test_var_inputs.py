@@ -37,7 +37,7 @@ def test_land_that_is_stored_as_zeros_or_in_a_mask(sea):
     wet[:, :, 12] = 0
     sea.background(temp=(10 * wet, {}), salt=(35 * wet, {}), tmask=(wet, {}))
     for setting in ["variables.salt.sigma=0.1", 'background.mask="tmask"']:
-        sea.run(setting)
+        sea.run(setting, ranks=3 if "salt" in setting else 1)
         increment = sea.result("temp_increment")
         assert increment[1, 8, 10] == pytest.approx(GAIN)
         assert np.isnan(increment[:, :, 12]).all() and not increment[:, :, 13:].any()
