@@ -129,9 +129,9 @@ void check_analysis(Context& context) {
   const int modes = vertical_modes(job.problem).count;
   Metric lengths_only = job.tiling.metric;
   lengths_only.spacing = {};
-  std::vector<RankLoad> loads;
+  std::vector<RankLoad> loads(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
-    loads.push_back(load_of(job, modes, ranks, Tiling(job.problem, lengths_only, ranks, rank)));
+    loads[rank] = load_of(job, modes, ranks, Tiling(job.problem, lengths_only, ranks, rank));
   }
   context.report_loads(loads);
 }
