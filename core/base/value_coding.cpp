@@ -104,6 +104,18 @@ void ValueCoding::decode(std::span<double> numbers) const {
 }
 
 void ValueCoding::encode(std::span<double> values) const {
+  for (std::size_t i = 0; i < values.size() && (valid_min_ > -infinity || valid_max_ < infinity);
+       ++i) {
+    const double number = (values[i] - unpack_.offset) / unpack_.scale;
+    const double nearest = std::clamp(number, valid_min_, std::max(valid_min_, valid_max_));
+    if (std::abs(number - nearest) > 1e-7 * std::abs(nearest)) {
+      throw RunFailure(
+          "{}: {} is outside its valid range, and would be read as missing; bound the variable, or "
+          "remove the range from the file",
+          where_, values[i]);
+    }
+    if (number != nearest) values[i] = unpack_(nearest);  // it was outside by rounding
+  }
   if (integer_bits_ == 0 && unpack_.scale == 1 && unpack_.offset == 0) return;
   const double count = std::ldexp(1.0, integer_bits_);
   const double least = is_signed_ && unsigned_wrap_ == 0 ? -count / 2 : 0;
