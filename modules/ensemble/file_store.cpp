@@ -77,8 +77,9 @@ void FileStore::begin(bool at_once, std::size_t memory_bytes) {
     if (at_once) return;
     for (const int member : own_members_) context_.output().stage(scratch_name(member));
     whole_->read([&](int member, int variable, std::span<double> field) {
-      UnpackedMember(scratch_path(member), model_.layout)
-          .write(variable, whole_patch(model_.layout, variable), field);
+      UnpackedMember file(scratch_path(member), model_.layout);
+      file.write(variable, whole_patch(model_.layout, variable), field);
+      file.close();
     });
   });
 }
@@ -149,6 +150,7 @@ void FileStore::write(int output, std::span<const Block> blocks) const {
                      [&](const Block& block, int variable, std::span<double> field) {
                        file.write(variable, block.patch(), field);
                      });
+    file.close();
   } else if (route_ == Route::patches) {
     NcFile file = NcFile::open_to_update(staged_[output]);
     for_each_updated(blocks, output,

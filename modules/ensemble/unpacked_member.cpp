@@ -27,7 +27,16 @@ void UnpackedMember::for_each_run(int variable, const Patch& patch, const Move& 
     move(static_cast<std::streamoff>(sizeof(double) * place), done,
          static_cast<std::streamsize>(sizeof(double) * run));
   }
+  check();
+}
+
+void UnpackedMember::check() const {
   if (!file_) throw SystemError("{}: cannot use this scratch file; is the disk full?", path_);
+}
+
+void UnpackedMember::close() {
+  file_.close();
+  check();
 }
 
 void UnpackedMember::read(int variable, const Patch& patch, std::span<double> field) {

@@ -17,11 +17,15 @@ class UnpackedMember {
   // `field` is (level, row, position in the row) within the patch.
   void read(int variable, const Patch& patch, std::span<double> field);
   void write(int variable, const Patch& patch, std::span<const double> field);
+  /// Call it after writing: a file server may only then report a full disk.
+  void close();
 
  private:
   /// Calls `move(place in the file, place in the field, bytes)` for each unbroken run of values.
   template <class Move>
   void for_each_run(int variable, const Patch& patch, const Move& move);
+
+  void check() const;
 
   std::filesystem::path path_;
   const Layout* layout_;

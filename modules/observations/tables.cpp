@@ -249,7 +249,11 @@ ObservationSet read_text_table(const std::filesystem::path& path, Geometry geome
       numbers[row] = (*conversion)(table.number_or_nan(row, c));
     });
   }
-  return assemble(path, rows, geometry);
+  ObservationSet set = assemble(path, rows, geometry);
+  std::erase_if(set.list, [](const Observation& row) {  // a note, or a rule under the header
+    return std::isnan(row.place.x) && std::isnan(row.value) && std::isnan(row.error_variance);
+  });
+  return set;
 }
 
 ObservationSet read_netcdf_table(const std::filesystem::path& path, Geometry geometry) {

@@ -159,6 +159,12 @@ TEST(Tables, OneRowCanSettleWhetherDayOrMonthComesFirst) {
   EXPECT_EQ(first_day("2/13/1601"), 1);
 }
 
+TEST(Tables, RowsWithoutNumbersAreNoObservations) {
+  const testing::ScratchFolder folder;
+  const auto path = folder.write("table.csv", "type,x,value,error\n,-,-,-\na,0,,1\nThe end\n");
+  EXPECT_EQ(read_text_table(path, Geometry::ring).list.size(), 1U);
+}
+
 TEST(Tables, ErrorsTakeTheUnitsOfTheValues) {
   const testing::ScratchFolder folder;
   const auto variance = [&](const std::string& headings) {
