@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "core/base/deflated_chunks.hpp"
 #include "core/base/gridded.hpp"
 #include "core/base/stored_size.hpp"
-#include "core/parallel/device.hpp"
+#include "core/parallel/host_loops.hpp"
+#include "core/parallel/whole_variables.hpp"
 
 namespace seiche::stencil {
 namespace {
@@ -91,23 +93,19 @@ int Offset::*slowest_axis(const GriddedVariable& variable) {
   return &Offset::k;
 }
 
-/// Fills `box` of a field from the points `shift` further on in the file. It goes through the file
-/// in slabs, which need little memory and stay in the processor's cache while they are unpacked.
+/// Fills `box` of a field with read(slab, values), for slabs across `axis`. They need little
+/// memory, and stay in the processor's cache while they are unpacked.
 template <class T>
-void read_box(const GriddedVariable& variable, Offset shift, Box box, Field<T>& field) {
+void fill_in_slabs(Field<T>& field, Box box, int Offset::*axis,
+                   const std::function<void(Box, std::span<double>)>& read) {
   constexpr std::int64_t points_at_once = 1 << 18;
-  variable.variable().cache_record_chunks();
-  int Offset::*const axis = slowest_axis(variable);
   const int thickness = static_cast<int>(ceil_div(points_at_once, box.points() / box.size().*axis));
   std::vector<double> values;
   std::vector<T> rounded;
   for (Box slab = box; slab.low.*axis < box.high.*axis; slab.low.*axis = slab.high.*axis) {
     slab.high.*axis = std::min(box.high.*axis, slab.low.*axis + thickness);
-    const Box stored = grown(slab, {shift, shift});
     values.resize(slab.points());
-    variable.read(values, {.z = IndexRange{stored.low.k, stored.high.k},
-                           .y = IndexRange{stored.low.j, stored.high.j},
-                           .x = IndexRange{stored.low.i, stored.high.i}});
+    read(slab, values);
     if constexpr (std::is_same_v<T, double>) {
       field.assign(values, slab);
     } else {
@@ -115,6 +113,40 @@ void read_box(const GriddedVariable& variable, Offset shift, Box box, Field<T>& 
       field.assign(rounded, slab);
     }
   }
+}
+
+// The next two fill `box` of a field from the points that lie `shift` further on in the file.
+
+template <class T>
+void read_own_part(const Job& job, const JobInput& input, Offset shift, Box box, Field<T>& field) {
+  const NcFile file = NcFile::open(job.file);  // closing it frees the variable's chunks
+  const GriddedVariable variable = open_field(file, input);
+  variable.variable().cache_record_chunks();
+  fill_in_slabs(field, box, slowest_axis(variable), [&](Box slab, std::span<double> values) {
+    const auto [low, high] = grown(slab, {shift, shift});
+    variable.read(values, {.z = IndexRange{low.k, high.k},
+                           .y = IndexRange{low.j, high.j},
+                           .x = IndexRange{low.i, high.i}});
+  });
+}
+
+/// Lets all threads share the work on a compressed variable; `whole` is scratch.
+template <class T>
+void unpack_whole(const Job& job, const JobInput& input, Offset shift, Box box, Field<T>& field,
+                  std::vector<double>& whole) {
+  const Box stored = grown({{}, job.grid.size}, input.stored_halo);
+  const auto points = static_cast<std::size_t>(stored.points());
+  if (whole.size() < points) whole = large_vector<double>("the field " + input.variable, points);
+  read_whole(std::array{WholeVariable{job.file, input.variable, "", {whole.data(), points}}});
+  const StructuredField<double> source = dense_field(whole.data(), {{}, stored.size()});
+  fill_in_slabs(field, box, &Offset::k, [&](Box slab, std::span<double> values) {
+    auto next = values.begin();
+    for (int k = slab.low.k; k < slab.high.k; ++k) {
+      for (int j = slab.low.j; j < slab.high.j; ++j) {
+        next = std::copy_n(&source(shift + Offset{slab.low.i, j, k}), slab.size().i, next);
+      }
+    }
+  });
 }
 
 }  // namespace
@@ -153,23 +185,18 @@ template <class T>
 std::vector<Field<T>> read_inputs(const Job& job, const Domain& domain) {
   std::vector<Field<T>> fields;
   collectively(domain.comm(), [&] {
-    const double needed = bytes_per_point(job) * static_cast<double>(domain.block().points()) *
-                          ranks_sharing_device();
-    if (const double free = free_device_memory(); needed > free) {
-      throw SystemError(
-          "out of memory: the fields of {} need {} and {} are free; use more nodes or GPUs",
-          job.file, format_bytes(needed), format_bytes(free));
-    }
-  });
-  collectively(domain.comm(), [&] {
+    std::vector<double> scratch;
     for (const JobInput& input : job.inputs) {
-      const NcFile file = NcFile::open(job.file);  // closing it frees the variable's chunks
       Field<T>& field = fields.emplace_back(domain.field<T>(input.variable, input.halo));
       if (job.boundary == "fixed") field.set_boundaries(fixed_value<T>(job.boundary_value));
       if (job.boundary == "zero_gradient") field.set_boundaries(zero_gradient<T>());
       const Box box = job.boundary == "file" ? field.with_halo() : field.interior();
       const Offset shift = domain.block().low - input.stored_halo.low;
-      read_box(open_field(file, input), shift, box, field);
+      if (domain.comm().size() == 1 && is_compressed(job.file, input.variable)) {
+        unpack_whole(job, input, shift, box, field, scratch);
+      } else {
+        read_own_part(job, input, shift, box, field);
+      }
     }
   });
   return fields;

@@ -37,6 +37,7 @@ void write_result(Context& context, const Job& job, const Field<T>& result) {
 template <class T>
 void run_job(Context& context, const Job& job) {
   const Domain domain(context.comm(), {.grid = job.grid});
+  context.require_memory(bytes_per_point(job) * static_cast<double>(domain.block().points()));
   const std::vector<Field<T>> inputs = read_inputs<T>(job, domain);
   Field<T> result = domain.field<T>(job.op->output, Reach{});
   context.enter_phase("computing");

@@ -116,13 +116,14 @@ double frobenius_norm(const Communicator& comm, const ColumnMatrix& matrix) {
   return std::sqrt(comm.sum(std::accumulate(squares.begin(), squares.end(), 0.0)));
 }
 
-/// Collective. Refuses at once what cannot fit; this is a lower bound, without the kernel.
+/// Collective. Refuses at once what cannot fit, even without the kernel.
 void require_memory_for_vectors(const Communicator& comm, const Settings& settings,
                                 MatrixSize size) {
-  const double weights = settings.weights.empty() ? max_sweep_width : settings.weights.size();
-  const double iterated = device_is_gpu() ? 0 : 3 * std::min<double>(weights, max_sweep_width);
+  const std::size_t weights = settings.weights.empty() ? max_sweep_width : settings.weights.size();
+  const auto values =
+      static_cast<double>(weights + (device_is_gpu() ? 0 : iterated_per_column(settings, weights)));
   const double damping_entries = settings.rays ? 7 : settings.regularised ? 1 : 0;
-  const double per_column = sizeof(double) * (weights + iterated) + sizeof(Entry) * damping_entries;
+  const double per_column = sizeof(double) * values + sizeof(Entry) * damping_entries;
   const double per_rank = per_column * static_cast<double>(size.columns) / comm.size() +
                           2 * sizeof(double) * static_cast<double>(size.rows);
   collectively(comm, [&] {
@@ -160,6 +161,11 @@ std::vector<double> choose_weights(double kernel_norm, double damping_norm) {
 }
 
 }  // namespace
+
+int iterated_per_column(const Settings& settings, std::size_t weights) {
+  return static_cast<int>(std::min<std::size_t>(weights, max_sweep_width)) *
+         (settings.column_scaling ? 6 : 4);
+}
 
 Problem read_problem(const Communicator& comm, const Settings& settings,
                      const std::function<void(const std::string&)>& enter_phase) {

@@ -33,6 +33,9 @@ struct Problem {
   std::optional<RayFacts> rays;
 };
 
+/// The values that an iteration keeps on the device for each unknown, with so many weights.
+int iterated_per_column(const Settings& settings, std::size_t weights);
+
 /// Collective. Reads the files, and traces the rays if there are any. It calls `enter_phase` with
 /// the name of each phase of that work.
 Problem read_problem(const Communicator& comm, const Settings& settings,

@@ -107,7 +107,7 @@ solver.tolerance = 1e-11
 
 
 def lsqr(size):
-    rows, columns = {"least": (5, 4), "small": (400, 300), "vast": (2 * 10**9,) * 2}[size]
+    rows, columns = {"least": (5, 4), "small": (400, 300), "vast": (10**7, 10**7)}[size]
     random = np.random.default_rng(1)
 
     def matrix(columns):
@@ -117,6 +117,8 @@ def lsqr(size):
         return f"{banner}\n{rows} {columns} {len(lines)}\n{''.join(lines)}"
 
     settings = 'matrix = "kernel.mtx"\ndata = "data.mtx"\nweights = [0.5, 1]\ntolerance = 1e-13\n'
+    if size == "vast":
+        settings = settings.replace("[0.5, 1]", '"auto"')
     texts = {"kernel.mtx": matrix(columns), "data.mtx": matrix(1)}
     return Case("lsqr", settings, ("solution.nc", "x"), texts=texts)
 

@@ -13,14 +13,17 @@ SHAPE = (5, 19, 37)
 Y, X = 1, 2
 
 
-def write(path, fields, order=(0, 1, 2)):
+def write(path, fields, order, zlib):
     with netCDF4.Dataset(path, "w") as file:
         for name, value in fields.items():
             names = [f"{axis}_{size}" for axis, size in zip("kji", value.shape, strict=True)]
             for dimension, size in zip(names, value.shape, strict=True):
                 if dimension not in file.dimensions:
                     file.createDimension(dimension, size)
-            file.createVariable(name, "f8", [names[n] for n in order])[:] = value.transpose(order)
+            variable = file.createVariable(
+                name, "f8", [names[n] for n in order], zlib=zlib, complevel=1
+            )
+            variable[:] = value.transpose(order)
 
 
 def result(folder):
@@ -30,8 +33,10 @@ def result(folder):
 
 @pytest.fixture
 def stencil(seiche, tmp_path):
-    def run(operator, fields, settings='boundary = "periodic"', order=(0, 1, 2), **options):
-        write(tmp_path / "in.nc", fields, order)
+    def run(
+        operator, fields, settings='boundary = "periodic"', order=(0, 1, 2), zlib=False, **options
+    ):
+        write(tmp_path / "in.nc", fields, order, zlib)
         (tmp_path / "run.toml").write_text(f'operator = "{operator}"\ninput = "in.nc"\n{settings}')
         done = seiche("stencil", "run", tmp_path / "run.toml", "--output", tmp_path, **options)
         return done.stderr if done.returncode else result(tmp_path)
@@ -160,9 +165,10 @@ def test_halos_come_from_the_file_or_the_boundary(stencil):
         )
         stored = {"t": np.pad(phi, sides, mode), "coeff": np.pad(coeff, sides)}
         settings = 'halo = 3\nvariables.phi = "t"'
-        assert np.array_equal(
-            ruled, stencil("horizontal_diffusion", stored, settings, order=(2, 0, 1))
-        )
+        for layout in {"order": (2, 0, 1)}, {"zlib": True}:
+            assert np.array_equal(
+                ruled, stencil("horizontal_diffusion", stored, settings, **layout)
+            )
 
 
 def test_bad_fields_are_named(stencil):
@@ -177,12 +183,13 @@ def test_bad_fields_are_named(stencil):
     assert "missing values" in message(phi=wide, coeff=uniform(1))
 
 
+@pytest.mark.parametrize(("zlib", "ranks"), [(False, 1), (True, 1), (True, 2)])
 @pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 0, 2)])
-def test_a_file_of_many_slabs_is_read_whole(stencil, order):
+def test_a_file_of_many_slabs_is_read_whole(stencil, order, zlib, ranks):
     """With a zero coefficient the result is the inside of the field."""
     phi = uniform(0, shape=(13, 205, 215))
     fields = {"phi": phi, "coeff": np.zeros((13, 201, 211))}
-    got = stencil("horizontal_diffusion", fields, 'precision = "single"', order=order)
+    got = stencil("horizontal_diffusion", fields, 'precision = "single"', order, zlib, ranks=ranks)
     assert np.array_equal(got, phi[:, 2:-2, 2:-2].astype("f4"))
 
 

@@ -90,12 +90,6 @@ def test_a_grid_too_large_for_the_memory_is_refused_before_tracing(seiche, examp
     assert "2160 rows and 1960000000 columns" in done.stderr
 
 
-def test_no_solution_appears_if_the_model_cannot_be_written(seiche, example, tmp_path):
-    (tmp_path / "model.nc.partial" / "obstacle").mkdir(parents=True)
-    seiche("lsqr", "run", example / "run.toml", "-o", tmp_path, "--set", "weights=1", status=1)
-    assert not (tmp_path / "solution.nc").exists()
-
-
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [

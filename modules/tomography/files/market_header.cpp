@@ -108,7 +108,6 @@ bool is_matrix_market(const std::filesystem::path& path) {
 
 MarketHeader read_market_header(const std::filesystem::path& path) {
   const std::string start = detail::read_bytes(path, 0, max_header_bytes);
-  if (start.starts_with("\x1f\x8b")) throw InputError("{}: this is a gzip file; unpack it", path);
   if (start.substr(0, 64).find('\0') != std::string::npos) {
     throw InputError("{}: this is neither NetCDF nor Matrix Market text in ASCII or UTF-8", path);
   }

@@ -12,6 +12,9 @@ namespace seiche::tomography {
 
 bool is_netcdf(const std::filesystem::path& path) {
   const std::string magic = detail::read_bytes(path, 0, 4);
+  if (magic == "PK\3\4") throw InputError("{}: this is a zip archive; unpack it first", path);
+  if (magic.starts_with("\x1f\x8b"))
+    throw InputError("{}: this is a gzip file; unpack it first", path);
   return magic == "\x89HDF" || (magic.size() == 4 && magic.starts_with("CDF") && magic[3] < ' ');
 }
 

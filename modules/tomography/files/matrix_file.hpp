@@ -15,6 +15,7 @@ struct MatrixHeading {
   std::string where;         ///< the file, and the line that gives the size
 };
 
+/// Otherwise it is taken for text. Refuses an archive.
 bool is_netcdf(const std::filesystem::path& path);
 
 /// Collective, and quick.

@@ -37,8 +37,8 @@ NcFile create_with_weights(Context& context, const std::string& name, const std:
   return file;
 }
 
-/// Collective. Gathers one solution at a time, and closes the file, which only the root has.
-void finish_with_solutions(Context& context, std::optional<NcFile>& file,
+/// Collective. Gathers one solution at a time, and publishes the file, which only the root has.
+void finish_with_solutions(Context& context, const std::string& name, std::optional<NcFile>& file,
                            const std::string& variable, std::span<const Solution> solutions,
                            double factor) {
   for (std::size_t k = 0; k < solutions.size(); ++k) {
@@ -53,7 +53,7 @@ void finish_with_solutions(Context& context, std::optional<NcFile>& file,
       target.write(x, slab);
     });
   }
-  on_root(context.comm(), [&] { file.value().close(); });
+  on_root(context.comm(), [&] { context.publish(name, file.value()); });
 }
 
 void write_norms(const NcFile& file, std::span<const Solution> solutions) {
@@ -168,7 +168,7 @@ void write_ray_facts(const NcFile& file, const ModelGrid& grid, const RayFacts& 
       .write(rays.delays);
 }
 
-void stage_solutions(Context& context, GlobalIndex unknowns, std::span<const Solution> solutions) {
+void write_solutions(Context& context, GlobalIndex unknowns, std::span<const Solution> solutions) {
   std::optional<NcFile> file;
   on_root(context.comm(), [&] {
     file = create_with_weights(context, solution_file, "Damped least-squares solutions", solutions);
@@ -177,10 +177,10 @@ void stage_solutions(Context& context, GlobalIndex unknowns, std::span<const Sol
     file->add_dimension("unknown", unknowns);
     file->add_variable("x", NcType::float64, {"weight", "unknown"}).describe("solution", "1");
   });
-  finish_with_solutions(context, file, "x", solutions, 1);
+  finish_with_solutions(context, solution_file, file, "x", solutions, 1);
 }
 
-void stage_model(Context& context, const ModelGrid& grid, const RayFacts& rays,
+void write_model(Context& context, const ModelGrid& grid, const RayFacts& rays,
                  std::span<const Solution> solutions) {
   std::optional<NcFile> file;
   on_root(context.comm(), [&] {
@@ -191,20 +191,17 @@ void stage_model(Context& context, const ModelGrid& grid, const RayFacts& rays,
     file->add_variable("velocity_anomaly", NcType::float64, dimensions)
         .describe("velocity relative to the 1-D model", "percent");
   });
-  finish_with_solutions(context, file, "velocity_anomaly", solutions, percent);
+  finish_with_solutions(context, model_file, file, "velocity_anomaly", solutions, percent);
 }
 
 }  // namespace
 
 void write_results(Context& context, const Settings& settings, const Problem& problem,
                    std::span<const Solution> solutions) {
-  stage_solutions(context, problem.kernel.size.columns, solutions);
-  if (settings.rays && problem.rays)
-    stage_model(context, settings.rays->grid, *problem.rays, solutions);
-  on_root(context.comm(), [&] {
-    context.output().publish(solution_file);
-    if (settings.rays) context.output().publish(model_file);
-  });
+  write_solutions(context, problem.kernel.size.columns, solutions);
+  if (settings.rays && problem.rays) {
+    write_model(context, settings.rays->grid, *problem.rays, solutions);
+  }
 }
 
 }  // namespace seiche::tomography

@@ -12,7 +12,7 @@ inline constexpr const char* solution_file = "solution.nc";
 inline constexpr const char* model_file = "model.nc";
 
 /// Collective. Every solution with its norms and history; with rays, also as velocity anomalies on
-/// the grid, beside the coverage. No file appears until all are complete.
+/// the grid, beside the coverage.
 void write_results(Context& context, const Settings& settings, const Problem& problem,
                    std::span<const Solution> solutions);
 

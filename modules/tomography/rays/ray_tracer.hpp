@@ -2,10 +2,9 @@
 
 #include <vector>
 
-namespace seiche::tomography {
+#include "core/base/earth.hpp"
 
-/// Mean radius of the Earth, m.
-inline constexpr double earth_radius = 6371.0e3;
+namespace seiche::tomography {
 
 struct VelocityNode {
   double depth;     ///< m, positive down
