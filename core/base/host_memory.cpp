@@ -57,9 +57,9 @@ double free_under_limit(decltype(RLIMIT_AS) resource, const std::string& usage) 
 
 double free_host_memory() {
   const double machine = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(unlimited);
-  return std::max(0.0,
-                  std::min({machine, free_in_control_groups(), free_under_limit(RLIMIT_AS, "VmSize:"),
-                            free_under_limit(RLIMIT_DATA, "VmData:")}));
+  return std::max(
+      0.0, std::min({machine, free_in_control_groups(), free_under_limit(RLIMIT_AS, "VmSize:"),
+                     free_under_limit(RLIMIT_DATA, "VmData:")}));
 }
 
 }  // namespace seiche
