@@ -25,6 +25,7 @@ void write_result(Context& context, const Job& job, const Field<T>& result) {
     file->add_dimension("j", job.grid.size.j);
     file->add_dimension("i", job.grid.size.i);
     variable = file->add_variable(result.name(), nc_type_of<T>(), {"k", "j", "i"});
+    variable->skip_fill();
     variable->set_attribute("long_name", "result of " + job.op->name);
     const auto units =
         NcFile::open(job.file).variable(job.inputs[0].variable).text_attribute("units");

@@ -175,7 +175,9 @@ void write_solutions(Context& context, GlobalIndex unknowns, std::span<const Sol
     write_norms(*file, solutions);
     write_histories(*file, solutions);
     file->add_dimension("unknown", unknowns);
-    file->add_variable("x", NcType::float64, {"weight", "unknown"}).describe("solution", "1");
+    file->add_variable("x", NcType::float64, {"weight", "unknown"})
+        .skip_fill()
+        .describe("solution", "1");
   });
   finish_with_solutions(context, solution_file, file, "x", solutions, 1);
 }
@@ -189,6 +191,7 @@ void write_model(Context& context, const ModelGrid& grid, const RayFacts& rays,
     write_ray_facts(*file, grid, rays, dimensions);
     dimensions.insert(dimensions.begin(), "weight");
     file->add_variable("velocity_anomaly", NcType::float64, dimensions)
+        .skip_fill()
         .describe("velocity relative to the 1-D model", "percent");
   });
   finish_with_solutions(context, model_file, file, "velocity_anomaly", solutions, percent);
