@@ -82,18 +82,19 @@ void mark_paces(const Domain& domain, Layout& layout) {
   }
 }
 
-/// The slot in which one of this rank's sides publishes. `ids` lists the rank's cells, unless it
-/// has all.
-LocalIndex slot_of(const std::vector<GlobalIndex>& ids, const Layout& layout, GlobalIndex side,
-                   int plane) {
+/// Turns one of this rank's sides from 4 * id + face into 4 * element + face. `ids` lists the
+/// rank's cells, unless it has all.
+LocalIndex local_side(const std::vector<GlobalIndex>& ids, const Layout& layout, GlobalIndex side) {
   const GlobalIndex id = side / 4;
   const auto cell = ids.empty() ? id : std::ranges::lower_bound(ids, id) - ids.begin();
-  const LocalIndex element = layout.element_of[cell];
-  const auto face = static_cast<LocalIndex>(side % 4);
-  if (plane == half_plane) {
-    return layout.extras[element / layout.lanes].half_slots + 4 * (element % layout.lanes) + face;
-  }
-  return 4 * (plane * static_cast<LocalIndex>(layout.cell_of.size()) + element) + face;
+  return 4 * layout.element_of[cell] + static_cast<LocalIndex>(side % 4);
+}
+
+/// The slot in which such a side publishes.
+LocalIndex slot_of(const Layout& layout, LocalIndex side, int plane) {
+  const int sides = 4 * layout.lanes;
+  if (plane == half_plane) return layout.extras[side / sides].half_slots + side % sides;
+  return 4 * plane * static_cast<LocalIndex>(layout.cell_of.size()) + side;
 }
 
 }  // namespace
@@ -118,9 +119,9 @@ Layout::Layout(const Domain& domain, int lanes) : lanes(lanes) {
     return slot_count++;
   };
 
-  // Notes the slots that a side reads, which slot_for(plane) gives.
   incoming = large_vector<LocalIndex>("the mesh", 4 * sides);
   std::ranges::fill(incoming, silence);
+  // Notes the slots that a side reads, which slot_for(plane) gives.
   const auto listen = [&](LocalIndex element, int f, const auto& slot_for) {
     std::array<LocalIndex, plane_count> slots = {-1, -1, -1};
     for (int phase = 0; phase < 4; ++phase) {
@@ -134,8 +135,8 @@ Layout::Layout(const Domain& domain, int lanes) : lanes(lanes) {
     for (int f = 0; f < 4; ++f) {
       const Side& side = domain.cells[c].sides[f];
       if (side.on_boundary() || is_remote(domain, side)) continue;
-      listen(element_of[c], f,
-             [&](int plane) { return slot_of(ids, *this, side.opposite, plane); });
+      const LocalIndex opposite = local_side(ids, *this, side.opposite);
+      listen(element_of[c], f, [&](int plane) { return slot_of(*this, opposite, plane); });
     }
   });
   for (LocalIndex element = 0; element < first_interior * lanes; ++element) {
@@ -147,7 +148,7 @@ Layout::Layout(const Domain& domain, int lanes) : lanes(lanes) {
   }
   for (const std::vector<Ghost>& wanted : ghosts_by_level) {
     ghosts.emplace_back(domain.comm, wanted, [&](GlobalIndex global) {
-      return slot_of(ids, *this, global / plane_count, global % plane_count);
+      return slot_of(*this, local_side(ids, *this, global / plane_count), global % plane_count);
     });
   }
 }
