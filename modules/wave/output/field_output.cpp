@@ -33,6 +33,7 @@ FieldOutput::FieldOutput(Context& context, const Study& study)
     surface_.emplace(context, writer_, "surface", ground_, std::vector{velocity});
   if (wanted.volume_interval == 0) return;
   std::vector<MeshField> fields;
+  fields.reserve(tensor_components.size() + 1);
   for (const char* pair : tensor_components) {
     fields.push_back({formatted("s{}", pair), formatted("stress {}", pair), "Pa"});
   }
