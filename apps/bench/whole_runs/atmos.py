@@ -51,7 +51,7 @@ precision = "single"
 def hills(nx: int, ny: int) -> Values:
     """Periodic, up to 700 m, and smooth over a few cells."""
     noise = np.random.default_rng(7).normal(size=(ny, nx))
-    wavenumbers = np.hypot(*np.meshgrid(np.fft.rfftfreq(nx), np.fft.fftfreq(ny)))
+    wavenumbers = np.hypot(*np.meshgrid(np.fft.rfftfreq(nx, 1), np.fft.fftfreq(ny, 1)))
     ground = np.fft.irfft2(np.fft.rfft2(noise) * np.exp(-((14 * wavenumbers) ** 2)), (ny, nx))
     return np.asarray(700 * np.maximum(ground, 0) / ground.max())
 
