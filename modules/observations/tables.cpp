@@ -304,8 +304,9 @@ ObservationSet read_netcdf_table(const std::filesystem::path& path, Geometry geo
   return set;
 }
 
-std::vector<ObservationSet> read_observation_file(const std::filesystem::path& path,
-                                                  Geometry geometry) {
+namespace {
+
+std::vector<ObservationSet> read_by_content(const std::filesystem::path& path, Geometry geometry) {
   const MappedFile file(path, std::numeric_limits<std::uint64_t>::max());
   const std::string_view start = file.text().substr(0, 256);
   const bool netcdf = start.starts_with("\x89HDF") ||
@@ -319,6 +320,21 @@ std::vector<ObservationSet> read_observation_file(const std::filesystem::path& p
     sets.push_back(is_obs_seq(start)
                        ? read_obs_seq(path)
                        : (netcdf ? read_netcdf_table : read_text_table)(path, geometry));
+  }
+  return sets;
+}
+
+}  // namespace
+
+std::vector<ObservationSet> read_observation_file(const std::filesystem::path& path,
+                                                  Geometry geometry) {
+  std::vector<ObservationSet> sets;
+  try {
+    sets = read_by_content(path, geometry);
+  } catch (const InputError& error) {  // the calendar, for one, knows of no file
+    if (std::string_view(error.what()).find(path.filename().native()) != std::string_view::npos)
+      throw;
+    throw InputError("{}: {}", path, error.what());
   }
   if (sets[0].geometry != geometry && !sets[0].list.empty()) {
     throw InputError("{}: its observations have {}, but the grid has {}", path,

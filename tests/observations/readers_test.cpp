@@ -179,11 +179,15 @@ TEST(Tables, ErrorsTakeTheUnitsOfTheValues) {
 TEST(Tables, RefuseWhatTheyCannotBeSureOf) {
   const testing::ScratchFolder folder;
   const auto reading = [&](const std::string& text) {
-    return [path = folder.write("table.csv", text)] { read_text_table(path, Geometry::sphere); };
+    return
+        [path = folder.write("table.csv", text)] { read_observation_file(path, Geometry::sphere); };
   };
   EXPECT_TRUE(fails_with(reading("type,lon,lat,value,error,time\na,1,2,3,4,01/02/2020\n"),
                          {":2", "ambiguous"}));
   EXPECT_TRUE(fails_with(reading("type,lon,lat,value\na,1,2,3\n"), {"error_variance"}));
+  EXPECT_TRUE(
+      fails_with(reading("type,lon,lat,value,error,time (days since 2020-01-01)\na,1,2,3,4,1e30"),
+                 {"table.csv", "not a date"}));
   EXPECT_TRUE(fails_with(reading("type,lon,lat,value,error\na,1,120,3,4\n"), {":2:", "swapped"}));
   EXPECT_TRUE(fails_with(reading("type,lon,lat (°S),value,error\na,1,2,3,4\n"), {"lat", "°s"}));
   EXPECT_TRUE(fails_with(reading("type,lon,lat,value,error (%)\na,1,2,3,4\n"), {"'%'"}));
