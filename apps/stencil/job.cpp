@@ -83,8 +83,10 @@ void read_shapes(Job& job, int halo) {
   }
 }
 
+using Axis = int Offset::*;
+
 /// The axis that varies slowest in the file.
-int Offset::*slowest_axis(const GriddedVariable& variable) {
+Axis slowest_axis(const GriddedVariable& variable) {
   for (const DimensionRole& known : variable.dimensions()) {
     if (known.role == AxisRole::x) return &Offset::i;
     if (known.role == AxisRole::y) return &Offset::j;
@@ -96,7 +98,7 @@ int Offset::*slowest_axis(const GriddedVariable& variable) {
 /// Fills `box` of a field with read(slab, values), for slabs across `axis`. They need little
 /// memory, and stay in the processor's cache while they are unpacked.
 template <class T>
-void fill_in_slabs(Field<T>& field, Box box, int Offset::*axis,
+void fill_in_slabs(Field<T>& field, Box box, Axis axis,
                    const std::function<void(Box, std::span<double>)>& read) {
   constexpr std::int64_t points_at_once = 1 << 18;
   const int thickness = static_cast<int>(ceil_div(points_at_once, box.points() / box.size().*axis));
