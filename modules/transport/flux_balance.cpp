@@ -144,7 +144,7 @@ void FluxBalance::solve() {
   const auto nodes = static_cast<double>(mesh_.sphere.nodes());
   const double enough = std::pow(tolerance * 4 * pi * earth_radius * earth_radius, 2) / nodes;
   const double least = 2 / (earth_radius * earth_radius);
-  const double most = 1.02 * largest_eigenvalue(ne);
+  const double most = largest_eigenvalue(ne);
   const double centre = (most + least) / 2;
   const double spread = (most - least) / 2;
 

@@ -54,7 +54,7 @@ double Method::largest_hyperviscosity() const {
 }
 
 double largest_eigenvalue(int ne) {
-  return std::sqrt(740 + 400.0 / (ne * ne)) / std::pow(mean_spacing(ne), 2);
+  return std::sqrt(755 + 400.0 / (ne * ne)) / std::pow(mean_spacing(ne), 2);
 }
 
 Method default_method(SchemeKind scheme, int ne, double top_speed) {

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "modules/transport/footprint.hpp"
 #include "modules/transport/limiter.hpp"
+#include "modules/transport/method.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche::transport {
@@ -123,6 +125,37 @@ TEST(Footprint, KeepsAPointsRateAndPlace) {
     }
     EXPECT_NEAR(total, 5, 1e-14);
     EXPECT_LT(arc(normalized(centre), to_vector(place)) * earth_radius, 0.4 * mean_spacing(6));
+  }
+}
+
+/// Of the assembled Laplacian, by the power method, which approaches it from below.
+double measured_eigenvalue(int ne) {
+  const Mesh mesh(Communicator::self(), ne, 0);
+  const std::vector<Stiffness> stiffness = to_host(mesh.stiffness);
+  std::vector<double> field(mesh.nodes());
+  for (int node = 0; node < mesh.nodes(); ++node) field[node] = std::sin(1.0 * node * node);
+  double growth = 0;
+  for (int iteration = 0; iteration < 300; ++iteration) {
+    std::vector<double> image(field.size());
+    for (std::size_t e = 0; e < stiffness.size(); ++e) {
+      const Points<int>& nodes = mesh.patch.points[e];
+      Points<double> values;
+      for_points([&](int p) { values[p] = field[nodes[p]]; });
+      values = weak_laplacian(stiffness[e], values);
+      for_points([&](int p) { image[nodes[p]] -= values[p] / mesh.host_area[nodes[p]]; });
+    }
+    growth = std::sqrt(std::inner_product(image.begin(), image.end(), image.begin(), 0.0));
+    for (std::size_t node = 0; node < field.size(); ++node) field[node] = image[node] / growth;
+  }
+  return growth;
+}
+
+// The winds' balance would diverge if the bound were too low.
+TEST(Laplacian, ItsLargestEigenvalueIsJustBelowTheBound) {
+  for (const int ne : {1, 2, 3, 4, 5, 7, 12, 20}) {
+    const double share = measured_eigenvalue(ne) / largest_eigenvalue(ne);
+    EXPECT_LT(share, 1) << ne;
+    EXPECT_GT(share, 0.95) << ne;
   }
 }
 
