@@ -11,6 +11,7 @@ seiche_library(transport
     plan.cpp
     problem.cpp
     shapes.cpp
+    tiles.cpp
     tracer_settings.cpp
     wind_archive.cpp
   KOKKOS

@@ -6,10 +6,68 @@
 namespace seiche::transport {
 
 /// For EdgeSum::run: a kernel whose packs on one tier take turns, because they share costly work.
+/// Only CPUs have such.
 template <class Element>
 concept SharesWork = requires(const Element& element) {
   element.share(0, 0);
 };
+
+namespace detail {
+
+/// Hands an element's inner points to `node`, and stores its rim points as those of element `slot`.
+template <class Value, class Node>
+SEICHE_INLINE void scatter(const Points<Value>& values, const Points<int>& nodes,
+                           const SlabView& rims, int slot, int tier, int column, const Node& node) {
+  for_points([&](int p) SEICHE_INLINE_LAMBDA {
+    if (on_rim(p)) {
+      store(&rims(rim_row(slot, p), column), values[p]);
+    } else {
+      node(nodes[p], tier, column, values[p]);
+    }
+  });
+}
+
+/// The junction's rows are counted from `first_row`.
+template <class Value>
+SEICHE_INLINE Value sum_rims(const Junction& junction, const SlabView& rims, int first_row,
+                             int column) {
+  const auto term = [&](int i) SEICHE_INLINE_LAMBDA {
+    return load_as<Value>(&rims(first_row + junction.rims[i], column));
+  };
+  Value sum = term(0) + term(1);
+  if (junction.rims[2] >= 0) sum += term(2);
+  if (junction.rims[3] >= 0) sum += term(3);
+  return sum;
+}
+
+/// A GPU thread takes one column of one element.
+template <class Value, class Element, class Node>
+struct ElementKernel {
+  Array<int> order;
+  Array<Points<int>> points;
+  SlabView rims;
+  Element element;
+  Node node;
+
+  SEICHE_INLINE void operator()(int turn, int tier, int column) const {
+    const int e = order(turn);
+    scatter<Value>(element(e, tier, column), points(e), rims, e, tier, column, node);
+  }
+};
+
+template <class Value, class Node>
+struct SeamKernel {
+  Array<Junction> seams;
+  SlabView rims;
+  Node node;
+
+  SEICHE_INLINE void operator()(int index, int tier, int column) const {
+    const Junction junction = seams(index);
+    node(junction.node, tier, column, sum_rims<Value>(junction, rims, 0, column));
+  }
+};
+
+}  // namespace detail
 
 /// Every rank that touches a node adds the same terms in the same order, so one exchange serves
 /// and the result does not depend on the number of ranks.
@@ -19,87 +77,99 @@ class EdgeSum {
       : mesh_(mesh),
         rims_("rim values", mesh.patch.own_elements * rim_points + mesh.patch.ghost_rims.size(),
               width),
+        tile_rims_("rim values of tiles",
+                   std::int64_t{mesh.tiling.threads} * Tiling::most_elements * rim_points, width),
         ghosts_(mesh.rim_map) {}
 
   /// Collective. element(e, tier, column) returns the Points<Value> of an own element, and
   /// node(n, tier, column, sum) receives the total of each touched node, once. It may overwrite
-  /// what `element` reads at that node. If it SharesWork, it is called as
+  /// what `element` reads at that node. If `element` SharesWork, it is called as
   /// element(e, tier, column, element.share(e, tier)).
   template <class Value, class Element, class Node>
   void run(const char* label, int tiers, int packs, const Element& element, const Node& node) {
     constexpr int step = lanes_in<Value, double>;
     const Patch& patch = mesh_.patch;
-    const Scatter<Value, Element, Node> scatter{mesh_.work_order, mesh_.points, rims_,
-                                                element,          node,         packs};
-    const int items = SharesWork<Element> ? 1 : packs;
-    const Join<Value, Node> join{mesh_.junctions, rims_, node};
-    const int junctions = static_cast<int>(patch.junctions.size());
+    const Tiling& tiling = mesh_.tiling;
+    const Span border{0, patch.border_elements, tiers, packs};
+    const Span interior{patch.border_elements, patch.own_elements, tiers, packs};
+    const detail::SeamKernel<Value, Node> join{mesh_.seams, rims_, node};
+    const int seams = static_cast<int>(tiling.seams.size());
 
-    for_each_column<step>(label, {0, patch.border_elements, tiers, items}, scatter);
+    run_elements<Value>(label, border, tiling.border, element, node);
     auto pending = ghosts_.start(rims_.rows());
-    for_each_column<step>(label, {patch.border_elements, patch.own_elements, tiers, items},
-                          scatter);
-    for_each_column<step>("seiche::transport::edge_sum", {0, patch.inner_junctions, tiers, packs},
+    run_elements<Value>(label, interior, tiling.interior, element, node);
+    for_each_column<step>("seiche::transport::edge_sum", {0, tiling.inner_seams, tiers, packs},
                           join);
     pending.finish();
-    for_each_column<step>("seiche::transport::edge_sum",
-                          {patch.inner_junctions, junctions, tiers, packs}, join);
+    for_each_column<step>("seiche::transport::edge_sum", {tiling.inner_seams, seams, tiers, packs},
+                          join);
   }
 
+ private:
+  /// Serves all nodes of those elements but the seams, whose terms it leaves in rims_.
   template <class Value, class Element, class Node>
-  struct Scatter {
-    Array<int> order;
-    Array<Points<int>> points;
-    SlabView rims;
-    Element element;
-    Node node;
-    int packs;
-
-    SEICHE_INLINE void operator()(int turn, int tier, int column) const {
-      const int e = order(turn);
-      if constexpr (SharesWork<Element>) {
-        const auto shared = element.share(e, tier);
-        for (int pack = tier * packs; pack < (tier + 1) * packs; ++pack) {
-          const int first = pack * lanes_in<Value, double>;
-          hand_on(e, tier, first, element(e, tier, first, shared));
-        }
-      } else {
-        hand_on(e, tier, column, element(e, tier, column));
-      }
-    }
-
-    SEICHE_INLINE void hand_on(int e, int tier, int column, const Points<Value>& values) const {
-      for_points([&](int p) SEICHE_INLINE_LAMBDA {
-        if (on_rim(p)) {
-          store(&rims(rim_row(e, p), column), values[p]);
-        } else {
-          node(points(e)[p], tier, column, values[p]);
+  void run_elements(const char* label, const Span& span, const std::vector<Tile>& tiles,
+                    const Element& element, const Node& node) const {
+    if constexpr (on_gpu) {
+      for_each_column<lanes_in<Value, double>>(
+          label, span,
+          detail::ElementKernel<Value, Element, Node>{mesh_.work_order, mesh_.points, rims_,
+                                                      element, node});
+    } else {
+      const int threads = mesh_.tiling.threads;
+      for_each_item(label, tiles.empty() ? 0 : threads, [&](int thread) {
+        const IndexRange share = even_share(std::ssize(tiles), threads, thread);
+        for (GlobalIndex tile = share.begin; tile < share.end; ++tile) {
+          run_tile<Value>(tiles[tile], thread * Tiling::most_elements, span, element, node);
         }
       });
     }
-  };
+  }
 
-  template <class Value, class Node>
-  struct Join {
-    Array<Junction> junctions;
-    SlabView rims;
-    Node node;
-
-    SEICHE_INLINE void operator()(int index, int tier, int column) const {
-      const Junction junction = junctions(index);
-      const auto term = [&](int i) SEICHE_INLINE_LAMBDA {
-        return load_as<Value>(&rims(junction.rims[i], column));
-      };
-      Value sum = term(0) + term(1);
-      if (junction.rims[2] >= 0) sum += term(2);
-      if (junction.rims[3] >= 0) sum += term(3);
-      node(junction.node, tier, column, sum);
+  /// Its rim points pass through tile_rims_, as those of the elements from `first_slot` on.
+  template <class Value, class Element, class Node>
+  void run_tile(const Tile& tile, int first_slot, const Span& span, const Element& element,
+                const Node& node) const {
+    constexpr int step = lanes_in<Value, double>;
+    const auto for_columns = [&](int tier, const auto& body) SEICHE_INLINE_LAMBDA {
+      for (int pack = tier * span.packs; pack < (tier + 1) * span.packs; ++pack) body(pack * step);
+    };
+    const int first_row = first_slot * rim_points;
+    for (int place = 0; place < tile.elements; ++place) {
+      const int e = mesh_.patch.work_order[tile.first_turn + place];
+      for (int tier = 0; tier < span.tiers; ++tier) {
+        const auto take = [&](const auto&... shared) SEICHE_INLINE_LAMBDA {
+          for_columns(tier, [&](int column) SEICHE_INLINE_LAMBDA {
+            detail::scatter<Value>(element(e, tier, column, shared...), mesh_.points(e), tile_rims_,
+                                   first_slot + place, tier, column, node);
+          });
+        };
+        if constexpr (SharesWork<Element>) {
+          take(element.share(e, tier));
+        } else {
+          take();
+        }
+      }
     }
-  };
+    for (const Junction& junction : tile.junctions) {
+      for (int tier = 0; tier < span.tiers; ++tier) {
+        for_columns(tier, [&](int column) SEICHE_INLINE_LAMBDA {
+          node(junction.node, tier, column,
+               detail::sum_rims<Value>(junction, tile_rims_, first_row, column));
+        });
+      }
+    }
+    for (const RimExport& rim : tile.exports) {
+      for (int column = 0; column < span.tiers * span.packs * step; column += step) {
+        store(&rims_(rim.row, column),
+              load_as<Value>(&tile_rims_(first_row + rim.tile_row, column)));
+      }
+    }
+  }
 
- private:
   const Mesh& mesh_;
   SlabView rims_;
+  SlabView tile_rims_;  // a tile's for each thread
   Exchange<double> ghosts_;
 };
 

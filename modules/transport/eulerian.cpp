@@ -169,6 +169,13 @@ struct FirstLaplacian {
   EulerianWork<Tier> work;
 
   SEICHE_INLINE Points<Lanes> operator()(int e, int /*tier*/, int column) const {
+    if (const int next = e + 2; !on_gpu && next < static_cast<int>(work.stiffness.size())) {
+      prefetch_all(work.stiffness(next));
+      for (int node = work.first_node(next); node < work.first_node(next + 1); ++node) {
+        prefetch(&work.staged(node, column));
+        prefetch(&work.laplacian(node, column));
+      }
+    }
     const auto q = gather<Lanes>(work.staged, work.points(e), column);
     work.ranges.set(e, column, range_of(q));
     return weak_laplacian(work.stiffness(e), q);

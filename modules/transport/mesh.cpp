@@ -33,6 +33,7 @@ Mesh::Mesh(const Communicator& communicator, int ne, int reach)
     : comm(communicator),
       sphere(ne),
       patch(sphere, comm.size(), comm.rank(), reach),
+      tiling(patch, on_gpu ? 0 : Device().concurrency()),
       element_map(map_of(*this, ghost_elements(patch), patch.own_elements,
                          [](int e, int /*p*/) { return e; })),
       rim_map(map_of(*this, patch.ghost_rims, patch.own_elements * rim_points, rim_row)),
@@ -42,7 +43,7 @@ Mesh::Mesh(const Communicator& communicator, int ne, int reach)
       neighbours(to_device("element neighbours", patch.neighbours)),
       work_order(to_device("element order", patch.work_order)),
       first_node(to_device("first owned nodes", patch.first_node)),
-      junctions(to_device("junctions", patch.junctions)),
+      seams(to_device("seams", tiling.seams)),
       host_area(patch.touched_nodes) {
   std::vector<Metric> metrics(patch.own_elements);
   std::vector<Stiffness> tensors(patch.own_elements);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "modules/transport/field.hpp"
-#include "modules/transport/patch.hpp"
+#include "modules/transport/tiles.hpp"
 
 namespace seiche::transport {
 
@@ -14,6 +14,7 @@ struct Mesh {
   Communicator comm;
   CubedSphere sphere;
   Patch patch;
+  Tiling tiling;  ///< a GPU has no tiles, so all its junctions are seams
 
   IndexMap element_map;
   IndexMap rim_map;
@@ -25,7 +26,7 @@ struct Mesh {
   Array<std::array<int, 8>> neighbours;
   Array<int> work_order;
   Array<int> first_node;
-  Array<Junction> junctions;
+  Array<Junction> seams;
   Array<Vector> position;  ///< (touched node), on the unit sphere
   Array<double> area;      ///< (touched node), m²
   std::vector<Vector> host_position;
