@@ -42,7 +42,12 @@ NcFile NcFile::open_existing(const std::filesystem::path& path, int mode) {
 NcFile NcFile::open(const std::filesystem::path& path) { return open_existing(path, NC_NOWRITE); }
 
 NcFile NcFile::open_to_update(const std::filesystem::path& path) {
-  return open_existing(path, NC_WRITE);
+  NcFile file = open_existing(path, NC_WRITE);
+  // As in `create`: the file does not remember it, and each new record would be written twice.
+  int format = 0;
+  nc_inq_format(file.id_, &format);
+  if (format == NC_FORMAT_CDF5) file.check_written(nc_set_fill(file.id_, NC_NOFILL, nullptr));
+  return file;
 }
 
 NcFile NcFile::create(const std::filesystem::path& path, Format format) {
