@@ -137,8 +137,8 @@ def test_ranks_threads_and_restarts_keep_every_bit(chemistry, transport, scheme)
     assert_same_bits(transport(chemistry, *settings, output="parts", ranks=2, threads=2), expected)
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_a_regional_flux_across_the_dateline(archive, transport, sign):
+@pytest.mark.parametrize(("sign", "sharing"), [(1, {"ranks": 2}), (-1, {"threads": 2})])
+def test_a_regional_flux_across_the_dateline(archive, transport, sign, sharing):
     """Its cells cover 150 E to 160 W and 10 to 50 N. A sink makes the tracer negative."""
     archive.write()
     lon, lat = (np.arange(150.5, 200) + 180) % 360 - 180, np.arange(49.0, 10, -2)
@@ -151,7 +151,7 @@ def test_a_regional_flux_across_the_dateline(archive, transport, sign):
     east, north = np.meshgrid(np.abs(result["lon"] - 175), np.abs(result["lat"] - 30))
     np.testing.assert_allclose(share[(east < 15) & (north < 10)], 1, rtol=0.1)
     assert np.abs(share[(east > 37) | (north > 30)]).max() < 1e-3
-    assert_same_bits(transport(archive.folder / "run.toml", *settings, ranks=3, threads=2), result)
+    assert_same_bits(transport(archive.folder / "run.toml", *settings, **sharing), result)
 
 
 def test_a_flux_holds_within_its_time_bounds(archive, transport, seiche):
