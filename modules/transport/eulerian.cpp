@@ -86,7 +86,7 @@ struct EulerStage {
   SEICHE_INLINE Points<Lanes> operator()(int e, int tier, int column,
                                          const ElementAir<Tier, Count>& shared) const {
     prefetch_element(e + 2, tier, column);
-    const StageAir<Tier>& air = shared.stage[Count == 1 ? 0 : Stage];
+    const StageAir<Tier>& air = shared.stage[Stage % Count];
     const Points<int>& nodes = work.points(e);
     Points<Lanes> mass{};
     if (Stage == last_stage && work.damped) {
