@@ -28,7 +28,9 @@ DampedSystem::DampedSystem(const Communicator& comm, Problem& problem, const Set
   if (column_scaling_) kernel_squares_ = kernel.column_squares();
   std::vector<std::int32_t> crossing(comm.size() == 1 ? kernel.rows() : 0);
   std::iota(crossing.begin(), crossing.end(), 0);
-  if (comm.size() > 1) crossing = kernel.drop_empty_rows();
+  if (comm.size() > 1) {
+    crossing = kernel.drop_empty_rows(even_share(kernel.rows(), comm.size(), comm.rank()));
+  }
   relay_ = std::make_unique<RowRelay>(comm, problem.kernel.size.rows, std::move(crossing));
   kernel_ = make_kernel_matrix(std::move(kernel), settings.storage);
 

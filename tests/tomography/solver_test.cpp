@@ -84,7 +84,8 @@ TEST(ParallelRelay, SumsAndSpreadsRowsInSeveralStages) {
   constexpr std::int32_t rows = 23;
   constexpr int width = 2;
   const auto crosses = [&](int rank, GlobalIndex row) {
-    return comm.size() == 1 || (rank != 2 && (row + rank) % (rank + 2) != 0);
+    return even_share(rows, comm.size(), rank).contains(row) ||
+           (rank != 2 && (row + rank) % (rank + 2) != 0);
   };
   std::vector<std::int32_t> crossing;
   std::vector<double> values;

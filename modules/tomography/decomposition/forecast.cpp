@@ -70,8 +70,10 @@ void count_relay(const ColumnMatrix& kernel, const Partition& partition,
     RowLists next(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
       const IndexRange group = plan.group(stage, rank);
+      const IndexRange owned = even_share(kernel.rows(), ranks, rank);
       sort_unique(held[rank]);
       for (const std::int32_t row : std::exchange(held[rank], {})) {
+        if (owned.contains(row)) continue;
         const int holder = plan.holder(group, row);
         count.add_ghost(rank, holder);
         next[holder].push_back(row);

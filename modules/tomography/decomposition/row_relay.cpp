@@ -1,39 +1,43 @@
 #include "modules/tomography/decomposition/row_relay.hpp"
 
+#include <algorithm>
+
 #include "modules/tomography/solver/vectors.hpp"
 
 namespace seiche::tomography {
 
 RowRelay::RowRelay(const Communicator& comm, GlobalIndex rows, std::vector<std::int32_t> crossing,
                    int radix)
-    : crossing_rows_(std::ssize(crossing)), owned_slots_{0, crossing_rows_} {
+    : crossing_rows_(std::ssize(crossing)), slots_(crossing_rows_) {
+  const IndexRange owned = even_share(rows, comm.size(), comm.rank());
+  const auto first_owned = std::ranges::lower_bound(crossing, owned.begin) - crossing.begin();
+  owned_slots_ = {first_owned, first_owned + owned.size()};
   const RelayPlan plan(comm.size(), rows, radix);
   for (int stage = 0; stage < plan.stages(); ++stage) {
     const IndexRange group = plan.group(stage, comm.rank());
     std::vector<Ghost> ghosts;
     ghosts.reserve(crossing.size());
+    auto slot = static_cast<LocalIndex>(slots_ - std::ssize(crossing));
     for (const std::int32_t row : crossing) {
-      const auto slot = static_cast<LocalIndex>(owned_slots_.begin + std::ssize(ghosts));
-      ghosts.push_back({row, slot, plan.holder(group, row)});
+      if (!owned.contains(row)) ghosts.push_back({row, slot, plan.holder(group, row)});
+      ++slot;
     }
 
-    // Until the last stage, only the rows that somebody sends get a slot.
-    const bool last = stage + 1 == plan.stages();
+    // A row that is only passed on gets a slot if somebody sends it.
     const IndexRange held = plan.held_rows(group, comm.rank());
-    const LocalIndex first_slot = to_local(owned_slots_.end + held.size(), "rows") - held.size();
-    std::vector<LocalIndex> slots(held.size(), -1);
+    to_local(slots_ + held.size(), "rows");
+    std::vector<LocalIndex> passed_on(held.size(), -1);
     crossing.clear();
     const auto locate = [&](GlobalIndex row) {
-      if (last) return static_cast<LocalIndex>(first_slot + row - held.begin);
-      LocalIndex& slot = slots[row - held.begin];
-      if (slot < 0) {
-        slot = first_slot + static_cast<LocalIndex>(crossing.size());
+      if (owned.contains(row)) return static_cast<LocalIndex>(first_owned + row - owned.begin);
+      LocalIndex& place = passed_on[row - held.begin];
+      if (place < 0) {
+        place = static_cast<LocalIndex>(slots_++);
         crossing.push_back(static_cast<std::int32_t>(row));
       }
-      return slot;
+      return place;
     };
     stages_.emplace_back(IndexMap(comm, ghosts, locate));
-    owned_slots_ = {first_slot, first_slot + (last ? held.size() : std::ssize(crossing))};
   }
 }
 

@@ -8,24 +8,26 @@
 namespace seiche::tomography {
 
 /// Carries values of K's rows between their owners and the ranks whose columns they cross, by the
-/// stages of a RelayPlan. It works on buffers of (slot, system): the crossing rows have the first
-/// slots, and this rank's even_share of all rows has the last. On one rank they are the same.
+/// stages of a RelayPlan. It works on buffers of (slot, system). The crossing rows have the first
+/// slots; the owned ones among them stay where they are, and are never copied.
 class RowRelay {
  public:
-  /// Collective. `crossing` lists global row numbers.
+  /// Collective. `crossing` lists rising global row numbers, among them all of this rank's
+  /// even_share.
   RowRelay(const Communicator& comm, GlobalIndex rows, std::vector<std::int32_t> crossing,
            int radix = RelayPlan::default_radix);
 
-  std::int64_t slots() const { return owned_slots_.end; }
+  std::int64_t slots() const { return slots_; }
   IndexRange owned_slots() const { return owned_slots_; }
 
   /// Collective. Copies the owned rows to the ranks that they cross.
   void spread(double* buffer, int width);
-  /// Collective; the adjoint. Sets the owned rows to the sum of all ranks' crossing rows.
+  /// Collective; the adjoint. Adds the other ranks' crossing rows to the owned ones.
   void collect(double* buffer, int width);
 
  private:
   std::int64_t crossing_rows_;
+  std::int64_t slots_;
   IndexRange owned_slots_;
   std::vector<Exchange<double>> stages_;
 };

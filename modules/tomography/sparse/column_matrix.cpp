@@ -117,8 +117,9 @@ void ColumnMatrix::scale_rows(std::span<const double> factors) {
   for (const ColumnBlock& block : blocks_) entries_ += std::ssize(block.rows);
 }
 
-std::vector<std::int32_t> ColumnMatrix::drop_empty_rows() {
+std::vector<std::int32_t> ColumnMatrix::drop_empty_rows(IndexRange wanted) {
   std::vector<std::int32_t> renumbered(rows(), -1);
+  std::fill(renumbered.begin() + wanted.begin, renumbered.begin() + wanted.end, 0);
   for (const ColumnBlock& block : blocks_) {
     for (const std::int32_t row : block.rows) renumbered[row] = 0;
   }
