@@ -131,40 +131,41 @@ class EdgeSum {
   void run_tile(const Tile& tile, int first_slot, const Span& span, const Element& element,
                 const Node& node) const {
     constexpr int step = lanes_in<Value, double>;
-    const auto for_columns = [&](int tier, const auto& body) SEICHE_INLINE_LAMBDA {
-      for (int pack = tier * span.packs; pack < (tier + 1) * span.packs; ++pack) body(pack * step);
-    };
-    const int first_row = first_slot * rim_points;
+    const int tier_width = span.packs * step;
     for (int place = 0; place < tile.elements; ++place) {
       const int e = mesh_.patch.work_order[tile.first_turn + place];
       for (int tier = 0; tier < span.tiers; ++tier) {
-        const auto take = [&](const auto&... shared) SEICHE_INLINE_LAMBDA {
-          for_columns(tier, [&](int column) SEICHE_INLINE_LAMBDA {
-            detail::scatter<Value>(element(e, tier, column, shared...), mesh_.points(e), tile_rims_,
-                                   first_slot + place, tier, column, node);
-          });
+        const auto run_tier = [&](const auto&... shared) {
+          for (int column = tier * tier_width; column < (tier + 1) * tier_width; column += step) {
+            run_pack<Value>(e, first_slot + place, tier, column, element, node, shared...);
+          }
         };
         if constexpr (SharesWork<Element>) {
-          take(element.share(e, tier));
+          run_tier(element.share(e, tier));
         } else {
-          take();
+          run_tier();
         }
       }
     }
-    for (const Junction& junction : tile.junctions) {
-      for (int tier = 0; tier < span.tiers; ++tier) {
-        for_columns(tier, [&](int column) SEICHE_INLINE_LAMBDA {
-          node(junction.node, tier, column,
-               detail::sum_rims<Value>(junction, tile_rims_, first_row, column));
-        });
+    const int first_row = first_slot * rim_points;
+    for (int column = 0; column < span.tiers * tier_width; column += step) {
+      for (const Junction& junction : tile.junctions) {
+        node(junction.node, column / tier_width, column,
+             detail::sum_rims<Value>(junction, tile_rims_, first_row, column));
       }
-    }
-    for (const RimExport& rim : tile.exports) {
-      for (int column = 0; column < span.tiers * span.packs * step; column += step) {
+      for (const RimExport& rim : tile.exports) {
         store(&rims_(rim.row, column),
               load_as<Value>(&tile_rims_(first_row + rim.tile_row, column)));
       }
     }
+  }
+
+  /// Inlined, its many addresses would be hoisted out of loops that seldom repeat, and spilled.
+  template <class Value, class Element, class Node, class... Shared>
+  [[gnu::noinline]] void run_pack(int e, int slot, int tier, int column, const Element& element,
+                                  const Node& node, const Shared&... shared) const {
+    detail::scatter<Value>(element(e, tier, column, shared...), mesh_.points(e), tile_rims_, slot,
+                           tier, column, node);
   }
 
   const Mesh& mesh_;
