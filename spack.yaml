@@ -1,5 +1,6 @@
 # Seiche's dependencies, for clusters:  spack env activate . && spack install && cmake --preset openmp
-# For GPUs, replace Kokkos' variants with:  +cuda +cuda_lambda +cuda_constexpr +wrapper cuda_arch=90
+# For GPUs, replace Kokkos' variants with:  +cuda +cuda_constexpr +wrapper cuda_arch=90
+# and, before Kokkos 5, +cuda_lambda
 spack:
   specs:
     - cmake@3.25:

@@ -33,6 +33,7 @@ MpiSession::MpiSession() {
       // Alone, Open MPI would still start a daemon and probe for networks, which takes 0.3 s.
       setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
       setenv("OMPI_MCA_pml", "ob1", 0);
+      setenv("OMPI_MCA_btl", "self", 0);
     }
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);

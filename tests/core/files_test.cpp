@@ -1,3 +1,4 @@
+#include "core/base/host_memory.hpp"
 #include "core/base/netcdf.hpp"
 #include "core/parallel/context.hpp"
 #include "tests/support/testing.hpp"
@@ -44,6 +45,22 @@ TEST(NetCdf, RefusesCutOffAndForeignFiles) {
     EXPECT_TRUE(fails_with([&] { NcFile::open(path); }, {"cut.nc", "cut off"}));
   }
   EXPECT_TRUE(fails_with([&] { NcFile::open(scratch.write("z.nc", "PK\3\4....")); }, {"zip"}));
+}
+
+TEST(NetCdf, ReadsMoreThan2GiBAtOnce) {
+  constexpr std::size_t count = (std::size_t{1} << 28) + 1000;
+  if (free_host_memory() < 3.0 * count * sizeof(double)) GTEST_SKIP() << "too little memory";
+  const testing::ScratchFolder scratch;
+  NcFile file = NcFile::create(scratch.path() / "long.nc", NcFile::Format::flat);
+  file.add_dimension("entry", count);
+  // All before these values is a hole in the file.
+  file.add_variable("a", NcType::float64, {"entry"})
+      .write(std::vector{3.0, 4.0}, {{count - 2}, {2}});
+  file.close();
+  const auto values = NcFile::open(scratch.path() / "long.nc").variable("a").read<double>();
+  ASSERT_EQ(values.size(), count);
+  EXPECT_EQ(values[count - 3], 0);
+  EXPECT_EQ(values.back(), 4);
 }
 
 TEST(OutputDirectory, NeverReplacesAnInputOrLeavesAPartialFile) {

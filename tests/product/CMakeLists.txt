@@ -1,3 +1,3 @@
-foreach(subject failures traps)
+foreach(subject documents failures traps)
   seiche_python_tests(product_${subject} test_${subject}.py)
 endforeach()
