@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "core/base/deflated_chunks.hpp"
 #include "core/base/gridded.hpp"
 #include "core/base/stored_size.hpp"
 #include "core/parallel/host_loops.hpp"
-#include "core/parallel/whole_variables.hpp"
 
 namespace seiche::stencil {
 namespace {
@@ -95,60 +93,31 @@ Axis slowest_axis(const GriddedVariable& variable) {
   return &Offset::k;
 }
 
-/// Fills `box` of a field with read(slab, values), for slabs across `axis`. They need little
-/// memory, and stay in the processor's cache while they are unpacked.
+/// Fills `box` of a field from the points that lie `shift` further on in the file.
 template <class T>
-void fill_in_slabs(Field<T>& field, Box box, Axis axis,
-                   const std::function<void(Box, std::span<double>)>& read) {
-  constexpr std::int64_t points_at_once = 1 << 18;
+void read_own_part(const NcFile& file, const JobInput& input, Offset shift, Box box,
+                   Field<T>& field, std::vector<double>& scratch) {
+  const GriddedVariable variable = open_field(file, input);
+  // Thin slabs stay in the processor's cache, but threads can only share many compressed chunks.
+  const std::int64_t points_at_once = variable.variable().is_compressed() ? box.points() : 1 << 18;
+  const Axis axis = slowest_axis(variable);
   const int thickness = static_cast<int>(ceil_div(points_at_once, box.points() / box.size().*axis));
-  std::vector<double> values;
-  std::vector<T> rounded;
   for (Box slab = box; slab.low.*axis < box.high.*axis; slab.low.*axis = slab.high.*axis) {
     slab.high.*axis = std::min(box.high.*axis, slab.low.*axis + thickness);
-    values.resize(slab.points());
-    read(slab, values);
-    if constexpr (std::is_same_v<T, double>) {
-      field.assign(values, slab);
-    } else {
-      rounded.assign(values.begin(), values.end());
-      field.assign(rounded, slab);
-    }
-  }
-}
-
-// The next two fill `box` of a field from the points that lie `shift` further on in the file.
-
-template <class T>
-void read_own_part(const Job& job, const JobInput& input, Offset shift, Box box, Field<T>& field) {
-  const NcFile file = NcFile::open(job.file);  // closing it frees the variable's chunks
-  const GriddedVariable variable = open_field(file, input);
-  variable.variable().cache_record_chunks();
-  fill_in_slabs(field, box, slowest_axis(variable), [&](Box slab, std::span<double> values) {
+    const auto points = static_cast<std::size_t>(slab.points());
+    if (scratch.size() < points)
+      scratch = large_vector<double>("the field " + input.variable, points);
+    const std::span<double> values(scratch.data(), points);
     const auto [low, high] = grown(slab, {shift, shift});
     variable.read(values, {.z = IndexRange{low.k, high.k},
                            .y = IndexRange{low.j, high.j},
                            .x = IndexRange{low.i, high.i}});
-  });
-}
-
-/// Lets all threads share the work on a compressed variable; `whole` is scratch.
-template <class T>
-void unpack_whole(const Job& job, const JobInput& input, Offset shift, Box box, Field<T>& field,
-                  std::vector<double>& whole) {
-  const Box stored = grown({{}, job.grid.size}, input.stored_halo);
-  const auto points = static_cast<std::size_t>(stored.points());
-  if (whole.size() < points) whole = large_vector<double>("the field " + input.variable, points);
-  read_whole(std::array{WholeVariable{job.file, input.variable, "", {whole.data(), points}}});
-  const StructuredField<double> source = dense_field(whole.data(), {{}, stored.size()});
-  fill_in_slabs(field, box, &Offset::k, [&](Box slab, std::span<double> values) {
-    auto next = values.begin();
-    for (int k = slab.low.k; k < slab.high.k; ++k) {
-      for (int j = slab.low.j; j < slab.high.j; ++j) {
-        next = std::copy_n(&source(shift + Offset{slab.low.i, j, k}), slab.size().i, next);
-      }
+    if constexpr (std::is_same_v<T, double>) {
+      field.assign(values, slab);
+    } else {
+      field.assign(std::vector<T>(values.begin(), values.end()), slab);
     }
-  });
+  }
 }
 
 }  // namespace
@@ -194,11 +163,7 @@ std::vector<Field<T>> read_inputs(const Job& job, const Domain& domain) {
       if (job.boundary == "zero_gradient") field.set_boundaries(zero_gradient<T>());
       const Box box = job.boundary == "file" ? field.with_halo() : field.interior();
       const Offset shift = domain.block().low - input.stored_halo.low;
-      if (domain.comm().size() == 1 && is_compressed(job.file, input.variable)) {
-        unpack_whole(job, input, shift, box, field, scratch);
-      } else {
-        read_own_part(job, input, shift, box, field);
-      }
+      read_own_part(NcFile::open(job.file), input, shift, box, field, scratch);
     }
   });
   return fields;

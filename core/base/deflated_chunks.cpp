@@ -137,43 +137,53 @@ void with_values(std::vector<unsigned char>& bytes, bool shuffled, const Work& w
 
 }  // namespace
 
-bool is_compressed(const std::filesystem::path& path, const std::string& name) {
-  return H5Pget_nfilters(*Hdf5Dataset(path, name, H5F_ACC_RDONLY).storage) > 0;
-}
-
 std::optional<DeflatedChunks> DeflatedChunks::fetch(const std::filesystem::path& path,
                                                     const std::string& name,
-                                                    const std::vector<NcDimension>& shape) {
+                                                    const std::vector<NcDimension>& shape,
+                                                    const Slab& slab) {
   const Hdf5Dataset dataset(path, name, H5F_ACC_RDONLY);
   const int filters = H5Pget_nfilters(*dataset.storage);
   if (filters != 1 && filters != 2) return std::nullopt;
   DeflatedChunks all;
   all.path_ = path;
   all.name_ = name;
-  for (const NcDimension& dimension : shape) all.shape_.push_back(dimension.size);
+  std::vector<std::size_t> sizes(shape.size());
+  std::ranges::transform(shape, sizes.begin(), &NcDimension::size);
+  all.slab_ = slab.count.empty() ? Slab{std::vector<std::size_t>(sizes.size()), sizes} : slab;
   all.value_bytes_ = bytes_of_value(dataset);
   all.shuffled_ = filters == 2;
   const Hdf5Filter last = filter_of(dataset, filters - 1);
   all.level_ = static_cast<int>(std::min(last.setting, 9U));
   Hdf5Extents extents{};
-  if (last.kind != H5Z_FILTER_DEFLATE || all.value_bytes_ == 0 || !has_shape(dataset, all.shape_) ||
+  if (last.kind != H5Z_FILTER_DEFLATE || all.value_bytes_ == 0 || !has_shape(dataset, sizes) ||
       (all.shuffled_ && filter_of(dataset, 0).kind != H5Z_FILTER_SHUFFLE) ||
       H5Pget_chunk(*dataset.storage, H5S_MAX_RANK, extents.data()) != std::ssize(shape)) {
     return std::nullopt;
   }
   all.chunk_shape_.assign(extents.begin(), extents.begin() + std::ssize(shape));
+  std::vector<std::size_t> firsts;
   std::vector<std::size_t> counts;
+  double unpacked_per_wanted = 1;
   for (std::size_t d = 0; d < shape.size(); ++d) {
     if (extents[d] == 0 || extents[d] > shape[d].size) return std::nullopt;
     all.chunk_values_ *= extents[d];
-    counts.push_back(ceil_div(shape[d].size, all.chunk_shape_[d]));
+    const std::size_t end = all.slab_.start[d] + all.slab_.count[d];
+    firsts.push_back(all.slab_.start[d] / extents[d]);
+    counts.push_back(ceil_div(end, all.chunk_shape_[d]) - firsts[d]);
+    if (d + 2 >= shape.size()) continue;
+    const std::size_t touched =
+        std::min<std::size_t>(counts[d] * extents[d], sizes[d] - firsts[d] * extents[d]);
+    unpacked_per_wanted *= static_cast<double>(touched) / static_cast<double>(all.slab_.count[d]);
   }
+  if (unpacked_per_wanted > 2) return std::nullopt;
 
   const std::size_t most_bytes = 2 * all.chunk_values_ * all.value_bytes_ + 1024;
   std::vector<std::size_t> index(shape.size());
   for (bool more = true; more; more = step_through(index, counts, index.size())) {
     Chunk& chunk = all.chunks_.emplace_back(Chunk{index, {}});
-    for (std::size_t d = 0; d < index.size(); ++d) chunk.origin[d] *= all.chunk_shape_[d];
+    for (std::size_t d = 0; d < index.size(); ++d) {
+      chunk.origin[d] = (firsts[d] + index[d]) * all.chunk_shape_[d];
+    }
     const Hdf5Extents origin = as_extents(chunk.origin);
     hsize_t bytes = 0;
     H5Dget_chunk_storage_size(*dataset.data, origin.data(), &bytes);
@@ -202,17 +212,21 @@ DeflatedChunks::Bytes DeflatedChunks::inflate(const Chunk& chunk) const {
 
 template <class Visit>
 void DeflatedChunks::for_each_row(const Chunk& chunk, const Visit& visit) const {
-  const std::size_t rank = shape_.size();
+  const std::size_t rank = chunk_shape_.size();
+  std::vector<std::size_t> first(rank);
   std::vector<std::size_t> inside(rank);  // a chunk at the edge is stored in full
-  for (std::size_t d = 0; d < rank; ++d)
-    inside[d] = std::min(chunk_shape_[d], shape_[d] - chunk.origin[d]);
+  for (std::size_t d = 0; d < rank; ++d) {
+    first[d] = std::max(chunk.origin[d], slab_.start[d]);
+    inside[d] =
+        std::min(chunk.origin[d] + chunk_shape_[d], slab_.start[d] + slab_.count[d]) - first[d];
+  }
   std::vector<std::size_t> index(rank);
   for (bool more = true; more; more = step_through(index, inside, rank - 1)) {
     std::size_t in_chunk = 0;
     std::size_t in_whole = 0;
     for (std::size_t d = 0; d < rank; ++d) {
-      in_chunk = in_chunk * chunk_shape_[d] + index[d];
-      in_whole = in_whole * shape_[d] + chunk.origin[d] + index[d];
+      in_chunk = in_chunk * chunk_shape_[d] + first[d] + index[d] - chunk.origin[d];
+      in_whole = in_whole * slab_.count[d] + first[d] + index[d] - slab_.start[d];
     }
     visit(in_chunk, in_whole, inside.back());
   }

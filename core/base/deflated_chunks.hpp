@@ -13,29 +13,28 @@
 
 namespace seiche {
 
-/// Whether the file compresses the variable, by any method. The file must not be open.
-bool is_compressed(const std::filesystem::path& path, const std::string& name);
-
-/// The chunks of one variable, in memory as the file holds them.
+/// The chunks of one variable, or those that meet a slab of it, in memory as the file holds them.
 class DeflatedChunks {
  public:
   /// Nothing unless the variable has this shape, holds floats, doubles or 16-bit integers in this
-  /// machine's byte order, and is written throughout by deflate, with or without shuffling. The
-  /// file must not be open.
+  /// machine's byte order, and is written throughout by deflate, with or without shuffling; nor
+  /// if most of what would be unpacked lies in records or levels outside the slab, for which
+  /// NetCDF's cache serves better.
   static std::optional<DeflatedChunks> fetch(const std::filesystem::path& path,
                                              const std::string& name,
-                                             const std::vector<NcDimension>& shape);
+                                             const std::vector<NcDimension>& shape,
+                                             const Slab& slab = {});
 
   std::size_t count() const { return chunks_.size(); }
 
-  // `whole` is the variable as stored, and threads may work on different chunks at once.
+  // `whole` is the slab as stored, and threads may work on different chunks at once.
 
   /// Fills one chunk's part of `whole`.
   void unpack(std::size_t chunk, std::span<double> whole) const;
   /// Takes that part into the chunk. A NaN leaves what the chunk holds.
   void pack(std::size_t chunk, std::span<const double> whole);
 
-  /// Writes the chunks that have changed to the file.
+  /// Writes the chunks that have changed to the file, which must not be open.
   void store() const;
 
  private:
@@ -47,7 +46,7 @@ class DeflatedChunks {
   };
 
   Bytes inflate(const Chunk& chunk) const;
-  /// Calls `visit(place in the chunk, place in the variable, length)` for each row of the chunk.
+  /// Calls `visit(place in the chunk, place in the slab, length)` for each row that they share.
   template <class Visit>
   void for_each_row(const Chunk& chunk, const Visit& visit) const;
   template <class T>
@@ -57,7 +56,7 @@ class DeflatedChunks {
 
   std::filesystem::path path_;
   std::string name_;
-  std::vector<std::size_t> shape_;
+  Slab slab_;
   std::vector<std::size_t> chunk_shape_;
   std::size_t chunk_values_ = 1;
   std::size_t value_bytes_ = 0;  // which tell the three types apart

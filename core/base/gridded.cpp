@@ -4,14 +4,26 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "core/base/deflated_chunks.hpp"
 #include "core/base/error.hpp"
 #include "core/base/stored_size.hpp"
 #include "core/base/text.hpp"
+#include "core/parallel/host_loops.hpp"
 
 namespace seiche {
 namespace {
 
 constexpr std::size_t longest_axis = std::size_t{1} << 28;
+constexpr std::size_t values_worth_sharing = 1 << 16;
+
+/// Calls body(begin, end) for runs of the items, which hold `values` together.
+template <class Body>
+void share_if_large(std::size_t items, std::size_t values, const Body& body) {
+  const std::size_t runs = std::min(items, values / values_worth_sharing);
+  if (runs < 2) return body(0, items);
+  for_each_on_host(static_cast<std::int64_t>(runs),
+                   [&](std::size_t run) { body(items * run / runs, items * (run + 1) / runs); });
+}
 
 GridAxis read_axis(const NcFile& file, const DimensionRole& known, bool keep_direction) {
   GridAxis axis{.name = known.dimension.name, .size = known.dimension.size};
@@ -64,7 +76,8 @@ std::optional<NcVariable> find_single_time(const NcFile& file) {
 
 GriddedVariable::GriddedVariable(const NcFile& file, const std::string& name,
                                  const GriddedOptions& options)
-    : variable_(options.member.empty() ? file.variable(name)
+    : path_(file.path()),
+      variable_(options.member.empty() ? file.variable(name)
                                        : file.variable(name).member(options.member)),
       coding_(variable_, options.units),
       roles_(find_axis_roles(file, variable_)) {
@@ -147,30 +160,42 @@ void GriddedVariable::reorder(const Ranges& ranges, std::span<double> values, bo
   if (same_order) return;
 
   const std::vector<double> source(values.begin(), values.end());
-  GlobalIndex ours = 0;
-  for (GlobalIndex t = 0; t < ranges[0].size(); ++t) {
-    for (GlobalIndex k = 0; k < ranges[1].size(); ++k) {
-      for (GlobalIndex j = 0; j < ranges[2].size(); ++j) {
-        GlobalIndex stored = origin + t * steps[0] + k * steps[1] + j * steps[2];
-        for (GlobalIndex i = 0; i < ranges[3].size(); ++i, ++ours, stored += steps[3]) {
-          values[to_file ? stored : ours] = source[to_file ? ours : stored];
-        }
+  const GlobalIndex length = ranges[3].size();
+  share_if_large(values.size() / length, values.size(), [&](GlobalIndex begin, GlobalIndex end) {
+    for (GlobalIndex row = begin; row < end; ++row) {
+      const GlobalIndex plane = row / ranges[2].size();
+      GlobalIndex stored = origin + plane / ranges[1].size() * steps[0] +
+                           plane % ranges[1].size() * steps[1] + row % ranges[2].size() * steps[2];
+      for (GlobalIndex ours = row * length; ours < (row + 1) * length; ++ours, stored += steps[3]) {
+        values[to_file ? stored : ours] = source[to_file ? ours : stored];
       }
     }
-  }
+  });
+}
+
+void GriddedVariable::read_slab(const Slab& slab, std::span<double> values) const {
+  const auto chunks =
+      values.size() >= values_worth_sharing && variable_.is_compressed()
+          ? DeflatedChunks::fetch(path_, variable_.name(), variable_.dimensions(), slab)
+          : std::nullopt;
+  if (!chunks) return variable_.read(values.data(), slab);
+  for_each_on_host(static_cast<std::int64_t>(chunks->count()),
+                   [&](std::size_t chunk) { chunks->unpack(chunk, values); });
 }
 
 void GriddedVariable::read(std::span<double> values, const GridWindow& window) const {
   if (values.size() != size(window)) throw std::logic_error("a window does not fit its buffer");
   if (values.empty()) return;
   const Ranges ranges = resolve(window);
-  variable_.read(values.data(), slab_of(ranges));
-  coding_.decode(values);
+  read_slab(slab_of(ranges), values);
+  share_if_large(values.size(), values.size(), [&](std::size_t begin, std::size_t end) {
+    coding_.decode(values.subspan(begin, end - begin));
+  });
   reorder(ranges, values, false);
 }
 
 std::vector<double> GriddedVariable::read(const GridWindow& window) const {
-  std::vector<double> values(size(window));
+  std::vector<double> values = large_vector<double>(variable_.where(), size(window));
   read(values, window);
   return values;
 }

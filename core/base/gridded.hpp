@@ -39,7 +39,8 @@ struct GridWindow {
 
 /// A variable seen as (time, z, y, x), x fastest, with ascending axes, unpacked, and NaN where
 /// values are missing, however the file stores it. An axis that it lacks has size 1. It is cheap
-/// to make, reads only the window asked for, and must not outlive its file.
+/// to make, reads only the window asked for, and must not outlive its file. All host threads share
+/// the work on a large window, so ask for many levels at once.
 class GriddedVariable {
  public:
   /// Throws InputError for dimensions, coordinates or units that cannot be understood.
@@ -81,6 +82,10 @@ class GriddedVariable {
   /// Moves values between the file's order and ours.
   void reorder(const Ranges& ranges, std::span<double> values, bool to_file) const;
 
+  /// As stored.
+  void read_slab(const Slab& slab, std::span<double> values) const;
+
+  std::filesystem::path path_;
   NcVariable variable_;
   ValueCoding coding_;
   AxisRoles roles_;

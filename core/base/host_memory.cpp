@@ -1,5 +1,6 @@
 #include "core/base/host_memory.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -8,6 +9,8 @@
 #include <limits>
 #include <optional>
 #include <string>
+
+#include "core/base/error.hpp"
 
 namespace seiche {
 namespace {
@@ -60,6 +63,24 @@ double free_host_memory() {
   return std::max(
       0.0, std::min({machine, free_in_control_groups(), free_under_limit(RLIMIT_AS, "VmSize:"),
                      free_under_limit(RLIMIT_DATA, "VmData:")}));
+}
+
+void require_free_memory(const std::string& what, double bytes, double (*free)()) {
+  constexpr double worth_asking = 64e6;
+  if (bytes < worth_asking) return;
+  if (const double available = free(); bytes > available) {
+    throw SystemError("out of memory: {} needs {} and {} are free; use more nodes or GPUs", what,
+                      format_bytes(bytes), format_bytes(available));
+  }
+}
+
+std::span<char> ask_for_huge_pages(void* data, std::size_t bytes) {
+  if (bytes < 2 * huge_page_bytes) return {};
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(data) % huge_page_bytes;
+  const std::span<char> pages(static_cast<char*>(data) + skipped,
+                              (bytes - skipped) / huge_page_bytes * huge_page_bytes);
+  madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
+  return pages;
 }
 
 }  // namespace seiche

@@ -101,6 +101,8 @@ class NcVariable {
     write(values.data(), slab);
   }
 
+  /// By any method.
+  bool is_compressed() const;
   /// Keeps the unpacked chunks of one record in memory, up to 2 GiB. Without this, a compressed
   /// chunk that spans several records is unpacked again for each.
   void cache_record_chunks() const;

@@ -1,4 +1,5 @@
 #include <netcdf.h>
+#include <netcdf_filter.h>
 
 #include <algorithm>
 #include <array>
@@ -110,6 +111,12 @@ void NcVariable::read_member(double* values, const Slab& slab) const {
 const NcVariable& NcVariable::skip_fill() const {
   check(nc_def_var_fill(file_, id_, NC_NOFILL, nullptr), Direction::write);
   return *this;
+}
+
+bool NcVariable::is_compressed() const {
+  std::size_t filters = 0;
+  nc_inq_var_filter_ids(file_, id_, &filters, nullptr);  // the classic formats have none
+  return filters > 0;
 }
 
 void NcVariable::cache_record_chunks() const {

@@ -1,7 +1,5 @@
 #include "core/layout/array.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -12,25 +10,17 @@
 namespace seiche::detail {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 using DeviceBytes = Kokkos::View<char*, Device, Kokkos::MemoryUnmanaged>;
 using HostBytes = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 
 }  // namespace
 
 void require_memory(const std::string& label, double bytes) {
-  if (bytes < 32.0 * huge_page) return;  // not worth asking
-  if (const double free = free_device_memory(); bytes > free) {
-    throw SystemError("out of memory: {} needs {} and {} are free; use more nodes or GPUs", label,
-                      format_bytes(bytes), format_bytes(free));
-  }
+  require_free_memory(label, bytes, free_device_memory);
 }
 
 void ask_for_huge_pages(void* data, std::size_t bytes) {
-  if (on_gpu || bytes < 2 * huge_page) return;
-  const std::size_t skipped = huge_page - reinterpret_cast<std::uintptr_t>(data) % huge_page;
-  madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / huge_page * huge_page,
-          MADV_HUGEPAGE);
+  if (!on_gpu) seiche::ask_for_huge_pages(data, bytes);
 }
 
 void clear_fresh_memory(void* data, std::size_t bytes) {

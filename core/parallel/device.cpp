@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <vector>
 
-#include "core/base/host_memory.hpp"
 #include "core/layout/pack.hpp"
 #include "core/parallel/host_threads.hpp"
 
@@ -72,13 +71,6 @@ double free_device_memory() {
 #else
   return free_host_memory();
 #endif
-}
-
-void require_host_memory(const std::string& what, double bytes) {
-  if (const double free = free_host_memory(); bytes > free) {
-    throw SystemError("out of memory: {} needs {} and {} are free; use more nodes", what,
-                      format_bytes(bytes), format_bytes(free));
-  }
 }
 
 }  // namespace seiche

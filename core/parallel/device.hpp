@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "core/base/host_memory.hpp"
 #include "core/parallel/mpi_session.hpp"
 
 namespace seiche {
@@ -30,9 +31,6 @@ bool device_is_gpu();
 
 /// Bytes that kernels could still allocate: on the GPU, or on this machine.
 double free_device_memory();
-
-/// Throws a SystemError that names `what` if this machine has fewer bytes free.
-void require_host_memory(const std::string& what, double bytes);
 
 /// The number of ranks that draw on that memory.
 int ranks_sharing_device();

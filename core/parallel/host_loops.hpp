@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/host_memory.hpp"
 #include "core/base/index.hpp"
 #include "core/parallel/host_threads.hpp"
 
@@ -49,7 +50,6 @@ void sort_on_host(std::vector<T>& items) {
 }
 
 namespace detail {
-void require_large_memory(const std::string& what, double bytes);
 void map_in_huge_pages(void* data, std::size_t bytes);
 }  // namespace detail
 
@@ -57,7 +57,7 @@ void map_in_huge_pages(void* data, std::size_t bytes);
 /// memory, and mapped in huge pages by all threads rather than by one page fault after another.
 template <class T>
 std::vector<T> large_vector(const std::string& what, std::size_t count) {
-  detail::require_large_memory(what, static_cast<double>(count) * sizeof(T));
+  require_host_memory(what, static_cast<double>(count) * sizeof(T));
   std::vector<T> items;
   items.reserve(count);
   detail::map_in_huge_pages(items.data(), count * sizeof(T));

@@ -30,10 +30,11 @@ MpiSession::MpiSession() {
   owner_ = running == 0;
   if (owner_) {
     if (!launched()) {
-      // Alone, Open MPI would still start a daemon and probe for networks, which takes 0.3 s.
+      // Alone, Open MPI would still start a daemon and probe for networks and devices: 0.4 s.
       setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
       setenv("OMPI_MCA_pml", "ob1", 0);
       setenv("OMPI_MCA_btl", "self", 0);
+      setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-cuda,-nvml,-gl", 0);
     }
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);

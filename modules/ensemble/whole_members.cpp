@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/base/deflated_chunks.hpp"
+#include "core/base/netcdf.hpp"
 #include "core/parallel/host_loops.hpp"
 #include "core/parallel/whole_variables.hpp"
 #include "modules/ensemble/fields.hpp"
@@ -46,7 +46,7 @@ bool WholeMembers::suit(const EnsembleSettings& settings, const Layout& layout,
                         std::size_t memory_bytes) {
   return sizeof(double) * largest_variable(layout) <= memory_bytes &&
          std::ranges::any_of(settings.variables, [&](const VariableSettings& variable) {
-           return is_compressed(settings.members[0], variable.name);
+           return NcFile::open(settings.members[0]).variable(variable.name).is_compressed();
          });
 }
 

@@ -6,7 +6,6 @@
 #include "core/base/error.hpp"
 #include "core/parallel/device.hpp"
 #include "core/parallel/host_loops.hpp"
-#include "core/parallel/whole_variables.hpp"
 #include "modules/variational/grid_files.hpp"
 #include "modules/variational/quantities.hpp"
 
@@ -103,21 +102,10 @@ void require_room_for_state(const Problem& problem, double columns) {
 void read_background(const BackgroundFile& file, const Region& region, Problem& problem) {
   require_room_for_state(problem, static_cast<double>(region.columns()));
   const GridWindow window = window_of(file, region, problem);
-  std::vector<WholeVariable> whole;  // all threads unpack these
-  {
-    const NcFile opened = NcFile::open(file.path);
-    for (Variable& variable : problem.variables) {
-      const GriddedVariable stored(opened, variable.name);
-      variable.background = large_vector<double>("the background", stored.size(window));
-      const bool reversed = stored.x().reversed || stored.y().reversed || stored.z().reversed;
-      if (reversed || stored.size(window) != stored.size()) {
-        stored.read(variable.background, window);
-      } else {
-        whole.push_back({file.path, variable.name, {}, variable.background});
-      }
-    }
+  const NcFile opened = NcFile::open(file.path);
+  for (Variable& variable : problem.variables) {
+    variable.background = GriddedVariable(opened, variable.name).read(window);
   }
-  read_whole(whole);
   if (file.mask) apply_mask(*file.mask, window, problem);
 }
 

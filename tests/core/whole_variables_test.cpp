@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/base/deflated_chunks.hpp"
+#include "core/base/gridded.hpp"
 #include "core/base/text.hpp"
 #include "tests/support/testing.hpp"
 
@@ -49,7 +50,7 @@ TEST(WholeVariables, NetcdfAndTheChunksReadWhatTheOtherWrote) {
   for (const nc_type type : {NC_FLOAT, NC_DOUBLE, NC_SHORT, NC_INT}) {
     for (const bool shuffle : {false, true}) {
       write_deflated(path, type, shuffle);
-      EXPECT_TRUE(is_compressed(path, "a"));
+      EXPECT_TRUE(NcFile::open(path).variable("a").is_compressed());
       EXPECT_EQ(is_fetched(path), type != NC_INT);
       std::vector<double> values(whole_size);
       const std::array whole{WholeVariable{path, "a", "m", values}};
@@ -61,6 +62,57 @@ TEST(WholeVariables, NetcdfAndTheChunksReadWhatTheOtherWrote) {
       write_whole(whole);
       const std::vector<int> stored = NcFile::open(path).variable("a").read<int>();
       for (int i = 0; i < std::ssize(stored); ++i) EXPECT_EQ(stored[i], i < 14 ? i : -3 * i);
+    }
+  }
+}
+
+TEST(WholeVariables, EverySlabIsCutFromItsChunksWhileTheFileIsOpen) {
+  const testing::ScratchFolder folder;
+  const auto path = folder.path() / "a.nc";
+  write_deflated(path, NC_FLOAT, true);
+  const NcFile file = NcFile::open(path);
+  const NcVariable variable = file.variable("a");
+  for (std::size_t first = 0; first < whole_size; ++first) {
+    for (std::size_t last = first; last < whole_size; ++last) {
+      if (last % 7 < first % 7) continue;
+      const Slab slab{{first / 7, first % 7}, {last / 7 - first / 7 + 1, last % 7 - first % 7 + 1}};
+      const auto chunks = DeflatedChunks::fetch(path, "a", variable.dimensions(), slab);
+      ASSERT_TRUE(chunks);
+      std::vector<double> values(variable.size(slab), -1);
+      for (std::size_t chunk = 0; chunk < chunks->count(); ++chunk) chunks->unpack(chunk, values);
+      ASSERT_EQ(values, variable.read<double>(slab));
+    }
+  }
+}
+
+TEST(WholeVariables, ThreadsShareALargeWindowOfAGriddedVariable) {
+  const testing::ScratchFolder folder;
+  const auto path = folder.path() / "a.nc";
+  const std::array<std::size_t, 3> shape{6, 210, 301};
+  const std::array<std::size_t, 3> chunk{2, 64, 100};
+  std::vector<double> stored(shape[0] * shape[1] * shape[2]);
+  std::iota(stored.begin(), stored.end(), 0);
+  int id = 0;
+  int variable = 0;
+  std::array<int, 3> dimensions{};
+  nc_create(path.c_str(), NC_NETCDF4, &id);
+  for (int d = 0; d < 3; ++d)
+    nc_def_dim(id, std::array{"z", "x", "y"}[d], shape[d], &dimensions[d]);
+  nc_def_var(id, "a", NC_FLOAT, 3, dimensions.data(), &variable);
+  nc_def_var_chunking(id, variable, NC_CHUNKED, chunk.data());
+  nc_def_var_deflate(id, variable, 1, 1, 1);
+  nc_put_att_text(id, variable, "units", 2, "km");
+  nc_put_var_double(id, variable, stored.data());
+  ASSERT_EQ(nc_close(id), NC_NOERR);
+
+  const NcFile file = NcFile::open(path);
+  const std::vector<double> values =
+      GriddedVariable(file, "a", {.units = "m"})
+          .read({.z = IndexRange{1, 6}, .y = IndexRange{7, 301}, .x = IndexRange{65, 200}});
+  auto next = values.begin();
+  for (int k = 1; k < 6; ++k) {
+    for (int j = 7; j < 301; ++j) {
+      for (int i = 65; i < 200; ++i) ASSERT_EQ(*next++, 1000.0 * ((k * 210 + i) * 301 + j));
     }
   }
 }
