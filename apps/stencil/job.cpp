@@ -96,7 +96,7 @@ Axis slowest_axis(const GriddedVariable& variable) {
 /// Fills `box` of a field from the points that lie `shift` further on in the file.
 template <class T>
 void read_own_part(const NcFile& file, const JobInput& input, Offset shift, Box box,
-                   Field<T>& field, std::vector<double>& scratch) {
+                   Field<T>& field, std::vector<double>& values) {
   const GriddedVariable variable = open_field(file, input);
   // Thin slabs stay in the processor's cache, but threads can only share many compressed chunks.
   const std::int64_t points_at_once = variable.variable().is_compressed() ? box.points() : 1 << 18;
@@ -105,9 +105,8 @@ void read_own_part(const NcFile& file, const JobInput& input, Offset shift, Box 
   for (Box slab = box; slab.low.*axis < box.high.*axis; slab.low.*axis = slab.high.*axis) {
     slab.high.*axis = std::min(box.high.*axis, slab.low.*axis + thickness);
     const auto points = static_cast<std::size_t>(slab.points());
-    if (scratch.size() < points)
-      scratch = large_vector<double>("the field " + input.variable, points);
-    const std::span<double> values(scratch.data(), points);
+    if (values.capacity() < points) values = large_vector<double>(input.variable, points);
+    values.resize(points);
     const auto [low, high] = grown(slab, {shift, shift});
     variable.read(values, {.z = IndexRange{low.k, high.k},
                            .y = IndexRange{low.j, high.j},

@@ -11,15 +11,19 @@ namespace {
 
 constexpr std::string_view separators = "\t;,| ";
 constexpr std::size_t max_title_lines = 1000;
+constexpr std::size_t max_lines_in_a_row = 100;
 
 /// Cuts a line at the separators outside quotes. A blank separator stands for any run of blanks.
-void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+/// False if a quote is left open.
+bool split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
   cells.clear();
   std::size_t begin = 0;
   bool quoted = false;
   for (std::size_t i = 0; i <= line.size(); ++i) {
     if (i < line.size()) {
-      if (line[i] == '"') quoted = !quoted;
+      // In a cell that does not begin with one, a quote is a letter, as in 5" pipe.
+      if (line[i] == '"' && trim(line.substr(begin, i + 1 - begin)).starts_with('"'))
+        quoted = !quoted;
       if (quoted || (line[i] != separator && (separator != ' ' || line[i] != '\t'))) continue;
     }
     std::string_view cell = trim(line.substr(begin, i - begin));
@@ -31,6 +35,7 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
     cells.push_back(cell);
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return !quoted;
 }
 
 /// A row that begins with a spreadsheet's error value is data, and must not be dropped unseen.
@@ -105,12 +110,18 @@ Table::Table(const std::filesystem::path& path, std::vector<Column> columns, Hea
 
   std::vector<std::string_view> cells;
   while (!rest.empty() && (width_ > 0 || header == Header::optional)) {
-    const std::string_view line = take_line(rest);
-    ++line_number;
+    std::string_view line = take_line(rest);
+    const std::size_t first_line = ++line_number;
     if (trim(line).empty() || is_comment(trim(line))) continue;
     if (width_ == 0 && !take_headerless_row(line, layouts)) break;
-    split_cells(line, separator_, cells);
-    if (!cells.empty()) add_row(cells, line_number);
+    while (!split_cells(line, separator_, cells)) {
+      if (rest.empty() || ++line_number >= first_line + max_lines_in_a_row) {
+        throw InputError("{}:{}: a quote is not closed; add the other, or remove it", path_,
+                         first_line);
+      }
+      line = {line.begin(), take_line(rest).end()};
+    }
+    if (!cells.empty()) add_row(cells, first_line);
   }
   if (width_ == 0) {
     std::vector<std::string> names;

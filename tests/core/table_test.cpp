@@ -27,6 +27,7 @@ TEST(Table, ReadsFilesAsPeopleSaveThem) {
            "Survey of 2020, north\n\n\"Station\"\t\"z (m)\"\n\"A\"\t+1.5\n\nB\t-2D3\n",
            "# name z\nA   1.5\n# moved\n  B\t\u22122000\n",
            "z,note,name,\r1.5,\"wet, cold\",A,\r-2e3,,B,\r",
+           "name,note,z\nA,\"two \"\"wet\"\",\r\n\n# lines\",1.5\nB,5\" pipe,-2000\n",
            "A,1.5\nB,-2000\n",
        }) {
     EXPECT_EQ(read_heights(content), (Rows{{"A", 1.5}, {"B", -2000}})) << content;
@@ -41,6 +42,7 @@ TEST(Table, NamesWhatItCannotRead) {
   EXPECT_TRUE(refuses("name;z\nA;0,5\nB;1.500\n", {"t.csv:3", "thousands"}));
   EXPECT_TRUE(refuses("name;z\nA;600\nB;1.500\n", {"t.csv:3", "thousands"}));
   EXPECT_TRUE(refuses("name,z\nA,1,5\n", {"t.csv:2", "3 cells"}));
+  EXPECT_TRUE(refuses("name,z\n\"A,1\nB,2\n", {"t.csv:2", "quote is not closed"}));
   EXPECT_TRUE(refuses("name,z\nA,\n", {"t.csv:2", "finite"}));
   EXPECT_TRUE(refuses("name,z [km]\nA,1\n", {"z [km]", "must be in m"}));
   EXPECT_TRUE(refuses("name,height\nA,1\n", {"no line names the columns name, z"}));
