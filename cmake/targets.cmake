@@ -110,6 +110,25 @@ function(seiche_benchmarks name)
   endif()
 endfunction()
 
+# seiche_add_test(NAME [RANKS count] [ENVIRONMENT name=value...] COMMAND word...)
+#
+# Tests may run as root, on fewer cores than they have ranks and threads. Open MPI's jobs race to
+# make and remove their common folder, so each test has its own. MPI leaks by design.
+function(seiche_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" RANKS "ENVIRONMENT;COMMAND")
+  if(arg_RANKS)
+    string(APPEND name /${arg_RANKS}_ranks)
+    list(PREPEND arg_COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${arg_RANKS})
+  endif()
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  string(MD5 unique "${PROJECT_BINARY_DIR}/${name}")
+  set(environment ${arg_ENVIRONMENT} OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+      OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+      OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+      OMPI_MCA_orte_top_session_dir=/tmp/ompi.${unique} ASAN_OPTIONS=detect_leaks=0)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 3600)
+endfunction()
+
 # seiche_test(NAME SOURCES file... USES target... [RANKS count...])
 #
 # Defines the GoogleTest program test-NAME. All its tests run on one rank; suites whose names begin
@@ -120,15 +139,11 @@ function(seiche_test name)
   target_link_libraries(test-${name} PRIVATE ${arg_USES} seiche_testing)
   target_compile_options(test-${name} PRIVATE ${SEICHE_TEST_OPTIONS})
   seiche_precompile(test-${name} test)
-  set(tests ${name})
-  add_test(NAME ${name} COMMAND test-${name} --gtest_brief=1)
+  seiche_add_test(${name} COMMAND test-${name} --gtest_brief=1)
   foreach(ranks IN LISTS arg_RANKS)
-    list(APPEND tests ${name}/${ranks}_ranks)
-    add_test(NAME ${name}/${ranks}_ranks
-             COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks}
-                     $<TARGET_FILE:test-${name}> --gtest_brief=1 --gtest_filter=Parallel*)
+    seiche_add_test(${name} RANKS ${ranks}
+                    COMMAND $<TARGET_FILE:test-${name}> --gtest_brief=1 --gtest_filter=Parallel*)
   endforeach()
-  set_tests_properties(${tests} PROPERTIES ENVIRONMENT "${SEICHE_TEST_ENVIRONMENT}" TIMEOUT 1200)
 endfunction()
 
 # seiche_fuzzer(NAME USES target...) defines fuzz-NAME from the current folder's fuzz.cpp.
@@ -141,25 +156,19 @@ function(seiche_fuzzer name)
   target_link_libraries(fuzz-${name} PRIVATE ${arg_USES} seiche_fuzzing)
   target_compile_options(fuzz-${name} PRIVATE ${SEICHE_TEST_OPTIONS})
   if(NOT SEICHE_FUZZ)
-    add_test(NAME ${name}/damaged_files COMMAND fuzz-${name})
-    set_tests_properties(${name}/damaged_files PROPERTIES ENVIRONMENT "${SEICHE_TEST_ENVIRONMENT}")
+    seiche_add_test(${name}/damaged_files COMMAND fuzz-${name})
   endif()
 endfunction()
 
 # seiche_python_tests(NAME [FILE]) runs pytest on the current folder, or on one file in it, whose
 # tests drive executables.
 function(seiche_python_tests name)
-  add_test(NAME ${name}/executable
-           COMMAND "${SEICHE_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}")
-  set(backend $<IF:$<BOOL:${SEICHE_CHECKED}>,checked,${SEICHE_BACKEND}>)
-  set_tests_properties(${name}/executable PROPERTIES TIMEOUT 3600 ENVIRONMENT
-    "${SEICHE_TEST_ENVIRONMENT};SEICHE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};SEICHE_BACKEND=${backend}")
+  seiche_add_test(${name}/executable
+    COMMAND "${SEICHE_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}"
+    ENVIRONMENT "SEICHE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+                SEICHE_BACKEND=$<IF:$<BOOL:${SEICHE_CHECKED}>,checked,${SEICHE_BACKEND}>)
 endfunction()
 
-# Tests may run as root, on fewer cores than they have ranks and threads. MPI leaks by design.
-set(SEICHE_TEST_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-    OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive ASAN_OPTIONS=detect_leaks=0)
 if(SEICHE_TESTS)
   find_package(GTest REQUIRED)
   find_package(benchmark REQUIRED)

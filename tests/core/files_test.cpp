@@ -1,6 +1,7 @@
 #include "core/base/host_memory.hpp"
 #include "core/base/netcdf.hpp"
 #include "core/parallel/context.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche {
@@ -57,8 +58,9 @@ TEST(NetCdf, ReadsMoreThan2GiBAtOnce) {
   file.add_variable("a", NcType::float64, {"entry"})
       .write(std::vector{3.0, 4.0}, {{count - 2}, {2}});
   file.close();
-  const auto values = NcFile::open(scratch.path() / "long.nc").variable("a").read<double>();
-  ASSERT_EQ(values.size(), count);
+  std::vector<double> values = large_vector<double>("values", count);
+  values[count - 3] = 1;
+  NcFile::open(scratch.path() / "long.nc").variable("a").read(values.data());
   EXPECT_EQ(values[count - 3], 0);
   EXPECT_EQ(values.back(), 4);
 }

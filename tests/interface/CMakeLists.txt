@@ -1,9 +1,6 @@
 function(seiche_interface_test name program)
   foreach(ranks IN LISTS ARGN)
-    add_test(NAME interface/${name}/${ranks}_ranks
-             COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}>)
-    set_tests_properties(interface/${name}/${ranks}_ranks PROPERTIES
-      ENVIRONMENT "${SEICHE_TEST_ENVIRONMENT}" TIMEOUT 120)
+    seiche_add_test(interface/${name} RANKS ${ranks} COMMAND $<TARGET_FILE:${program}>)
   endforeach()
 endfunction()
 

@@ -116,7 +116,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=title)
 def test_links(page):
-    for link in re.findall(r"\]\(([^):]*)\)", BLOCK.sub("", page.read_text())):
+    prose = re.sub("`[^`]*`", "", BLOCK.sub("", page.read_text()))
+    for link in re.findall(r"\]\(([^):]*)\)", prose):
         name, _, anchor = link.partition("#")
         target = page.parent / name if name else page
         assert target.exists(), link
