@@ -5,7 +5,7 @@ int main(int argc, char** argv) {
   return seiche::run(
       argc, argv,
       {"seiche-atmos",
-       "Runs a dry compressible atmosphere, or rotating shallow water.",
+       "Runs a dry compressible atmosphere, or rotating shallow water",
        {{"run", "Run the model and write history.nc", seiche::atmosphere::run_simulation},
         {"check", "Check the run file and print the plan", seiche::atmosphere::check_simulation}}});
 }

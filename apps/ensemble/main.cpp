@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   return seiche::run(
       argc, argv,
       {"seiche-enkf",
-       "Ensemble Kalman filters that work on a model's own NetCDF files.",
+       "Ensemble Kalman filters that work on a model's own NetCDF files",
        {{"run", "Assimilate observations into an ensemble", run_analysis},
         {"check", "Validate the inputs and say what a run would do", check_analysis},
         {"twin", "Cycle a filter on Lorenz-96 or shallow water against a known truth", twin}}});

@@ -85,7 +85,7 @@ int main(int argc, char** argv) {
   return seiche::run(
       argc, argv,
       {"seiche-stencil",
-       "Applies one operator of the stencil library to the fields of a NetCDF file.",
+       "Applies one operator of the stencil library to the fields of a NetCDF file",
        {{"run", "Apply the operator and write result.nc", seiche::stencil::run_command},
         {"check", "Check the run file and the fields' shapes", seiche::stencil::check_command}}});
 }

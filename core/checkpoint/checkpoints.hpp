@@ -72,10 +72,8 @@ class Checkpoints {
   /// Whether to write one now that a step has led from one simulated time to the other: because
   /// an interval has ended, or because SIGTERM or SIGUSR1 has arrived.
   bool due(double time_before, double time_after);
-  /// Whether due() has seen the signal.
-  bool stopping() const { return stopping_; }
 
-  /// Writes the next checkpoint and deletes the oldest. If the run is stopping, it then throws a
+  /// Writes the next checkpoint and deletes the oldest. If due() has seen a signal, it then throws a
   /// SystemError that tells the user how to go on.
   void write(const std::function<void(const CheckpointWriter&)>& contents);
 
