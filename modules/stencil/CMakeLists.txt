@@ -14,4 +14,4 @@ seiche_library(stencil
 )
 # Stencils are planned by constant evaluation, which Clang cuts short by default.
 target_compile_options(seiche_stencil PUBLIC
-  "$<$<CXX_COMPILER_ID:Clang,AppleClang,IntelLLVM>:-fconstexpr-steps=50000000>")
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang,IntelLLVM>:-fconstexpr-steps=50000000>")
