@@ -26,6 +26,7 @@ seiche_library(tomography
     decomposition/damping_operator.cpp
     decomposition/row_relay.cpp
     solve.cpp
+    solver/interleaved.cpp
     solver/linear_operator.cpp
     solver/lsqr.cpp
     solver/vectors.cpp

@@ -1,8 +1,11 @@
 #include "modules/tomography/damped_system.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
+
+#include "modules/tomography/solver/interleaved.hpp"
 
 namespace seiche::tomography {
 namespace {
@@ -92,6 +95,29 @@ LeastSquares DampedSystem::least_squares(int member) const {
   return problem;
 }
 
+double* DampedSystem::owned_u(int width) const {
+  return relayed_u_.data() + relay_->owned_slots().begin * width;
+}
+
+void DampedSystem::gather_residuals(std::span<Bidiagonalisation* const> processes, int width) {
+  const auto is_resident = [](const Bidiagonalisation* process, const Vector& u) {
+    return process->u.data() == u.data();
+  };
+  if (std::ranges::equal(processes, residents_, is_resident)) return;
+  for (std::size_t k = 0; k < residents_.size(); ++k) {
+    update_vector(owned_u(resident_width_) + k, resident_width_, residents_[k].data(),
+                  std::ssize(data_), {});
+  }
+  residents_.clear();
+  resident_width_ = width;
+  SystemVectors us;
+  for (std::size_t k = 0; k < processes.size(); ++k) {
+    us.of[k] = processes[k]->u.data();
+    if (!on_gpu) residents_.push_back(processes[k]->u);
+  }
+  interleave(us, owned_u(width), width, std::ssize(data_));
+}
+
 const double* DampedSystem::collect_rows(int width) {
   relay_->collect(relayed_y_.data(), width);
   return relayed_y_.data() + relay_->owned_slots().begin * width;
@@ -130,16 +156,13 @@ void DampedSystem::advance(std::span<Bidiagonalisation* const> processes) {
   const int width = directions.width();
   std::vector<Entries<double>> partials;
   std::vector<Entries<double>> new_vs;
-  SystemVectors us;
-  const bool in_place = count == 1 && comm().size() == 1;
-  double* const owned_u = relayed_u_.data() + relay_->owned_slots().begin * width;
   for (int k = 0; k < count; ++k) {
     partials.push_back({penalties_transposed(*processes[k], k)});
     new_vs.push_back({processes[k]->v.data()});
     directions.of[k] = processes[k]->direction(partials.back().data);
-    us.of[k] = processes[k]->u.data();
   }
-  if (!in_place) interleave(us, owned_u, width, std::ssize(data_));
+  const bool in_place = on_gpu && count == 1 && comm().size() == 1;
+  if (!in_place) gather_residuals(processes, width);
 
   // The halo of D travels while the rows of K are relayed.
   std::optional<Exchange<double>::Pending> halo;
@@ -154,11 +177,13 @@ void DampedSystem::advance(std::span<Bidiagonalisation* const> processes) {
   if (halo) halo->finish();
 
   const int blocks = 1 + static_cast<int>(penalties_.size());
+  std::array<Update, max_sweep_width> updates;
+  updates.fill({0, 0});  // or the padding would grow without bound
   for (int k = 0; k < count; ++k) {
     Bidiagonalisation& process = *processes[k];
     process.alpha = std::sqrt(alpha_squares[k]);
-    const Update update = process.residual_update(sums() + k * blocks);
-    update_vector(owned_y + k, width, process.u.data(), std::ssize(data_), update);
+    const Update update = updates[k] = process.residual_update(sums() + k * blocks);
+    if (on_gpu) update_vector(owned_y + k, width, process.u.data(), std::ssize(data_), update);
     double* square_sum = update.square_sum;
     for (const Penalty& penalty : penalties_) {
       penalty.matrix.multiply(
@@ -166,6 +191,7 @@ void DampedSystem::advance(std::span<Bidiagonalisation* const> processes) {
           {update.scale * penalty.weights[process.member], update.keep, ++square_sum});
     }
   }
+  if (!on_gpu) update_interleaved(owned_y, owned_u(width), width, std::ssize(data_), updates);
   const std::vector<double> squares = read_sums(count * blocks);
   for (int k = 0; k < count; ++k) {
     const auto first = squares.begin() + k * blocks;

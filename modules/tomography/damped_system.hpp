@@ -42,6 +42,9 @@ class DampedSystem final : public OperatorFamily {
 
   void add_penalty(const Partition& partition, DampingRows rows, std::vector<double> weights);
   Vector make_metric(int member) const;
+  double* owned_u(int width) const;
+  /// Puts the processes' rows of K into `relayed_u_`, unless they are there.
+  void gather_residuals(std::span<Bidiagonalisation* const> processes, int width);
   /// After a sweep, returns the owned rows of K v as (row, system).
   const double* collect_rows(int width);
   const double* kernel_product(const Vector& x);
@@ -62,6 +65,10 @@ class DampedSystem final : public OperatorFamily {
   std::vector<Penalty> penalties_;  // only the first may have ghosts
   Vector relayed_u_;
   Vector relayed_y_;
+  /// On a CPU, K's rows of these u are updated in `relayed_u_` alone, and return to them only when
+  /// other processes come to iterate.
+  std::vector<Vector> residents_;
+  int resident_width_ = 0;
   std::vector<Vector> partials_;
 };
 

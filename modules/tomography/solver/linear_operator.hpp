@@ -52,6 +52,7 @@ class OperatorFamily {
   virtual void add_product(int member, double scale, const Vector& x, const Vector& y) = 0;
 
   /// One step for each of at most max_sweep_width processes: v and alpha, then u and beta.
+  /// Between steps the family may keep a part of u elsewhere, so nothing else may use it.
   virtual void advance(std::span<Bidiagonalisation* const> processes) = 0;
 
   /// Over all ranks, of the first `count` values.

@@ -1,6 +1,7 @@
 #include "modules/tomography/solver/vectors.hpp"
 
 #include "core/base/index.hpp"
+#include "modules/tomography/solver/interleaved.hpp"
 #include "modules/tomography/solver/runs.hpp"
 
 namespace seiche::tomography {
@@ -81,6 +82,7 @@ void finish_directions(const Directions& directions, double* shared, std::int64_
                        double* square_sums) {
   const int width = directions.width();
   if (width == 1) return finish_one(directions.of[0], shared, count, square_sums);
+  if (!on_gpu) return finish_interleaved(directions, shared, count, square_sums);
   for_each_index(
       "seiche::tomography::finish_directions", count, KOKKOS_LAMBDA(std::int64_t j) {
         SEICHE_UNROLL

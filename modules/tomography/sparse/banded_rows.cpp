@@ -57,6 +57,14 @@ SEICHE_INLINE void multiply_band(const Band& band, const Term* terms, const doub
   }
 }
 
+/// Fetches what later bands will need of a vector. Its use starts and stops with each band, which
+/// a CPU does not follow on its own.
+SEICHE_INLINE void prefetch_beyond(const double* values, int count) {
+  constexpr int line = 8;  // values in a cache line
+  constexpr int lead = 256;
+  for (int i = 0; i < count; i += line) prefetch(values + i + lead);
+}
+
 class BandedRows final : public RowMatrix {
  public:
   BandedRows(std::vector<Band> bands, const std::vector<Term>& terms)
@@ -84,6 +92,10 @@ class BandedRows final : public RowMatrix {
       double sums[lane_capacity];
       if (on_gpu && update.keep != 0)
         part.for_each([&](int /*k*/, int i) { prefetch_on_gpu(rows + i); });
+      if (!on_gpu && band.terms > 0) {
+        prefetch_beyond(rows, band.rows);
+        prefetch_beyond(x + terms[band.first_term + band.terms - 1].column, band.rows);
+      }
       if (band.rows >= pack_width<double>) {
         multiply_band<pack_width<double>>(band, terms, x, lane, sums);
       } else {

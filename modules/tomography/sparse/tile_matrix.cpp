@@ -114,9 +114,10 @@ void TileMatrix::product_part(const double* x, double* y, std::int64_t part) con
       }
       SEICHE_UNROLL
       for (int k = 0; k < strands; ++k) {
-        const TilePlace place = places[first + k];
-        const double* const factor = factors + (Transposed ? place.row : place.column) * Width;
-        double* const sum = sums + (Transposed ? place.column : place.row) * Width;
+        const std::size_t row = places[first + k].row;
+        const std::size_t column = places[first + k].column;
+        const double* const factor = factors + (Transposed ? row : column) * Width;
+        double* const sum = sums + (Transposed ? column : row) * Width;
         for (int l = 0; l < Width; l += lanes) {
           store(sum + l,
                 load<double, lanes>(sum + l) + values[first + k] * load<double, lanes>(factor + l));
