@@ -14,6 +14,7 @@ seiche_library(tomography
     problem.cpp
     rays/first_arrival.cpp
     rays/model_grid.cpp
+    rays/pick_order.cpp
     rays/quantity_table.cpp
     rays/ray_kernel.cpp
     rays/ray_tracer.cpp

@@ -5,8 +5,10 @@
 #include <numeric>
 
 #include "core/parallel/device.hpp"
+#include "core/parallel/host_loops.hpp"
 #include "modules/tomography/files/matrix_file.hpp"
 #include "modules/tomography/files/vector_file.hpp"
+#include "modules/tomography/rays/pick_order.hpp"
 #include "modules/tomography/rays/ray_kernel.hpp"
 
 namespace seiche::tomography {
@@ -14,6 +16,21 @@ namespace {
 
 std::vector<double> part_of(const std::vector<double>& whole, IndexRange range) {
   return {whole.begin() + range.begin, whole.begin() + range.end};
+}
+
+/// The items at these places.
+template <class T>
+std::vector<T> taken(const std::vector<T>& items, std::span<const std::int32_t> places) {
+  std::vector<T> result(places.size());
+  for_each_item_on_host(places.size(), [&](std::size_t k) { result[k] = items[places[k]]; });
+  return result;
+}
+
+/// Undoes taken(), for a permutation.
+std::vector<double> put_back(std::span<const double> values, std::span<const std::int32_t> places) {
+  std::vector<double> result(places.size());
+  for_each_item_on_host(places.size(), [&](std::size_t k) { result[places[k]] = values[k]; });
+  return result;
 }
 
 /// A mistake in units, or S picks in a model for P, makes most times wrong by far more than any
@@ -37,7 +54,8 @@ void require_plausible_times(const RaySettings& settings, std::span<const Pick> 
   }
 }
 
-void record_coverage(const Communicator& comm, const ColumnMatrix& kernel, RayFacts& facts) {
+void record_coverage(const Communicator& comm, const ModelGrid& grid, const ColumnMatrix& kernel,
+                     RayFacts& facts) {
   std::vector<double> hits(kernel.columns());
   std::vector<double> time(kernel.columns());
   kernel.for_each_column([&](GlobalIndex j, SparseColumn column) {
@@ -46,18 +64,22 @@ void record_coverage(const Communicator& comm, const ColumnMatrix& kernel, RayFa
   });
   facts.hits = comm.gather(hits);
   facts.ray_time = comm.gather(time);
+  if (!comm.is_root()) return;
+  facts.hits = grid.to_file_order(facts.hits);
+  facts.ray_time = grid.to_file_order(facts.ray_time);
 }
 
 /// Fills in the kernel and the facts beside the profile, among them every rank's copy of the
 /// delays.
-void trace_problem(const Communicator& comm, const Settings& settings, std::span<const Pick> picks,
+void trace_problem(const Communicator& comm, const Settings& settings,
+                   const std::vector<Pick>& picks, std::span<const std::int32_t> order,
                    Problem& problem) {
   const RaySettings& rays = *settings.rays;
   RayFacts& facts = problem.rays.value();
-  TracedRays traced = trace_rays(rays.grid, facts.profile, picks,
+  TracedRays traced = trace_rays(rays.grid, facts.profile, taken(picks, order),
                                  even_share(std::ssize(picks), comm.size(), comm.rank()));
-  facts.reference_times = comm.concatenate(traced.times);
-  const std::vector<double> inside = comm.concatenate(traced.times_inside);
+  facts.reference_times = put_back(comm.concatenate(traced.times), order);
+  const std::vector<double> inside = put_back(comm.concatenate(traced.times_inside), order);
   for (std::size_t k = 0; k < picks.size(); ++k) {
     facts.rays_outside += inside[k] == 0 ? 1 : 0;
     facts.rays_leaving += inside[k] > 0 && inside[k] < 0.999 * facts.reference_times[k] ? 1 : 0;
@@ -69,8 +91,10 @@ void trace_problem(const Communicator& comm, const Settings& settings, std::span
 
   facts.delays.resize(picks.size());
   if (rays.checkerboard) {
-    facts.checkerboard = checkerboard(rays.grid, *rays.checkerboard, rays.checkerboard_amplitude);
-    facts.delays = traced.kernel.times(facts.checkerboard);
+    const std::vector<double> pattern =
+        checkerboard(rays.grid, *rays.checkerboard, rays.checkerboard_amplitude);
+    facts.checkerboard = rays.grid.to_file_order(pattern);
+    facts.delays = put_back(traced.kernel.times(pattern), order);
     comm.reduce(facts.delays, Communicator::Reduction::sum);
   } else {
     require_plausible_times(rays, picks, facts.reference_times);
@@ -78,7 +102,7 @@ void trace_problem(const Communicator& comm, const Settings& settings, std::span
                            &Pick::time);
   }
   problem.kernel = distribute_columns(comm, std::move(traced.kernel), settings.column_cost);
-  record_coverage(comm, problem.kernel.local, facts);
+  record_coverage(comm, rays.grid, problem.kernel.local, facts);
 }
 
 /// The factor of each row; empty if all are one.
@@ -105,7 +129,12 @@ DampingRows make_damping(const Communicator& comm, const Settings& settings,
                          const DistributedMatrix& kernel) {
   const IndexRange columns = kernel.partition.share(comm.rank());
   if (!settings.damping_matrix.empty()) {
-    return split_into_rows(comm, read_matrix(comm, settings.damping_matrix, default_column_cost));
+    DampingRows rows =
+        split_into_rows(comm, read_matrix(comm, settings.damping_matrix, default_column_cost));
+    if (const auto& rays = settings.rays) {
+      rows.transpose.permute_rows(std::bind_front(&ModelGrid::number_from_file, &rays->grid));
+    }
+    return rows;
   }
   if (!settings.rays) return identity_rows(kernel.size.columns, columns);
   return smoothing_rows(settings.rays->grid, settings.rays->vertical_smoothing, columns);
@@ -200,15 +229,18 @@ Problem read_problem(const Communicator& comm, const Settings& settings,
   }
   std::vector<double> data;
   if (!settings.rays) data = read_vector(comm, settings.data, size.rows, rows_name);
-  const std::vector<double> factors = read_row_factors(comm, settings, picks, size.rows, rows_name);
+  std::vector<double> factors = read_row_factors(comm, settings, picks, size.rows, rows_name);
   if (!settings.starting_model.empty()) {
     problem.start = read_vector(comm, settings.starting_model, size.columns, columns_name);
   }
 
   if (settings.rays) {
     enter_phase("tracing");
-    trace_problem(comm, settings, picks, problem);
-    data = problem.rays->delays;
+    const std::vector<std::int32_t> order = order_picks(settings.rays->grid, picks);
+    trace_problem(comm, settings, picks, order, problem);
+    data = taken(problem.rays->delays, order);
+    if (!factors.empty()) factors = taken(factors, order);
+    if (problem.start) problem.start = settings.rays->grid.from_file_order(*problem.start);
   } else {
     problem.kernel = read_matrix(comm, settings.matrix, settings.column_cost);
   }

@@ -9,7 +9,8 @@
 
 namespace seiche::tomography {
 
-/// What tracing tells about the picks and the cells. Only the root has `hits` and `ray_time`.
+/// What tracing tells about the picks and the cells, both in the order of the files. Only the root
+/// has `hits` and `ray_time`.
 struct RayFacts {
   VelocityProfile profile;
   std::vector<double> reference_times;  ///< (pick), s
@@ -22,6 +23,7 @@ struct RayFacts {
 };
 
 /// min |K x - d|^2 + weight^2 |D x|^2 + damp^2 |x|^2, on the host. K and d carry the data weights.
+/// With rays, the rows follow order_picks() and the columns the grid's cell numbers.
 struct Problem {
   DistributedMatrix kernel;
   /// This rank's even_share of d.

@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <random>
 
+#include "modules/tomography/decomposition/forecast.hpp"
+#include "modules/tomography/rays/pick_order.hpp"
 #include "modules/tomography/rays/ray_kernel.hpp"
 #include "tests/support/testing.hpp"
 #include "tests/tomography/support.hpp"
@@ -111,6 +114,27 @@ TEST(RayKernel, CrossesTheDateLine) {
   for (const double time : {regional[0], regional[1], global[0], global[3]}) {
     EXPECT_NEAR(time / half, 1, 1e-5);
   }
+}
+
+TEST(PickOrder, LeavesFewRowsToExchange) {
+  const ModelGrid grid{Geometry::flat, {{{0, 20e3, 20}, {0, 100e3, 100}, {0, 4e3, 4}}}, 1};
+  std::mt19937 engine(1);
+  const auto draw = [&](double most) { return std::uniform_real_distribution(0.0, most)(engine); };
+  std::vector<Pick> picks(2000);
+  for (Pick& pick : picks) {
+    pick.source = {draw(20e3), draw(97e3), draw(4e3)};
+    pick.receiver = {draw(20e3), pick.source[1] + draw(3e3), 0};
+  }
+  std::vector<std::int32_t> order = order_picks(grid, picks);
+  std::vector<Pick> ordered(order.size());
+  std::ranges::transform(order, ordered.begin(), [&](std::int32_t k) { return picks.at(k); });
+  const auto relayed = [&](const std::vector<Pick>& rows) {
+    const ColumnMatrix kernel = trace_rays(grid, {{0, 1000}}, rows, {0, std::ssize(rows)}).kernel;
+    return forecast_ranks(kernel, nullptr, 2, default_column_cost)[0].relay.values;
+  };
+  EXPECT_LT(10 * relayed(ordered), relayed(picks));
+  std::ranges::sort(order);
+  for (std::int32_t k = 0; k < std::ssize(picks); ++k) ASSERT_EQ(order.at(k), k);
 }
 
 }  // namespace

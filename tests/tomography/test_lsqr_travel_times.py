@@ -71,6 +71,59 @@ def test_a_geographic_survey_across_the_date_line_with_an_outlier(seiche, tmp_pa
     np.testing.assert_allclose(model["velocity_anomaly"], 100 * (1 - 1 / 1.01), atol=0.002)
 
 
+@pytest.mark.parametrize(("cells", "ranks"), [((5, 11, 3), 1), ((5, 11, 3), 3), ((5, 3, 4), 2)])
+def test_files_keep_their_order_of_picks_and_cells(seiche, tmp_path, cells, ranks):
+    """Vertical rays at 1 km/s through cells of 1 km, whose kernel is known without tracing."""
+    random = np.random.default_rng(3)
+    picks, unknowns = 203, int(np.prod(cells))
+    sources = random.uniform(0.1, cells, (picks, 3))
+    kernel = np.zeros((picks, *cells[::-1]))
+    for row, (x, y, depth) in zip(kernel, sources, strict=True):
+        row[:, int(y), int(x)] = -np.clip(depth - np.arange(cells[2]), 0, 1)
+    kernel = kernel.reshape(picks, unknowns)
+    delays = sources[:, 2] * random.uniform(-0.1, 0.1, picks)
+    sigma, factors = random.uniform(0.5, 2, (2, picks))
+    damping = np.diag(random.uniform(1, 2, unknowns)) + 0.3 * np.eye(unknowns, k=7)
+    system = np.r_[(factors / sigma)[:, None] * kernel, damping]
+    exact = np.linalg.lstsq(system, np.r_[factors / sigma * delays, np.zeros(unknowns)], None)[0]
+
+    header = "source_x_km source_y_km source_depth_km receiver_x_km receiver_y_km time sigma"
+    table = np.c_[sources, sources[:, :2], sources[:, 2] + delays, sigma]
+    np.savetxt(tmp_path / "picks.txt", table, header=header, comments="")
+    np.savetxt(tmp_path / "factors.txt", factors)
+    np.savetxt(tmp_path / "exact.txt", exact)
+    header = f"%%MatrixMarket matrix array real general\n{unknowns} {unknowns}"
+    np.savetxt(tmp_path / "damping.mtx", damping.T.ravel(), header=header, comments="")
+    (tmp_path / "model.csv").write_text("depth_km,velocity_km_s\n0,1\n")
+    (tmp_path / "run.toml").write_text(
+        'travel_times = "picks.txt"\nvelocity_model = "model.csv"\nweights = [1, 2, 3]\n'
+        'data_weights = "factors.txt"\ndamping_matrix = "damping.mtx"\ntolerance = 1e-12\n[grid]\n'
+        f"x_km = [0, {cells[0]}]\ny_km = [0, {cells[1]}]\ndepth_km = [0, {cells[2]}]\n"
+        f"cells = {list(cells)}\n"
+    )
+
+    def run(*settings):
+        changes = [word for setting in settings for word in ("--set", setting)]
+        seiche("lsqr", "run", tmp_path / "run.toml", "-o", tmp_path, *changes, ranks=ranks)
+        with netCDF4.Dataset(tmp_path / "solution.nc") as file:
+            return read_model(tmp_path), np.asarray(file["x"][0]), file["residual_history"][0]
+
+    model, x, history = run()
+    np.testing.assert_allclose(x, exact, atol=1e-9)
+    np.testing.assert_allclose(model["velocity_anomaly"][0].ravel(), 100 * exact, atol=1e-7)
+    np.testing.assert_allclose(model["reference_time"], sources[:, 2], atol=1e-9)
+    np.testing.assert_allclose(model["delay"], delays, atol=1e-9)
+    np.testing.assert_allclose(model["ray_time"].ravel(), -kernel.sum(0), atol=1e-9)
+    assert (model["hits"].ravel() == (kernel != 0).sum(0)).all()
+    *_, resumed = run(f'starting_model="{tmp_path / "exact.txt"}"')
+    assert resumed[0] == pytest.approx(history.min(), rel=1e-9)
+    model, *_ = run("checkerboard=[1, 2, 3]")
+    k, j, i = np.indices(cells[::-1])
+    np.testing.assert_allclose(model["checkerboard"], 5 * (-1) ** (i + j // 2 + k // 3))
+    expected = kernel @ model["checkerboard"].ravel() / 100
+    np.testing.assert_allclose(model["delay"], expected, atol=1e-9)
+
+
 def test_names_of_one_wave_may_be_mixed_but_not_two_waves(seiche, example, tmp_path):
     header, *rows = (example / "picks.csv").read_text().splitlines()
 

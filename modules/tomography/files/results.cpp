@@ -38,11 +38,12 @@ NcFile create_with_weights(Context& context, const std::string& name, const std:
 }
 
 /// Collective. Gathers one solution at a time, and publishes the file, which only the root has.
+/// `grid` is null without rays.
 void finish_with_solutions(Context& context, const std::string& name, std::optional<NcFile>& file,
                            const std::string& variable, std::span<const Solution> solutions,
-                           double factor) {
+                           const ModelGrid* grid, double factor) {
   for (std::size_t k = 0; k < solutions.size(); ++k) {
-    const std::vector<double> x = scaled(context.comm().gather(solutions[k].x), factor);
+    std::vector<double> x = scaled(context.comm().gather(solutions[k].x), factor);
     on_root(context.comm(), [&] {
       const NcVariable target = file.value().variable(variable);
       Slab slab;
@@ -50,6 +51,7 @@ void finish_with_solutions(Context& context, const std::string& name, std::optio
         slab.start.push_back(slab.start.empty() ? k : 0);
         slab.count.push_back(slab.count.empty() ? 1 : dimension.size);
       }
+      if (grid != nullptr) x = grid->to_file_order(x);
       target.write(x, slab);
     });
   }
@@ -168,7 +170,8 @@ void write_ray_facts(const NcFile& file, const ModelGrid& grid, const RayFacts& 
       .write(rays.delays);
 }
 
-void write_solutions(Context& context, GlobalIndex unknowns, std::span<const Solution> solutions) {
+void write_solutions(Context& context, GlobalIndex unknowns, const ModelGrid* grid,
+                     std::span<const Solution> solutions) {
   std::optional<NcFile> file;
   on_root(context.comm(), [&] {
     file = create_with_weights(context, solution_file, "Damped least-squares solutions", solutions);
@@ -179,7 +182,7 @@ void write_solutions(Context& context, GlobalIndex unknowns, std::span<const Sol
         .skip_fill()
         .describe("solution", "1");
   });
-  finish_with_solutions(context, solution_file, file, "x", solutions, 1);
+  finish_with_solutions(context, solution_file, file, "x", solutions, grid, 1);
 }
 
 void write_model(Context& context, const ModelGrid& grid, const RayFacts& rays,
@@ -194,14 +197,15 @@ void write_model(Context& context, const ModelGrid& grid, const RayFacts& rays,
         .skip_fill()
         .describe("velocity relative to the 1-D model", "percent");
   });
-  finish_with_solutions(context, model_file, file, "velocity_anomaly", solutions, percent);
+  finish_with_solutions(context, model_file, file, "velocity_anomaly", solutions, &grid, percent);
 }
 
 }  // namespace
 
 void write_results(Context& context, const Settings& settings, const Problem& problem,
                    std::span<const Solution> solutions) {
-  write_solutions(context, problem.kernel.size.columns, solutions);
+  write_solutions(context, problem.kernel.size.columns,
+                  settings.rays ? &settings.rays->grid : nullptr, solutions);
   if (settings.rays && problem.rays) {
     write_model(context, settings.rays->grid, *problem.rays, solutions);
   }

@@ -34,6 +34,22 @@ double ModelGrid::shortest_cell_edge() const {
   return std::min({axes[0].spacing() * unit, axes[1].spacing() * unit, axes[2].spacing()});
 }
 
+std::vector<double> ModelGrid::from_file_order(const std::vector<double>& values) const {
+  std::vector<double> result(values.size());
+  for (GlobalIndex line = 0; line < cells(); line += axes[0].cells) {
+    std::copy_n(&values[line], axes[0].cells, &result[number_from_file(line)]);
+  }
+  return result;
+}
+
+std::vector<double> ModelGrid::to_file_order(const std::vector<double>& values) const {
+  std::vector<double> result(values.size());
+  for (GlobalIndex line = 0; line < cells(); line += axes[0].cells) {
+    std::copy_n(&values[number_from_file(line)], axes[0].cells, &result[line]);
+  }
+  return result;
+}
+
 ModelGrid read_model_grid(const Section& section) {
   ModelGrid grid;
   grid.axes[2] = read_length_axis(section, "depth");
@@ -57,6 +73,7 @@ ModelGrid read_model_grid(const Section& section) {
   if (grid.shortest_cell_edge() < least_cell_edge) {
     section.fail("cells", "makes cells thinner than a micrometre; use fewer, or a larger grid");
   }
+  if (cells[1] >= cells[2]) grid.slowest_axis = 1;
   return grid;
 }
 

@@ -9,9 +9,6 @@ namespace {
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
 
-/// The same change of longitude, from -180 to 180 degrees.
-double shortest_turn(double degrees) { return degrees - 360 * std::nearbyint(degrees / 360); }
-
 /// The line or great circle from a source to a receiver.
 class Track {
  public:

@@ -117,6 +117,13 @@ void ColumnMatrix::scale_rows(std::span<const double> factors) {
   for (const ColumnBlock& block : blocks_) entries_ += std::ssize(block.rows);
 }
 
+void ColumnMatrix::permute_rows(const std::function<GlobalIndex(GlobalIndex)>& new_row) {
+  for_each_on_host(std::ssize(blocks_), [&](std::int64_t b) {
+    for (std::int32_t& row : blocks_[b].rows) row = static_cast<std::int32_t>(new_row(row));
+    tidy(blocks_[b]);
+  });
+}
+
 std::vector<std::int32_t> ColumnMatrix::drop_empty_rows(IndexRange wanted) {
   std::vector<std::int32_t> renumbered(rows(), -1);
   std::fill(renumbered.begin() + wanted.begin, renumbered.begin() + wanted.end, 0);

@@ -81,6 +81,8 @@ class ColumnMatrix {
   std::vector<double> column_squares() const;
   double largest_magnitude() const;
   void scale_rows(std::span<const double> factors);
+  /// Moves each row to new_row(row), which is called on all threads.
+  void permute_rows(const std::function<GlobalIndex(GlobalIndex)>& new_row);
   /// Renumbers the rows that have entries or are `wanted` from zero, and returns their old numbers.
   std::vector<std::int32_t> drop_empty_rows(IndexRange wanted);
   /// Frees what it can of the columns before `index`, which must not be read again.
