@@ -120,6 +120,34 @@ TEST(Language, TranscendentalsFollowTheCLibraryOverTheirWholeRange) {
   }
 }
 
+template <int rise>
+struct SolveAndLookUp {
+  constexpr auto operator()(Quantity side, Quantity right) const {
+    const Quantity x = tridiagonal([&](Point p) { return Row{side(p), 4., -side(p), right(p)}; });
+    return stage([&](Point p) { return x(p) + p.if_has(rise * K, x(p + rise * K)); });
+  }
+};
+
+template <int rise>
+void check_solve_in_place(int levels) {
+  constexpr auto kernel = detail::Compiled<SolveAndLookUp<rise>, F, F, F>::plan.kernels[0];
+  static_assert(on_gpu || kernel.overlapping != detail::none);
+  const Domain domain = make_domain({301, 5, levels});
+  const auto x = [&](Offset p) { return p.k >= 0 && p.k < levels ? noise(p) : 0; };
+  F field = domain.field("right, then the result");
+  field.fill_interior([&](Offset p) { return 4 * x(p) + noise(p, 1) * (x(p - K) - x(p + K)); });
+  apply(domain, field, SolveAndLookUp<rise>{}, noisy(domain, "side", 1), field);
+  EXPECT_LT(largest_error(domain, field, [&](Offset p) { return x(p) + x(p + rise * K); }), 1e-14)
+      << levels << " levels, rise " << rise;
+}
+
+TEST(ParallelLanguage, OverlappedTilesKeepTheLevelsThatAreStillRead) {
+  for (const int levels : {1, 2, 4, 7, 20}) {
+    check_solve_in_place<0>(levels);  // only the sweeps read other levels
+    check_solve_in_place<3>(levels);
+  }
+}
+
 struct ColumnSum {
   constexpr auto operator()(Quantity a) const {
     return backward([&](Point p, Quantity above) { return a(p) + p.if_has(K, above(p + K)); });

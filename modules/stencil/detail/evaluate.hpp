@@ -41,11 +41,14 @@ struct Block {
   Step i = 0, j = 0, k = 0;
   Step cache_i = 0;  ///< Blocks of whole columns do not overlap in the cache, and work in place
   Step first_lane = 0, end_lane = 0, first_row = 0, end_row = 0;
+  bool inside = false;  ///< Its reads need not be kept inside the column
 };
 
 /// Reads beyond the column stay inside it; a guard then discards them.
 template <int rise>
-SEICHE_INLINE Step level_at(Step k, int levels) {
+SEICHE_INLINE Step level_at(const Block& block, int levels) {
+  const Step k = block.k;
+  if (block.inside) return k + rise;
   if constexpr (rise > 0) {
     return k + rise < levels ? k + rise : levels - 1;
   } else if constexpr (rise < 0) {
@@ -57,7 +60,7 @@ SEICHE_INLINE Step level_at(Step k, int levels) {
 
 template <int di, int dj, int dk, class T>
 SEICHE_INLINE T* address(const StructuredField<T>& field, const Block& block, int levels) {
-  const Step row = (block.j + dj) * field.stride_j + level_at<dk>(block.k, levels) * field.stride_k;
+  const Step row = (block.j + dj) * field.stride_j + level_at<dk>(block, levels) * field.stride_k;
   if constexpr (on_gpu) {
     return field.origin + (row + block.i) + di;
   } else {
@@ -130,7 +133,7 @@ struct Evaluator {
       registers[n] = splat<T, lanes>(static_cast<T>(block.k + at.k));
     } else if constexpr (now.op == Op::read_cache) {
       registers[n] = load<T, lanes>(
-          cache.at(now.source, block.cache_i, block.j + at.j, level_at<at.k>(block.k, in.levels)) +
+          cache.at(now.source, block.cache_i, block.j + at.j, level_at<at.k>(block, in.levels)) +
           at.i);
     } else if constexpr (now.op == Op::read && now.varies_in_i) {
       registers[n] =

@@ -4,24 +4,12 @@
 #include <Kokkos_Core.hpp>
 
 #include "core/base/index.hpp"
-#include "modules/stencil/detail/cyclic_reduction.hpp"
-#include "modules/stencil/detail/evaluate.hpp"
+#include "modules/stencil/detail/column_walk.hpp"
+#include "modules/stencil/detail/phase.hpp"
 #include "modules/stencil/detail/tile_shape.hpp"
 #include "modules/stencil/detail/tiling.hpp"
 
 namespace seiche::stencil::detail {
-
-template <class Compiled, int group>
-struct PhaseSource {
-  static constexpr Program program = Assembler(Compiled::graph, Compiled::plan).phase(group);
-};
-
-/// A thread that has a tile to itself, or that needs no other thread.
-struct LoneThread {
-  int rank = 0;
-  SEICHE_INLINE int team_rank() const { return rank; }
-  SEICHE_INLINE void team_barrier() const {}
-};
 
 template <class Compiled, int index>
 class Kernel {
@@ -72,14 +60,22 @@ class Kernel {
   }
 
  private:
-  static void run_on_host(const void* kernel, Box tile, void* scratch) {
+  static void run_on_host(const void* kernel, int first, int end, void* scratch) {
     const Kernel local = *static_cast<const Kernel*>(kernel);  // stores cannot alias a local copy
-    local.run(tile, static_cast<T*>(scratch), LoneThread{});
+    T* const cache = static_cast<T*>(scratch);
+    if constexpr (columns) {
+      ColumnWalk<Compiled, index>(local.operands_, local.tiling_).run(first, end, cache);
+    } else {
+      for (int tile = first; tile < end; ++tile) {
+        local.run(local.tiling_[tile], cache, LoneThread{});
+      }
+    }
     if (local.operands_.streaming) {
       strict::finish_streaming();
     }
   }
 
+  /// One tile, on a GPU or, unless it holds whole columns, on a CPU.
   SEICHE_INLINE void run(Box tile, T* scratch, const auto& team) const {
     TileCache<T> cache{scratch, tile.low};
     if constexpr (columns) {
@@ -109,13 +105,13 @@ class Kernel {
     constexpr GroupPlan own = Compiled::plan.groups.items[group];
     constexpr Role role = Compiled::graph.groups.items[group].role;
     if constexpr (own.kernel == index && role == Role::solve) {
-      solve<group>(tile, cache, team);
-    } else if constexpr (own.kernel == index && (group != plan.stores || plan.last_sweep == none)) {
+      solve_tile<Compiled, group>(tiling_, tile, cache, team);
+    } else if constexpr (own.kernel == index) {
       Box box = grown(tile, own.extent);
       box.low.k = box.low.k > 0 ? box.low.k : 0;
       box.high.k = box.high.k < operands_.levels ? box.high.k : operands_.levels;
       if constexpr (!on_gpu) {
-        loop_alone<group, role == Role::backward>(box, cache);
+        loop_alone<group>(box, cache);
       } else if constexpr (columns) {
         share_columns<group, role>(box, cache, team.team_rank());
       } else {
@@ -127,16 +123,14 @@ class Kernel {
     }
   }
 
-  template <int group, bool downward>
+  template <int group>
   SEICHE_INLINE void loop_alone(Box box, const TileCache<T>& cache) const {
-    for (Step n = box.low.k; n < box.high.k; ++n) {
-      const Step k = downward ? box.high.k - 1 - n : n;
+    for (Step k = box.low.k; k < box.high.k; ++k) {
       for (Step j = box.low.j; j < box.high.j; j += rows) {
         for (Step i = box.low.i; i < box.high.i; i += lanes) {
-          evaluate<group>(box, cache, i, j, k);
-          if constexpr (group == plan.last_sweep) {
-            evaluate<plan.stores>(box, cache, i, j, k);
-          }
+          const Block block = Phase<Compiled, group>::block_at(box, i, j, k);
+          prefetch<group>({block.i, block.j + rows, k});
+          Phase<Compiled, group>::evaluate(operands_, cache, block);
         }
       }
     }
@@ -201,66 +195,13 @@ class Kernel {
 
   template <int group>
   SEICHE_INLINE void prefetch(const Block& ahead) const {
-    using Code = Evaluator<PhaseSource<Compiled, group>, T, Pack<T>>;
-    Code::prefetch_all(operands_, ahead, std::make_integer_sequence<int, Code::prefetches>{});
-  }
-
-  static SEICHE_INLINE Step block_start(Step at, Step low, Step high, int size) {
-    const Step last = high - size > low ? high - size : low;
-    return size == 1 || at < last ? at : last;
+    Phase<Compiled, group>::prefetch(operands_, ahead);
   }
 
   template <int group>
   SEICHE_INLINE void evaluate(Box box, const TileCache<T>& cache, Step i, Step j, Step k) const {
-    Block block{block_start(i, box.low.i, box.high.i, lanes),
-                block_start(j, box.low.j, box.high.j, rows), k};
-    block.cache_i = columns ? i : block.i;
-    block.first_lane = i - block.i;
-    block.end_lane = lanes > 1 && box.high.i - box.low.i < lanes ? box.high.i - box.low.i : lanes;
-    block.first_row = j - block.j;
-    block.end_row = rows > 1 ? box.high.j - box.low.j : 1;
-
-    using Code = Evaluator<PhaseSource<Compiled, group>, T, Pack<T>>;
-    if constexpr (!on_gpu) {
-      const Block ahead = columns ? Block{block.i, block.j, k + tiling_.levels_ahead}
-                                  : Block{block.i, block.j + rows, k};
-      prefetch<group>(ahead);
-    }
-    Code code;  // each register is written before it is read
-    code.run(operands_, cache, block, std::make_integer_sequence<int, Code::length>{});
-    code.store_all(operands_, cache, block, std::make_integer_sequence<int, Code::stores>{});
-  }
-
-  template <int group>
-  SEICHE_INLINE void solve(Box tile, const TileCache<T>& cache, const auto& team) const {
-    constexpr int solution = Compiled::graph.groups.items[group].first;
-    constexpr int lower = Compiled::plan.quantities.items[solution - 4].slot;
-    constexpr int diagonal = Compiled::plan.quantities.items[solution - 3].slot;
-    constexpr int upper = Compiled::plan.quantities.items[solution - 2].slot;
-    constexpr int right = Compiled::plan.quantities.items[solution - 1].slot;
-    const Divisor width = tiling_.width;
-    const Segments cut = tiling_.segments;
-    const int used = ceil_div(tile.size().i, lanes) * lanes;  // the last pack may hold repeats
-    const auto segment = [&](int column, int number) {
-      const auto foot = [&](int slot) {
-        return cache.at(slot, tile.low.i + column, tile.low.j, 0);
-      };
-      return Segment<T>({foot(lower), foot(diagonal), foot(upper), foot(right), width.value()}, cut,
-                        number);
-    };
-    if constexpr (on_gpu) {
-      const int column = width.remainder(team.team_rank());
-      const int number = width.quotient(team.team_rank());
-      const Segment<T> own = segment(column, number);
-      solve_segments<T>(cut.count, [&](const auto& work) {
-        if (column < used && number < cut.count) work(own);
-        team.team_barrier();
-      });
-    } else {
-      solve_segments<T>(cut.count, [&](const auto& work) {
-        for (int item = 0; item < used * cut.count; ++item) work(segment(item % used, item / used));
-      });
-    }
+    using Own = Phase<Compiled, group>;
+    Own::evaluate(operands_, cache, Own::block_at(box, i, j, k));
   }
 
   In operands_;

@@ -50,9 +50,11 @@ struct KernelPlan {
   int stores = none;     ///< The last phase, which writes to memory
   int cached = 0;        ///< Quantities
   int slots = 0;
-  bool columns = false;  ///< Its tiles are whole columns
-  bool reads_across_levels = false;
-  int last_sweep = none;  ///< A sweep that the kernel's stores can follow level by level
+  bool columns = false;              ///< Its tiles are whole columns
+  bool reads_across_levels = false;  ///< Other than a sweep reading itself
+  int level_reach = 0;               ///< The most levels between a point and anything that it reads
+  int last_sweep = none;             ///< A sweep that the kernel's stores can follow level by level
+  int overlapping = none;  ///< The first phase, if it alternates with another tile's last sweep
   int rows = 1;
   int teams = 1;  ///< That should fit a GPU's multiprocessor together, which bounds the registers
   Offset tile{};
@@ -88,8 +90,10 @@ class Planner {
     for (int g = graph.groups.size - 1; g >= 0; --g) {
       visit(g);
     }
+    find_level_reaches();
     for (int kernel = 0; kernel < plan_.kernels.size; ++kernel) {
       assign_slots(kernel);
+      join_phases(kernel);
     }
   }
 
@@ -111,6 +115,7 @@ class Planner {
 
   static constexpr int max_repeated_work = 45;
   static constexpr int max_cache_span = 16;
+  static constexpr int max_overlapped_fields = 8;  // overlap slowed a stencil with 17 fields
   static constexpr Offset smallest_tile{32, 8, 2};
 
   constexpr void visit(int g) {
@@ -335,6 +340,16 @@ class Planner {
     }
   }
 
+  constexpr void find_level_reaches() {
+    for (const Read& read : reads_) {
+      for (int s = evaluated_at_[read.reader].begin; s < evaluated_at_[read.reader].end; ++s) {
+        const int rise = sites_[s].offset.k + read.offset.k;
+        int& reach = kernel_of(sites_[s]).level_reach;
+        reach = std::max({reach, rise, -rise});
+      }
+    }
+  }
+
   /// Gives each cached quantity a slot that no later phase still reads.
   constexpr void assign_slots(int k) {
     KernelPlan& kernel = plan_.kernels[k];
@@ -359,9 +374,27 @@ class Planner {
       }
     }
     kernel.slots = busy_until.size;
-    if (kernel.last_sweep != none &&
-        (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs)) {
+  }
+
+  /// Decides which phases of a column kernel share their way through the levels on a CPU.
+  constexpr void join_phases(int k) {
+    KernelPlan& kernel = plan_.kernels[k];
+    if (kernel.last_sweep == none) return;
+    if (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs) {
       kernel.last_sweep = none;
+      return;
+    }
+    int first = none;
+    bool solves = false;  // cyclic reduction cannot work in a cache that is upside down
+    for (int g = kernel.last_sweep; g >= graph_.inputs; --g) {
+      if (plan_.groups[g].kernel != k) continue;
+      first = g;
+      solves = solves || graph_.groups[g].role == Role::solve;
+    }
+    const bool up_then_down = graph_.groups[first].role != Role::backward &&
+                              graph_.groups[kernel.last_sweep].role == Role::backward;
+    if (up_then_down && !solves && graph_.inputs + plan_.outputs <= max_overlapped_fields) {
+      kernel.overlapping = first;
     }
   }
 

@@ -17,7 +17,9 @@ int column_tile_width(const KernelPlan& kernel, Target target, Box region) {
   const int column_bytes = kernel.slots * region.size().k * target.value_bytes;
   if (!target.gpu) {
     constexpr int second_level_share = 320 * 1024;
-    const int widest = kernel.tile.i > 0 ? kernel.tile.i : second_level_share / column_bytes;
+    constexpr int row_bytes = 1024;  // so that the rows in use and those prefetched fit L1
+    const int fitting = std::min(second_level_share / column_bytes, row_bytes / target.value_bytes);
+    const int widest = kernel.tile.i > 0 ? kernel.tile.i : fitting;
     const int width = ceil_div(region.size().i, ceil_div(region.size().i, std::max(widest, 1)));
     return std::max(ceil_div(width, target.lanes), 2) * target.lanes;
   }
@@ -52,8 +54,10 @@ Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box r
   Offset cache = cache_size(kernel, target);
   if (kernel.columns) {
     tiling.tile = cache = {column_tile_width(kernel, target, region), 1, size.k};
-    constexpr int prefetch_bytes = 1000;
-    tiling.levels_ahead = ceil_div(prefetch_bytes, tiling.tile.i * target.value_bytes);
+    if (kernel.overlapping != none) cache.k += kernel.level_reach;
+    constexpr int prefetch_bytes = 1500;
+    tiling.levels_ahead =
+        std::min(size.k, ceil_div(prefetch_bytes, tiling.tile.i * target.value_bytes));
     tiling.width = Divisor(tiling.tile.i);
     const int segments = choose_segments(tuning, size.k, columns,
                                          target.gpu ? gpu_team_size / tiling.tile.i : size.k);
@@ -83,17 +87,17 @@ Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box r
 void run_tiles_on_host(const char* label, const Tiling& tiling, TileWork work, const void* kernel) {
   using Policy = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
   const std::size_t padded = tiling.cache_bytes + cache_line;
-  const auto run_tile = [&](const Policy::member_type& team) {
-    const Box tile = tiling[team.league_rank()];
+  const int threads = std::min(tiling.tiles, Kokkos::DefaultHostExecutionSpace().concurrency());
+  const auto run_share = [&](const Policy::member_type& team) {
+    const IndexRange share = even_share(tiling.tiles, threads, team.league_rank());
     void* cache = team.team_scratch(1).get_shmem(padded);
     std::size_t room = padded;
-    if (!tile.empty()) {
-      work(kernel, tile, std::align(cache_line, tiling.cache_bytes, cache, room));
-    }
+    work(kernel, static_cast<int>(share.begin), static_cast<int>(share.end),
+         std::align(cache_line, tiling.cache_bytes, cache, room));
   };
-  Kokkos::parallel_for(
-      label, Policy(tiling.tiles, 1).set_scratch_size(1, Kokkos::PerTeam(padded + cache_line)),
-      run_tile);
+  Kokkos::parallel_for(label,
+                       Policy(threads, 1).set_scratch_size(1, Kokkos::PerTeam(padded + cache_line)),
+                       run_share);
 }
 
 }  // namespace seiche::stencil::detail

@@ -75,9 +75,9 @@ struct Tiling {
 Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box region,
                    std::int64_t columns);
 
-/// Runs `work(kernel, tile, cache)` for all tiles on the CPU's threads. Compiled once, so that a
-/// stencil does not pay for a Kokkos launch of its own.
-using TileWork = void (*)(const void* kernel, Box tile, void* cache);
+/// Calls `work(kernel, first, end, cache)` on each of the CPU's threads, with its share of the
+/// tiles' numbers. Compiled once, so that a stencil does not pay for a Kokkos launch of its own.
+using TileWork = void (*)(const void* kernel, int first, int end, void* cache);
 void run_tiles_on_host(const char* label, const Tiling& tiling, TileWork work, const void* kernel);
 
 }  // namespace seiche::stencil::detail

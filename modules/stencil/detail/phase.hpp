@@ -1,0 +1,97 @@
+// What one phase of a kernel does, in whichever order a back end visits the points.
+#pragma once
+
+#include "core/base/index.hpp"
+#include "modules/stencil/detail/cyclic_reduction.hpp"
+#include "modules/stencil/detail/evaluate.hpp"
+#include "modules/stencil/detail/tiling.hpp"
+
+namespace seiche::stencil::detail {
+
+/// A thread that has a tile to itself, or that needs no other thread.
+struct LoneThread {
+  int rank = 0;
+  SEICHE_INLINE int team_rank() const { return rank; }
+  SEICHE_INLINE void team_barrier() const {}
+};
+
+template <class Compiled, int group>
+struct PhaseSource {
+  static constexpr Program program = Assembler(Compiled::graph, Compiled::plan).phase(group);
+};
+
+template <class Compiled, int group>
+class Phase {
+  using T = typename Compiled::Real;
+  using In = typename Compiled::Bound;
+  using Code = Evaluator<PhaseSource<Compiled, group>, T, Pack<T>>;
+
+  static constexpr KernelPlan plan = Compiled::plan.kernels[Compiled::plan.groups[group].kernel];
+  static constexpr int lanes = pack_width<T>;
+  static constexpr int rows = plan.rows;
+  static constexpr bool columns = plan.columns;
+
+ public:
+  /// The block that computes a point of the box and those just after it.
+  static SEICHE_INLINE Block block_at(Box box, Step i, Step j, Step k) {
+    Block block{block_start(i, box.low.i, box.high.i, lanes),
+                block_start(j, box.low.j, box.high.j, rows), k};
+    block.cache_i = columns ? i : block.i;
+    block.first_lane = i - block.i;
+    block.end_lane = lanes > 1 && box.high.i - box.low.i < lanes ? box.high.i - box.low.i : lanes;
+    block.first_row = j - block.j;
+    block.end_row = rows > 1 ? box.high.j - box.low.j : 1;
+    return block;
+  }
+
+  static SEICHE_INLINE void evaluate(const In& in, const TileCache<T>& cache, const Block& block) {
+    Code code;  // each register is written before it is read
+    code.run(in, cache, block, std::make_integer_sequence<int, Code::length>{});
+    code.store_all(in, cache, block, std::make_integer_sequence<int, Code::stores>{});
+  }
+
+  static SEICHE_INLINE void prefetch(const In& in, const Block& ahead) {
+    Code::prefetch_all(in, ahead, std::make_integer_sequence<int, Code::prefetches>{});
+  }
+
+ private:
+  static SEICHE_INLINE Step block_start(Step at, Step low, Step high, int size) {
+    const Step last = high - size > low ? high - size : low;
+    return size == 1 || at < last ? at : last;
+  }
+};
+
+/// The phase that solves a tile's columns by cyclic reduction, in place in the cache.
+template <class Compiled, int group, class T>
+SEICHE_INLINE void solve_tile(const Tiling& tiling, Box tile, const TileCache<T>& cache,
+                              const auto& team) {
+  constexpr int solution = Compiled::graph.groups.items[group].first;
+  constexpr int lower = Compiled::plan.quantities.items[solution - 4].slot;
+  constexpr int diagonal = Compiled::plan.quantities.items[solution - 3].slot;
+  constexpr int upper = Compiled::plan.quantities.items[solution - 2].slot;
+  constexpr int right = Compiled::plan.quantities.items[solution - 1].slot;
+  constexpr int lanes = pack_width<T>;
+  const Divisor width = tiling.width;
+  const Segments cut = tiling.segments;
+  const int used = ceil_div(tile.size().i, lanes) * lanes;  // the last pack may hold repeats
+  const auto segment = [&](int column, int number) {
+    const auto foot = [&](int slot) { return cache.at(slot, tile.low.i + column, tile.low.j, 0); };
+    return Segment<T>({foot(lower), foot(diagonal), foot(upper), foot(right), width.value()}, cut,
+                      number);
+  };
+  if constexpr (on_gpu) {
+    const int column = width.remainder(team.team_rank());
+    const int number = width.quotient(team.team_rank());
+    const Segment<T> own = segment(column, number);
+    solve_segments<T>(cut.count, [&](const auto& work) {
+      if (column < used && number < cut.count) work(own);
+      team.team_barrier();
+    });
+  } else {
+    solve_segments<T>(cut.count, [&](const auto& work) {
+      for (int item = 0; item < used * cut.count; ++item) work(segment(item % used, item / used));
+    });
+  }
+}
+
+}  // namespace seiche::stencil::detail
