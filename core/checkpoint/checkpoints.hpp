@@ -73,8 +73,8 @@ class Checkpoints {
   /// an interval has ended, or because SIGTERM or SIGUSR1 has arrived.
   bool due(double time_before, double time_after);
 
-  /// Writes the next checkpoint and deletes the oldest. If due() has seen a signal, it then throws a
-  /// SystemError that tells the user how to go on.
+  /// Writes the next checkpoint and deletes the oldest. If due() has seen a signal, it then throws
+  /// a SystemError that tells the user how to go on.
   void write(const std::function<void(const CheckpointWriter&)>& contents);
 
  private:
