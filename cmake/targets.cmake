@@ -166,7 +166,7 @@ endfunction()
 function(seiche_python_tests name)
   seiche_add_test(${name}/executable
     COMMAND "${SEICHE_PYTHON}" -B -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}"
-    ENVIRONMENT "SEICHE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+    ENVIRONMENT "SEICHE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "CXX=${CMAKE_CXX_COMPILER}"
                 SEICHE_BACKEND=$<IF:$<BOOL:${SEICHE_CHECKED}>,checked,${SEICHE_BACKEND}>)
 endfunction()
 

@@ -98,13 +98,14 @@ void apply(const Domain& domain, Outputs&& outputs, Stencil /*stencil*/, const I
                 "extra, or of another kind.");
   static_assert(std::is_empty_v<Stencil>,
                 "A stencil has no data members: pass numbers to it as arguments of apply.");
-  static_assert(!std::is_const_v<std::remove_reference_t<Outputs>>,
+  constexpr bool writable = !std::is_const_v<std::remove_reference_t<Outputs>>;
+  static_assert(writable,
                 "The output of apply is const: the outputs come first, then the stencil, then its "
                 "inputs.");
-  static_assert((Argument<Written>::template computes_in<Real> && ... &&
-                 Argument<Inputs>::template computes_in<Real>),
-                "All fields of one call must be float, or all double.");
-  if constexpr (complete) {
+  constexpr bool one_precision = (Argument<Written>::template computes_in<Real> && ... &&
+                                  Argument<Inputs>::template computes_in<Real>);
+  static_assert(one_precision, "All fields of one call must be float, or all double.");
+  if constexpr (complete && writable && one_precision) {  // or further errors would bury these
     Call<Real> call;
     std::vector<double> scalars{static_cast<double>(domain.global_size().k)};
     for_each_leaf(std::tie(inputs...), [&]<class Leaf>(const Leaf& leaf) {

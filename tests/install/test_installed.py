@@ -19,20 +19,16 @@ def installed(prefix, bin_dir):
 
 
 @pytest.mark.parametrize(("name", "case"), [(name, case) for name in CASES for case in CASES[name]])
-def test_example_is_commented_and_complete(command, installed, name, case):
+def test_example_is_commented_and_runs(command, installed, name, case):
     verb = CASES[name][case].get("command", "run")
     assert f"{name} {verb} mine/run.toml" in command(installed(name), "example", case, "mine")
     assert Path("mine/run.toml").read_text().startswith("# ")
-    if verb == "twin":
-        shorter = ["--set", "twin.cycles=2"]
-        if name == "seiche-enkf":
-            shorter += ["--set", "twin.spin_up=1"]
-        command(installed(name), verb, "mine/run.toml", *shorter)
-    elif "prepare" not in CASES[name][case]:
-        command(installed(name), "check", "mine/run.toml")
+    if "prepare" not in CASES[name][case]:
+        command(installed(name), verb, "mine/run.toml")
+        assert list(Path("output").glob("*.nc"))
 
 
-def test_example_runs_and_is_drawn(command, installed):
+def test_example_is_drawn(command, installed):
     command(installed("seiche-lsqr"), "example", "mine")
     command(installed("seiche-lsqr"), "run", "mine/run.toml")
     command(installed("seiche-plot"), "output")

@@ -62,7 +62,8 @@ def job(request, make_case, clean_output, tmp_path):
 
 def test_full_disk(seiche, job):
     largest = max(job.sizes.values())
-    for room in 0, 2000, largest // 2, largest - 300:
+    # The limit holds for shared memory too, of which LLVM's OpenMP takes a kilobyte.
+    for room in 2000, largest // 2, largest - 300:
         full = limited(resource.RLIMIT_FSIZE, room)
         message = the_message(seiche(job.name, *job.arguments, status=1, **full))
         assert str(job.output) in message and "cannot" in message
