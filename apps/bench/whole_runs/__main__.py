@@ -45,7 +45,7 @@ def measure(name: str, way: Way, case: Path) -> Measurement:
     said = subprocess.check_output(command, cwd=case, env=os.environ | threads, text=True)
     seconds = time.perf_counter() - start
     shutil.rmtree(case / "output")
-    phases = re.findall(r"^  time +(.*)", said, re.MULTILINE)[0]
+    phases = re.findall(r"^  time +(\d.*)", said, re.MULTILINE)[0]
     return Measurement(seconds, int(peak_file.read_text()) / 1000, phases)
 
 
