@@ -106,8 +106,14 @@ def test_lorenz96_scores(
         f"localization.half_width={half_width}",
     ]
     overrides = [word for setting in settings for word in ("--set", setting)]
-    seiche("enkf", "twin", examples / "ensemble/lorenz96.toml", "--output", tmp_path, *overrides)
-    assert read(tmp_path / "twin.nc", "posterior_rmse").mean() == pytest.approx(score, abs=0.01)
+    run = ["twin", examples / "ensemble/lorenz96.toml", "--output", tmp_path, *overrides]
+    # The system is chaotic, so another machine's rounding is as good as another seed, and one
+    # seed's score scatters by 0.004.
+    scores = []
+    for seed in range(3):
+        seiche("enkf", *run, "--set", f"seed={seed}")
+        scores.append(read(tmp_path / "twin.nc", "posterior_rmse").mean())
+    assert np.median(scores) == pytest.approx(score, abs=0.01)
 
 
 @pytest.mark.parametrize("method", ["eakf", "letkf"])
