@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "core/base/timers.hpp"
+#include "core/parallel/device.hpp"
 #include "core/parallel/host_program.hpp"
 
 namespace seiche {
@@ -20,6 +21,13 @@ namespace {
 bool launched() {
   return std::ranges::any_of(std::array{"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"},
                              [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+/// As Open MPI's mpirun tells it.
+bool launched_on_one_node() {
+  const char* const all = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const char* const here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  return all != nullptr && here != nullptr && std::string_view(all) == here;
 }
 
 }  // namespace
@@ -37,6 +45,9 @@ MpiSession::MpiSession() {
       setenv("HWLOC_COMPONENTS", "-pci,-linuxio,-opencl,-cuda,-nvml,-gl", 0);
       // Runs that start together would share one folder, and each removes it when it ends.
       setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+    } else if (launched_on_one_node() && !device_is_gpu()) {
+      setenv("OMPI_MCA_pml", "ob1",
+             0);  // shared memory serves, and probing for networks takes 0.2 s
     }
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
