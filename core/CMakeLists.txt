@@ -47,7 +47,6 @@ seiche_library(core
   HOST_USES
     seiche_deps::random123
     CLI11::CLI11
-    ${CMAKE_DL_LIBS}
     fmt::fmt
     MPI::MPI_C
     seiche_deps::deflate

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/hdf5_quiet.hpp"
 #include "core/base/index.hpp"
 
 namespace seiche {
@@ -36,7 +37,7 @@ class Hdf5Id {
 };
 
 hid_t open_quietly(const std::filesystem::path& path, unsigned mode) {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  detail::quiet_hdf5_on_this_thread();
   return H5Fopen(path.c_str(), mode, H5P_DEFAULT);
 }
 
