@@ -36,33 +36,24 @@ bool is_stored_in_our_order(const GriddedVariable& variable) {
   return std::ranges::is_sorted(dimensions, {}, &DimensionRole::role);
 }
 
-/// Calls `otherwise` for each variable that is not stored as DeflatedChunks needs.
+/// Calls `otherwise`, with no file open, for each variable that is not stored as DeflatedChunks
+/// needs.
 std::vector<FetchedVariable> fetch_deflated(
     std::span<const WholeVariable> variables,
     const std::function<void(const WholeVariable&)>& otherwise) {
-  struct Description {
-    ValueCoding coding;
-    std::vector<NcDimension> shape;
-    bool in_our_order;
-  };
-  std::vector<Description> descriptions;
+  std::vector<FetchedVariable> fetched;
   std::optional<NcFile> file;
   for (const WholeVariable& whole : variables) {
     if (!file || file->path() != whole.path) file = NcFile::open(whole.path);
-    const GriddedVariable variable = as_gridded(*file, whole);
-    descriptions.push_back({ValueCoding(variable.variable(), whole.units),
-                            variable.variable().dimensions(), is_stored_in_our_order(variable)});
-  }
-  file.reset();
-
-  std::vector<FetchedVariable> fetched;
-  for (std::size_t v = 0; v < variables.size(); ++v) {
-    const WholeVariable& whole = variables[v];
-    auto& [coding, shape, in_our_order] = descriptions[v];
-    if (auto chunks =
-            in_our_order ? DeflatedChunks::fetch(whole.path, whole.name, shape) : std::nullopt) {
-      fetched.push_back({whole.values, std::move(coding), std::move(*chunks)});
+    const GriddedVariable gridded = as_gridded(*file, whole);
+    const NcVariable& stored = gridded.variable();
+    auto chunks = is_stored_in_our_order(gridded)
+                      ? DeflatedChunks::fetch(whole.path, whole.name, stored.dimensions())
+                      : std::nullopt;
+    if (chunks) {
+      fetched.push_back({whole.values, ValueCoding(stored, whole.units), std::move(*chunks)});
     } else {
+      file.reset();
       otherwise(whole);
     }
   }
