@@ -65,8 +65,7 @@ void Context::require_memory(double bytes) const {
     if (bytes <= free) return;
     throw SystemError(
         "out of memory: a rank needs {} and {} are free; `check --ranks N` predicts the need on "
-        "more "
-        "nodes or GPUs",
+        "more nodes or GPUs",
         format_bytes(bytes), format_bytes(free));
   });
 }

@@ -46,8 +46,8 @@ MpiSession::MpiSession() {
       // Runs that start together would share one folder, and each removes it when it ends.
       setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     } else if (launched_on_one_node() && !device_is_gpu()) {
-      setenv("OMPI_MCA_pml", "ob1",
-             0);  // shared memory serves, and probing for networks takes 0.2 s
+      // Shared memory serves, and probing for networks takes 0.2 s.
+      setenv("OMPI_MCA_pml", "ob1", 0);
     }
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
