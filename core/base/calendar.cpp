@@ -15,8 +15,6 @@
 namespace seiche {
 namespace {
 
-constexpr double seconds_per_day = 86400;
-
 std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 
 /// Days from the calendar's own fixed origin. A day past the month's end runs into the next month.

@@ -7,6 +7,8 @@
 
 namespace seiche {
 
+inline constexpr double seconds_per_day = 86400;
+
 /// `standard` is Julian until 4 October 1582 and Gregorian from the next day, 15 October.
 enum class Calendar { standard, proleptic_gregorian, julian, no_leap, all_leap, days_360 };
 

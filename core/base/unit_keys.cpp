@@ -3,6 +3,7 @@
 #include <cmath>
 #include <initializer_list>
 
+#include "core/base/calendar.hpp"
 #include "core/base/format.hpp"
 
 namespace seiche {
@@ -34,7 +35,7 @@ double read_time(const Section& section, const std::string& key, std::optional<d
 }  // namespace
 
 UnitKey time_key(const Section& section, const std::string& key) {
-  return given_spelling(section, key, {{"_hours", 3600}, {"_days", 86400}});
+  return given_spelling(section, key, {{"_hours", 3600}, {"_days", seconds_per_day}});
 }
 
 UnitKey length_key(const Section& section, const std::string& key) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/calendar.hpp"
 #include "core/base/error.hpp"
 #include "core/base/stored_size.hpp"
 #include "core/base/value_coding.hpp"
@@ -101,7 +102,7 @@ std::vector<Observation> read_stations(const NcFile& file, std::size_t profiles)
   std::vector<Observation> stations(profiles);
   for (std::size_t p = 0; p < profiles; ++p) {
     stations[p].place = {longitudes[p], latitudes[p], 0, Vertical::depth};
-    stations[p].time = std::round(origin + 86400 * days[p]);
+    stations[p].time = std::round(origin + seconds_per_day * days[p]);
     stations[p].quality = usable(place_flags[p]) && usable(date_flags[p]) ? 0 : rejected_quality;
   }
   return stations;

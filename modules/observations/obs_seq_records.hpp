@@ -19,7 +19,6 @@ inline constexpr std::size_t max_columns = 10'000;
 
 inline constexpr double dart_missing = -888888;
 inline constexpr double degrees_per_radian = 180 / std::numbers::pi;
-inline constexpr double seconds_per_day = 86400;
 inline constexpr std::array<std::pair<int, Vertical>, 6> vertical_codes{{
     {-2, Vertical::none},
     {-1, Vertical::surface},

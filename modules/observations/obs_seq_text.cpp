@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/base/calendar.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "modules/observations/obs_seq_records.hpp"

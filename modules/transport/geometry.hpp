@@ -13,7 +13,6 @@ inline constexpr double earth_radius = 6371220.0;  // m
 inline constexpr double gravity = 9.80616;         // m/s²
 inline constexpr double pi = std::numbers::pi;
 inline constexpr double degree = pi / 180;
-inline constexpr double seconds_per_day = 86400.0;
 
 /// The mean distance between points on the equator with `ne` elements along a cube edge, m.
 inline double mean_spacing(int ne) { return earth_radius * pi / (6 * ne); }

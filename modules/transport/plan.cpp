@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/base/calendar.hpp"
 #include "modules/transport/patch.hpp"
 #include "modules/transport/slab_shape.hpp"
 

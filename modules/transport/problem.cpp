@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/calendar.hpp"
 #include "core/base/unit_keys.hpp"
 #include "modules/transport/cubed_sphere.hpp"
 #include "modules/transport/test_flows.hpp"

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "core/base/calendar.hpp"
 #include "modules/transport/geometry.hpp"
 #include "modules/transport/wind_source.hpp"
 

@@ -3,6 +3,8 @@
 #include <cctype>
 #include <numeric>
 
+#include "core/base/calendar.hpp"
+
 namespace seiche::wave {
 namespace {
 
@@ -78,7 +80,8 @@ SacHeader event_header(const Study& study) {
   const DateTime origin = event.time.value_or(DateTime{});
   const auto milliseconds = static_cast<int>(std::lround(origin.second * 1000));
   const double days =
-      (to_seconds({origin.year, origin.month, origin.day}) - to_seconds({origin.year})) / 86400;
+      (to_seconds({origin.year, origin.month, origin.day}) - to_seconds({origin.year})) /
+      seconds_per_day;
   std::ranges::copy(
       std::array{origin.year, 1 + static_cast<int>(days), milliseconds / 3600000,
                  milliseconds / 60000 % 60, milliseconds / 1000 % 60, milliseconds % 1000, 6},
