@@ -1,6 +1,5 @@
 # Seiche's dependencies, for clusters:  spack env activate . && spack install && cmake --preset openmp
-# For GPUs, replace Kokkos' variants with:  +cuda +cuda_constexpr +wrapper cuda_arch=90
-# and, before Kokkos 5, +cuda_lambda
+# For GPUs, replace Kokkos' variants with:  +cuda +wrapper cuda_arch=90
 spack:
   specs:
     - cmake@3.25:

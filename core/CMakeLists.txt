@@ -55,6 +55,11 @@ seiche_library(core
     seiche_deps::udunits
     tomlplusplus::tomlplusplus
 )
+# Kernels call constexpr functions. Unless Kokkos was configured for that, nvcc would only warn.
+if(Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
+  target_compile_options(seiche_core PUBLIC
+    "$<$<COMPILE_LANGUAGE:CXX>:--expt-relaxed-constexpr;--expt-extended-lambda>")
+endif()
 target_compile_definitions(seiche_core_host PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
 # A file, because Kokkos' compiler launcher strips the quotes from definitions.

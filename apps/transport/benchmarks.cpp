@@ -53,10 +53,11 @@ void time_steps(benchmark::State& state, SchemeKind scheme, int count) {
 }
 
 const bool registered_steps = [] {
-  for (const auto& [name, scheme] : {std::pair{"transport/eulerian", SchemeKind::eulerian},
-                                     {"transport/semi_lagrangian", SchemeKind::semi_lagrangian}}) {
+  for (const auto& [name, scheme] :
+       {std::pair{"transport/eulerian", SchemeKind::eulerian},
+        std::pair{"transport/semi_lagrangian", SchemeKind::semi_lagrangian}}) {
     for (const auto& [suffix, count] :
-         {std::pair{"", 40}, {"/106_tracers", 106}, {"/1_tracer", 1}}) {
+         {std::pair{"", 40}, std::pair{"/106_tracers", 106}, std::pair{"/1_tracer", 1}}) {
       bench::timed(std::string(name) + suffix,
                    [scheme = scheme, count = count](benchmark::State& state) {
                      time_steps(state, scheme, count);

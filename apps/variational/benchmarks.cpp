@@ -179,7 +179,7 @@ const bool registered_analyses = [] {
   bench::timed("var/iteration", [](State& state) { time_iterations(state, small_sea); });
   bench::timed("var/iteration/1e7_points", [](State& state) { time_iterations(state, large_sea); });
   for (const auto& [name, sea] :
-       {std::pair{"small_sea", small_sea}, {"mediterranean", mediterranean}}) {
+       {std::pair{"small_sea", small_sea}, std::pair{"mediterranean", mediterranean}}) {
     bench::timed(formatted("var/{}", name),
                  [sea = sea](State& state) { time_sea(state, sea, Preconditioning::automatic); });
     bench::timed(formatted("var/{}/unpreconditioned", name),

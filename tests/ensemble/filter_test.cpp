@@ -93,7 +93,8 @@ TEST(Filter, WithoutLocalizationIsTheKalmanUpdate) {
 }
 
 TEST(Filter, SweepingFirstEqualsThePlainSerialFilter) {
-  for (const auto& [members, half_width] : {std::pair{3, 0.24}, {21, 0.45}, {50, 0.9}, {90, 1.7}}) {
+  for (const auto& [members, half_width] :
+       std::vector<std::pair<int, double>>{{3, 0.24}, {21, 0.45}, {50, 0.9}, {90, 1.7}}) {
     const SmallProblem problem(members, 150, {half_width, 90});
     EXPECT_LT(largest_difference(problem.analysis(), plain_eakf(problem)), 1e-11) << members;
   }

@@ -63,7 +63,8 @@ TEST(ObsSeq, ReadsBinaryInEitherByteOrder) {
 
 TEST(ObsSeq, WhatIsWrittenCanBeReadWhateverTheNames) {
   const testing::ScratchFolder folder;
-  for (const auto& [type, copy] : {std::pair{"", ""}, {"IDENTITY", "two\nlines"}, {"a, b", ","}}) {
+  for (const auto& [type, copy] :
+       {std::pair{"", ""}, std::pair{"IDENTITY", "two\nlines"}, std::pair{"a, b", ","}}) {
     const ObservationSet set =
         read_obs_seq(folder.write("in", binary_sequence(std::endian::big, type, copy)));
     write_obs_seq(folder.path() / "out", set);

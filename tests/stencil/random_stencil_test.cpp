@@ -175,7 +175,8 @@ template <unsigned seed>
 void check_all_choices() {
   using enum Cache;
   const Communicator comm = Communicator::world();
-  for (const Offset size : {Offset{5, 1, 1}, {4, 5, 2}, {17, 9, 7}, {67, 35, 5}, {300, 3, 53}}) {
+  for (const Offset size :
+       std::vector<Offset>{{5, 1, 1}, {4, 5, 2}, {17, 9, 7}, {67, 35, 5}, {300, 3, 53}}) {
     SCOPED_TRACE(formatted("seed {} on {} x {} x {}", seed, size.i, size.j, size.k));
     const PlainLoops loops(seed, size);
     const auto run = [&](auto stencil) { return checked(comm, size, loops, stencil); };

@@ -116,7 +116,8 @@ TEST(Limiter, KeepsMassAndRangeAndLeavesGoodFieldsAlone) {
 TEST(Footprint, KeepsAPointsRateAndPlace) {
   const CubedSphere sphere(6);
   const Patch patch(sphere, 1, 0, 0);
-  for (const LonLat place : {LonLat{-0.34, 1.11}, {0, pi / 2}, {pi / 4, 0}, {7, -0.6}}) {
+  for (const LonLat place :
+       std::vector<LonLat>{{-0.34, 1.11}, {0, pi / 2}, {pi / 4, 0}, {7, -0.6}}) {
     double total = 0;
     Vector centre;
     for (const auto& [node, rate] : point_footprint(sphere, patch, place, 5)) {
