@@ -104,8 +104,8 @@ void measure(benchmark::State& state, const Work& work, const std::function<void
   if (!on_gpu) calls = 1;
   seconds_of(step, 1);
   double total = 0;
-  while (state.KeepRunning()) {
-    const double seconds = seconds_of(step, calls) / calls;
+  while (state.KeepRunningBatch(calls)) {
+    const double seconds = seconds_of(step, calls);
     state.SetIterationTime(seconds);
     total += seconds;
   }

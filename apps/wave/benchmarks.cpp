@@ -68,10 +68,10 @@ void time_rounds(benchmark::State& state, const Scheme& scheme, int bricks, doub
 
 bool register_wave_benchmarks() {
   const auto add = [](const std::string& name, const Scheme& scheme, int bricks, double grading) {
-    bench::timed("wave/" + name,
-                 [=](benchmark::State& state) { time_rounds(state, scheme, bricks, grading); })
-        ->Iterations(grading > 1 && scheme.local_time_stepping ? 1
-                                                               : 15);  // so that it is set up once
+    const int rounds = device_is_gpu() ? 150 : 15;  // fixed, so that the solver is set up once
+    bench::timed("wave/" + name, [=](benchmark::State& state) {
+      time_rounds(state, scheme, bricks, grading);
+    })->Iterations(grading > 1 && scheme.local_time_stepping ? 1 : rounds);
   };
   const int bricks = device_is_gpu() ? 36 : 22;
   for (int order = min_order; order <= max_order; ++order) {
