@@ -1,5 +1,6 @@
-// Iterations of LSQR on a finite-frequency tomography: rays as tubes through a grid of unit cells,
-// a Laplacian for damping, and the delays of a checkerboard for data.
+// Iterations of LSQR. The tomographies have rays, as tubes or as lines, through a grid of unit
+// cells, a Laplacian for damping, and the delays of a checkerboard for data. The other matrices
+// have no structure.
 
 #include <algorithm>
 #include <cmath>
@@ -57,28 +58,81 @@ void add_tube(GlobalIndex ray, std::vector<Entry>& entries) {
   }
 }
 
-Problem make_tube_problem(const Communicator& comm) {
-  ModelGrid grid;
-  for (int axis = 0; axis < 3; ++axis) grid.axes[axis].cells = survey.cells[axis];
-  const IndexRange rays = even_share(survey.rays, comm.size(), comm.rank());
-  ColumnMatrix tubes = generate_matrix({survey.rays, grid.cells()}, rays, 8, add_tube);
+/// Points at even steps along the tube's parabola.
+void add_thin_ray(GlobalIndex ray, std::vector<Entry>& entries) {
+  const auto [nx, ny, nz] = survey.cells;
+  const GlobalIndex points = 3 * nz;
+  for (GlobalIndex point = 0; point < points; ++point) {
+    const double along = (point + 0.5) / points;
+    const auto cell = [&](int axis) {
+      const double place =
+          std::lerp(split_mix(8 * ray + axis), split_mix(8 * ray + 2 + axis), along);
+      return static_cast<GlobalIndex>(survey.cells[axis] * place);
+    };
+    const double deepest = nz * (0.2 + 0.6 * split_mix(8 * ray + 4));
+    const auto k = static_cast<GlobalIndex>(deepest * 4 * along * (1 - along));
+    entries.push_back({static_cast<std::int32_t>(ray),
+                       static_cast<std::int32_t>(cell(0) + nx * (cell(1) + ny * k)), 0.5 + along});
+  }
+}
 
+using AddRow = std::function<void(GlobalIndex, std::vector<Entry>&)>;
+
+/// The data are the matrix times `model`, which has one value for each column.
+Problem make_problem(GlobalIndex rows, const std::vector<double>& model, const AddRow& add_row) {
+  const Communicator comm = Communicator::world();
+  const IndexRange own = even_share(rows, comm.size(), comm.rank());
+  ColumnMatrix matrix =
+      generate_matrix({rows, std::ssize(model)}, own, ceil_div<GlobalIndex>(rows, 1024), add_row);
+  const std::vector<double> data = matrix.times(model);
   Problem problem;
-  const std::vector<double> model = checkerboard(grid, {16, 16, 16}, 1);
-  const std::vector<double> data = tubes.times(model);
-  problem.data.assign(data.begin() + rays.begin, data.begin() + rays.end);
-  problem.kernel = distribute_columns(comm, std::move(tubes), default_column_cost);
-  problem.damping = smoothing_rows(grid, 1, problem.kernel.partition.share(comm.rank()));
+  problem.data.assign(data.begin() + own.begin, data.begin() + own.end);
+  problem.kernel = distribute_columns(comm, std::move(matrix), default_column_cost);
   return problem;
 }
 
+Problem make_tomography(GlobalIndex rays, const AddRow& add_ray) {
+  ModelGrid grid;
+  for (int axis = 0; axis < 3; ++axis) grid.axes[axis].cells = survey.cells[axis];
+  Problem problem = make_problem(rays, checkerboard(grid, {16, 16, 16}, 1), add_ray);
+  problem.damping =
+      smoothing_rows(grid, 1, problem.kernel.partition.share(Communicator::world().rank()));
+  return problem;
+}
+
+Problem tubes() { return make_tomography(survey.rays, add_tube); }
+
+Problem thin_rays() { return make_tomography(on_gpu ? 400'000 : 150'000, add_thin_ray); }
+
+Problem scattered(MatrixSize size, int row_length) {
+  const auto add_row = [&](GlobalIndex row, std::vector<Entry>& entries) {
+    for (GlobalIndex k = row * row_length; k < (row + 1) * row_length; ++k) {
+      entries.push_back({static_cast<std::int32_t>(row),
+                         static_cast<std::int32_t>(size.columns * split_mix(2 * k)),
+                         split_mix(2 * k + 1) - 0.5});
+    }
+  };
+  return make_problem(size.rows, std::vector(size.columns, 1.0), add_row);
+}
+
+Problem short_rows() {
+  return scattered(on_gpu ? MatrixSize{8'000'000, 4'000'000} : MatrixSize{2'000'000, 500'000}, 5);
+}
+
+Problem medium_rows() {
+  return scattered(on_gpu ? MatrixSize{2'000'000, 1'000'000} : MatrixSize{500'000, 250'000}, 20);
+}
+
+Problem long_rows() {
+  return on_gpu ? scattered({20'000, 200'000}, 2000) : scattered({10'000, 50'000}, 1000);
+}
+
 /// An item is an iteration for one weight.
-void iterate(benchmark::State& state, int weights, bool single_precision) {
+void iterate(benchmark::State& state, Problem problem, int weights, bool single_precision) {
   const Communicator comm = Communicator::world();
-  Problem problem = make_tube_problem(comm);
   for (int k = 0; k < weights; ++k) problem.weights.push_back(1.0 / (1 + k));
   Settings settings;
-  settings.storage.single_precision = single_precision;
+  settings.storage = {.single_precision = single_precision, .one_weight = weights == 1};
   settings.lsqr.tolerance = 0;
   const auto entries = static_cast<double>(problem.kernel.local.entries());
   DampedSystem system(comm, problem, settings);
@@ -104,13 +158,19 @@ void iterate(benchmark::State& state, int weights, bool single_precision) {
       [&] { Lsqr::step(system, together); }, 10);
 }
 
-const std::array registered{
-    bench::timed("lsqr/iteration", [](auto& state) { iterate(state, 1, false); })->Iterations(5),
-    bench::timed("lsqr/iteration_float_values", [](auto& state) { iterate(state, 1, true); })
-        ->Iterations(5),
-    bench::timed("lsqr/iteration_8_weights", [](auto& state) {
-      iterate(state, 8, false);
-    })->Iterations(5)};
+auto* timed(const std::string& name, Problem (*make)(), int weights = 1,
+            bool single_precision = false) {
+  const auto run = [=](auto& state) { iterate(state, make(), weights, single_precision); };
+  return bench::timed("lsqr/" + name, run)->Iterations(on_gpu ? 50 : 5);
+}
+
+const std::array registered{timed("iteration", tubes),
+                            timed("iteration_float_values", tubes, 1, true),
+                            timed("iteration_8_weights", tubes, 8),
+                            timed("thin_rays", thin_rays),
+                            timed("scattered/short_rows", short_rows),
+                            timed("scattered/medium_rows", medium_rows),
+                            timed("scattered/long_rows", long_rows)};
 
 }  // namespace
 }  // namespace seiche::tomography

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "core/base/error.hpp"
 #include "core/layout/backend.hpp"
@@ -25,7 +27,7 @@ struct WarpGroup {
   }
 };
 
-/// Adds to a value that other groups of a GPU may be adding to. A CPU's threads must each have
+/// Adds to a value that other threads of a GPU may be adding to. A CPU's threads must each have
 /// their own.
 SEICHE_INLINE void add_from_group(double* sum, double value) {
 #ifdef __CUDA_ARCH__
@@ -39,7 +41,12 @@ SEICHE_INLINE void add_from_group(double* sum, double value) {
 template <class T>
 SEICHE_INLINE T load_once(const T* value) {
 #ifdef __CUDA_ARCH__
-  return __ldcs(value);
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, long long>;
+  static_assert(sizeof(T) == sizeof(Bits) && alignof(T) == alignof(Bits));
+  const Bits bits = __ldcs(reinterpret_cast<const Bits*>(value));
+  T copy;
+  memcpy(&copy, &bits, sizeof(T));
+  return copy;
 #else
   return *value;
 #endif
@@ -103,8 +110,12 @@ void for_each_warp_group(const char* label, std::int64_t count, [[maybe_unused]]
                          const Body& body) {
 #ifdef __CUDACC__
   if (count == 0) return;
-  detail::run_warp_groups<<<count, warps * warp_size, Body::scratch_size(warps) * sizeof(double),
-                            Device().cuda_stream()>>>(body);
+  const auto kernel = detail::run_warp_groups<Body>;
+  const int bytes = Body::scratch_size(warps) * sizeof(double);
+  constexpr int unasked_bytes = 48 * 1024;
+  if (bytes > unasked_bytes)
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  kernel<<<count, warps * warp_size, bytes, Device().cuda_stream()>>>(body);
   if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) {
     throw SystemError("{}: the GPU refused the kernel: {}", label, cudaGetErrorString(status));
   }

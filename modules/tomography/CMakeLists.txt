@@ -35,7 +35,9 @@ seiche_library(tomography
     sparse/brick_matrix.cpp
     sparse/compressed_rows.cpp
     sparse/kernel_matrix.cpp
+    sparse/tile_groups.cpp
     sparse/tile_matrix.cpp
+    sparse/tiles.cpp
   USES seiche::core
 )
 target_link_libraries(seiche_tomography PRIVATE Kokkos::kokkoskernels)

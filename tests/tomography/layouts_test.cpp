@@ -6,6 +6,7 @@
 #include "modules/tomography/sparse/brick_shape.hpp"
 #include "modules/tomography/sparse/kernel_matrix.hpp"
 #include "modules/tomography/sparse/row_matrix.hpp"
+#include "modules/tomography/sparse/tile_matrix.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche::tomography {
@@ -51,24 +52,24 @@ ColumnMatrix balls(GlobalIndex rows = 701) {
   return generate_matrix({rows, grid.cells() + 5}, {0, rows}, 16, add_ball);
 }
 
-/// Large enough for several tiles each way.
-ColumnMatrix scattered() {
-  const auto add_row = [](GlobalIndex row, std::vector<Entry>& entries) {
+constexpr MatrixSize several_tiles{17001, 35001};
+
+/// Row i has i % 7 entries, and one in the last column if that is `dense`.
+ColumnMatrix scattered(MatrixSize size = several_tiles, bool dense = false) {
+  const auto add_row = [&](GlobalIndex row, std::vector<Entry>& entries) {
+    const auto r = static_cast<std::int32_t>(row);
     for (GlobalIndex k = 0; k < row % 7; ++k) {
-      const auto column = static_cast<std::int32_t>((row * 7919 + k * k * 104729) % 35001);
-      entries.push_back({static_cast<std::int32_t>(row), column, std::sin(row + 0.5 * k + 1)});
+      const auto column = static_cast<std::int32_t>((row * 7919 + k * k * 104729) % size.columns);
+      entries.push_back({r, column, std::sin(row + 0.5 * k + 1)});
     }
+    if (dense) entries.push_back({r, static_cast<std::int32_t>(size.columns - 1), 1});
   };
-  return generate_matrix({17001, 35001}, {0, 17001}, 1000, add_row);
+  return generate_matrix(size, {0, size.rows}, 1000, add_row);
 }
 
 /// Compares sweeps of every width with plain products on the host.
-void expect_right_sweeps(const std::function<ColumnMatrix()>& make, const Storage& storage,
-                         const std::string& layout) {
-  const ColumnMatrix matrix = make();
+void expect_right_sweeps(const ColumnMatrix& matrix, KernelMatrix& kernel) {
   const ColumnMatrix transpose = transposed(matrix);
-  const auto kernel = make_kernel_matrix(make(), storage);
-  EXPECT_NE(kernel->layout().find(layout), std::string::npos) << kernel->layout();
   const std::vector<double> partial = random_values(matrix.columns(), 1);
   const std::vector<double> metric = random_values(matrix.columns(), 2, 0.5);
   const Vector device_partial = to_device("partial", partial);
@@ -87,7 +88,7 @@ void expect_right_sweeps(const std::function<ColumnMatrix()>& make, const Storag
     const std::vector<double> u = random_values(matrix.rows() * width, 3);
     const Vector y = to_device("y", std::vector<double>(u.size(), NAN));
     const Vector squares = make_array<double>("squares", width);
-    kernel->sweep(directions, to_device("u", u).data(), y.data(), squares.data());
+    kernel.sweep(directions, to_device("u", u).data(), y.data(), squares.data());
 
     for (int s = 0; s < count; ++s) {
       const auto of_system = [&](const std::vector<double>& shared) {
@@ -111,6 +112,13 @@ void expect_right_sweeps(const std::function<ColumnMatrix()>& make, const Storag
   }
 }
 
+void expect_right_sweeps(const std::function<ColumnMatrix()>& make, const Storage& storage,
+                         const std::string& layout) {
+  const auto kernel = make_kernel_matrix(make(), storage);
+  EXPECT_NE(kernel->layout().find(layout), std::string::npos) << kernel->layout();
+  expect_right_sweeps(make(), *kernel);
+}
+
 TEST(KernelLayouts, Bricks) {
   expect_right_sweeps([] { return balls(); }, {}, "bricks");
 }
@@ -120,15 +128,29 @@ TEST(KernelLayouts, BricksOfSinglePrecisionKeepDoubleArithmetic) {
 }
 
 TEST(KernelLayouts, BricksWithoutStructure) {
-  expect_right_sweeps(scattered, {Layout::bricks}, "bricks");
+  expect_right_sweeps([] { return scattered(); }, {Layout::bricks}, "bricks");
 }
 
-TEST(KernelLayouts, ScatteredEntries) {
-  expect_right_sweeps(scattered, {}, on_gpu ? "compressed rows" : "tiles");
+TEST(KernelLayouts, Tiles) {
+  for (const MatrixSize size : {several_tiles, MatrixSize{30, 11}, MatrixSize{20000, 301}}) {
+    TileMatrix tiles(scattered(size));
+    expect_right_sweeps(scattered(size), tiles);
+  }
+}
+
+TEST(KernelLayouts, ScatteredEntriesGoIntoTilesUnlessAGpuWouldWait) {
+  const MatrixSize size{100'000, 70'001};
+  const auto is_tiled = [](ColumnMatrix matrix, bool one_weight) {
+    return make_kernel_matrix(std::move(matrix), {.one_weight = one_weight})->layout() == "tiles";
+  };
+  EXPECT_TRUE(is_tiled(scattered(size), true));
+  EXPECT_EQ(is_tiled(scattered(size), false), !on_gpu);
+  EXPECT_EQ(is_tiled(scattered(size, true), true), !on_gpu);
+  EXPECT_EQ(is_tiled(transposed(scattered(size, true)), true), !on_gpu);
 }
 
 TEST(KernelLayouts, CompressedRows) {
-  expect_right_sweeps(scattered, {Layout::general}, "compressed rows");
+  expect_right_sweeps([] { return scattered(); }, {Layout::general}, "compressed rows");
 }
 
 TEST(KernelLayouts, TheGridIsFoundFromTheRows) {

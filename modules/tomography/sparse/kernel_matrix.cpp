@@ -52,7 +52,8 @@ std::optional<BrickPlan> choose_bricks(const ColumnMatrix& matrix, const Storage
 }
 
 bool choose_tiles(const ColumnMatrix& matrix, const Storage& storage) {
-  return storage.layout == Storage::Layout::automatic && TileMatrix::pays(matrix);
+  return storage.layout == Storage::Layout::automatic &&
+         TileMatrix::pays(matrix, storage.one_weight);
 }
 
 }  // namespace

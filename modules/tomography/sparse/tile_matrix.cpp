@@ -9,95 +9,22 @@
 namespace seiche::tomography {
 namespace {
 
-constexpr int most_row_shift = 13;
-constexpr int most_column_shift = 14;
-
-/// A tile's entries, sorted by column, are cut into this many strands that take turns. Entries in
-/// succession then add to different places, and need not wait for each other. Zeros fill the end.
-constexpr int strands = 8;
-
-}  // namespace
-
-TileMatrix::Cuts::Cuts(GlobalIndex length, int most_shift) : size(length), shift(most_shift) {
-  const int wanted_parts = host_threads() > 1 ? 8 * host_threads() : 0;
-  while (shift > 6 && (size >> shift) < wanted_parts) --shift;
-  parts = ceil_div(size, GlobalIndex{1} << shift);
-}
-
-IndexRange TileMatrix::Cuts::part(std::int64_t index) const {
-  return {std::min(size, index << shift), std::min(size, (index + 1) << shift)};
-}
-
-bool TileMatrix::pays(const ColumnMatrix& matrix) {
-  constexpr std::int64_t least_mean_entries = 64;
-  const std::int64_t tiles =
-      Cuts(matrix.rows(), most_row_shift).parts * Cuts(matrix.columns(), most_column_shift).parts;
-  return !on_gpu && matrix.entries() / least_mean_entries > tiles;
-}
-
-TileMatrix::TileMatrix(ColumnMatrix matrix)
-    : TwoPassKernel(matrix.columns()),
-      rows_(matrix.rows(), most_row_shift),
-      columns_(matrix.columns(), most_column_shift),
-      starts_(rows_.parts * columns_.parts + 1) {
-  for_each_on_host(columns_.parts, [&](std::int64_t tile_column) {
-    std::int64_t* const counts = &starts_[tile_column * rows_.parts];
-    const IndexRange columns = columns_.part(tile_column);
-    for (GlobalIndex j = columns.begin; j < columns.end; ++j) {
-      for (const std::int32_t row : matrix.column(j).rows) ++counts[row >> rows_.shift];
-    }
-  });
-  std::int64_t total = 0;
-  for (std::int64_t& start : starts_) {
-    total += ceil_div<std::int64_t>(std::exchange(start, total), strands) * strands;
-  }
-  places_ = make_unset_array<TilePlace>("seiche::tomography::tile_places", total);
-  values_ = make_unset_array<double>("seiche::tomography::tile_values", total);
-  for (std::int64_t first = 0; first < columns_.parts; first += host_threads()) {
-    matrix.release_before(columns_.part(first).begin);
-    for_each_on_host(std::min<std::int64_t>(host_threads(), columns_.parts - first),
-                     [&](std::int64_t task) { fill(matrix, first + task); });
-  }
-}
-
-void TileMatrix::fill(const ColumnMatrix& matrix, std::int64_t tile_column) {
-  const std::int64_t* const starts = &starts_[tile_column * rows_.parts];
-  TilePlace* const places = places_.data();
-  double* const values = values_.data();
-  std::fill(places + starts[0], places + starts[rows_.parts], TilePlace{});
-  std::fill(values + starts[0], values + starts[rows_.parts], 0);
-  std::vector<std::int64_t> next(starts, starts + rows_.parts);
-  const IndexRange columns = columns_.part(tile_column);
-  for (GlobalIndex j = columns.begin; j < columns.end; ++j) {
-    const SparseColumn column = matrix.column(j);
-    for (std::size_t k = 0; k < column.size(); ++k) {
-      const std::int32_t tile = column.rows[k] >> rows_.shift;
-      std::int64_t& at = next[tile];
-      places[at] = {static_cast<std::uint16_t>(column.rows[k] - (tile << rows_.shift)),
-                    static_cast<std::uint16_t>(j - columns.begin)};
-      values[at] = column.values[k];
-      at += strands;
-      if (at >= starts[tile + 1]) at -= starts[tile + 1] - starts[tile] - 1;  // the next strand
-    }
-  }
-}
-
+/// One part of a product on a CPU.
 template <bool Transposed, int Width>
-void TileMatrix::product_part(const double* x, double* y, std::int64_t part) const {
+void multiply_part(const Tiles& tiles, const double* x, double* y, std::int64_t part) {
   constexpr int lanes = std::min(pack_width<double>, Width);
+  constexpr int strands = Tiles::strands;
   constexpr int line = 8;    // values in a cache line
   constexpr int lead = 512;  // entries
-  const Cuts& inputs = Transposed ? rows_ : columns_;
-  const IndexRange outputs = (Transposed ? columns_ : rows_).part(part);
-  const TilePlace* const places = places_.data();
-  const double* const values = values_.data();
+  const Cuts& inputs = tiles.inputs(Transposed);
+  const IndexRange outputs = tiles.outputs(Transposed).part(part);
+  const TilePlace* const places = tiles.places.data();
+  const double* const values = tiles.values.data();
   double* const sums = y + outputs.begin * Width;
   std::fill_n(sums, outputs.size() * Width, 0);
 
   for (std::int64_t other = 0; other < inputs.parts; ++other) {
-    const std::int64_t tile = Transposed ? part * rows_.parts + other : other * rows_.parts + part;
-    const std::int64_t begin = starts_[tile];
-    const std::int64_t end = starts_[tile + 1];
+    const auto [begin, end] = tiles.entries(Transposed, other, part);
     const double* const factors = x + inputs.part(other).begin * Width;
     // The next tile's part of x is fetched meanwhile, unless most of its lines would go unused.
     const IndexRange coming = inputs.part(other + 1);
@@ -127,13 +54,44 @@ void TileMatrix::product_part(const double* x, double* y, std::int64_t part) con
   }
 }
 
+/// A GPU's additions to one sum wait for each other. So a column may have few entries in a tile,
+/// and no row or column so many in all that its turns outlast the rest of the product.
+bool sums_are_short(const ColumnMatrix& matrix, std::int64_t row_parts) {
+  if (matrix.entries() > 8 * row_parts * matrix.columns()) return false;
+  const std::int64_t most = matrix.entries() / 10'000;
+  for (GlobalIndex j = 0; j < matrix.columns(); ++j) {
+    if (std::ssize(matrix.column(j)) > most) return false;
+  }
+  std::vector<std::int32_t> lengths(matrix.rows());
+  matrix.for_each_column([&](GlobalIndex /*index*/, const SparseColumn& column) {
+    for (const std::int32_t row : column.rows) ++lengths[row];
+  });
+  return std::ranges::max(lengths) <= most;
+}
+
+}  // namespace
+
+bool TileMatrix::pays(const ColumnMatrix& matrix, bool one_weight) {
+  constexpr std::int64_t least_mean_entries = 64;
+  const Cuts rows(matrix.rows(), Tiles::most_row_shift);
+  const Cuts columns(matrix.columns(), Tiles::most_column_shift);
+  if (matrix.entries() / least_mean_entries <= rows.parts * columns.parts) return false;
+  return !on_gpu || (one_weight && sums_are_short(matrix, rows.parts));
+}
+
+TileMatrix::TileMatrix(ColumnMatrix matrix)
+    : TwoPassKernel(matrix.columns()), tiles_(std::move(matrix)) {
+  if (on_gpu) groups_ = {{tiles_, false}, {tiles_, true}};
+}
+
 template <bool Transposed>
 void TileMatrix::product(const double* x, double* y, int width) const {
-  for_each_on_host((Transposed ? columns_ : rows_).parts, [&](std::int64_t part) {
-    if (width == 1) product_part<Transposed, 1>(x, y, part);
-    if (width == 2) product_part<Transposed, 2>(x, y, part);
-    if (width == 4) product_part<Transposed, 4>(x, y, part);
-    if (width == 8) product_part<Transposed, 8>(x, y, part);
+  if (on_gpu) return groups_[Transposed ? 1 : 0].multiply(tiles_, x, y, width);
+  for_each_on_host(tiles_.outputs(Transposed).parts, [&](std::int64_t part) {
+    if (width == 1) multiply_part<Transposed, 1>(tiles_, x, y, part);
+    if (width == 2) multiply_part<Transposed, 2>(tiles_, x, y, part);
+    if (width == 4) multiply_part<Transposed, 4>(tiles_, x, y, part);
+    if (width == 8) multiply_part<Transposed, 8>(tiles_, x, y, part);
   });
 }
 
