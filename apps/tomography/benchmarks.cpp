@@ -29,14 +29,23 @@ double split_mix(std::uint64_t index) {
   return std::ldexp(static_cast<double>((bits ^ (bits >> 31)) >> 11), -53);
 }
 
-/// A tube around a parabola between two points of the surface, widest at its deepest.
+/// A ray between two points of the surface, in cells.
+struct Parabola {
+  double source_x, source_y, span_x, span_y, deepest;
+};
+
+Parabola parabola_of(GlobalIndex ray) {
+  const auto [nx, ny, nz] = survey.cells;
+  const double x = nx * split_mix(8 * ray);
+  const double y = ny * split_mix(8 * ray + 1);
+  return {x, y, nx * split_mix(8 * ray + 2) - x, ny * split_mix(8 * ray + 3) - y,
+          nz * (0.2 + 0.6 * split_mix(8 * ray + 4))};
+}
+
+/// A tube around the parabola, widest at its deepest.
 void add_tube(GlobalIndex ray, std::vector<Entry>& entries) {
   const auto [nx, ny, nz] = survey.cells;
-  const double source_x = nx * split_mix(8 * ray);
-  const double source_y = ny * split_mix(8 * ray + 1);
-  const double span_x = nx * split_mix(8 * ray + 2) - source_x;
-  const double span_y = ny * split_mix(8 * ray + 3) - source_y;
-  const double deepest = nz * (0.2 + 0.6 * split_mix(8 * ray + 4));
+  const auto [source_x, source_y, span_x, span_y, deepest] = parabola_of(ray);
   const double per_square = 1 / (span_x * span_x + span_y * span_y);
   for (GlobalIndex j = 0; j < ny; ++j) {
     for (GlobalIndex i = 0; i < nx; ++i) {
@@ -58,21 +67,18 @@ void add_tube(GlobalIndex ray, std::vector<Entry>& entries) {
   }
 }
 
-/// Points at even steps along the tube's parabola.
+/// Points at even steps along the parabola.
 void add_thin_ray(GlobalIndex ray, std::vector<Entry>& entries) {
   const auto [nx, ny, nz] = survey.cells;
+  const auto [source_x, source_y, span_x, span_y, deepest] = parabola_of(ray);
   const GlobalIndex points = 3 * nz;
   for (GlobalIndex point = 0; point < points; ++point) {
     const double along = (point + 0.5) / points;
-    const auto cell = [&](int axis) {
-      const double place =
-          std::lerp(split_mix(8 * ray + axis), split_mix(8 * ray + 2 + axis), along);
-      return static_cast<GlobalIndex>(survey.cells[axis] * place);
-    };
-    const double deepest = nz * (0.2 + 0.6 * split_mix(8 * ray + 4));
+    const auto i = static_cast<GlobalIndex>(source_x + span_x * along);
+    const auto j = static_cast<GlobalIndex>(source_y + span_y * along);
     const auto k = static_cast<GlobalIndex>(deepest * 4 * along * (1 - along));
     entries.push_back({static_cast<std::int32_t>(ray),
-                       static_cast<std::int32_t>(cell(0) + nx * (cell(1) + ny * k)), 0.5 + along});
+                       static_cast<std::int32_t>(i + nx * (j + ny * k)), 0.5 + along});
   }
 }
 
@@ -132,7 +138,7 @@ void iterate(benchmark::State& state, Problem problem, int weights, bool single_
   const Communicator comm = Communicator::world();
   for (int k = 0; k < weights; ++k) problem.weights.push_back(1.0 / (1 + k));
   Settings settings;
-  settings.storage = {.single_precision = single_precision, .one_weight = weights == 1};
+  settings.storage.single_precision = single_precision;
   settings.lsqr.tolerance = 0;
   const auto entries = static_cast<double>(problem.kernel.local.entries());
   DampedSystem system(comm, problem, settings);

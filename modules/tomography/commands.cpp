@@ -96,7 +96,7 @@ void report_forecast(const Context& context, const Problem& problem, const Setti
       kernel, problem.damping ? &*problem.damping : nullptr, count, settings.column_cost);
   const auto weights = static_cast<double>(problem.weights.size());
   const double together = std::min<double>(weights, max_sweep_width);
-  const double entry_bytes = peak_bytes_per_entry(kernel, settings.storage);
+  const double entry_bytes = peak_bytes_per_entry(kernel, settings.storage, problem.weights.size());
   const double column_vectors = weights + iterated_per_column(settings, problem.weights.size());
   std::vector<RankLoad> loads;
   for (const RankForecast& rank : ranks) {

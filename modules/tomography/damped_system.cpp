@@ -35,7 +35,7 @@ DampedSystem::DampedSystem(const Communicator& comm, Problem& problem, const Set
     crossing = kernel.drop_empty_rows(even_share(kernel.rows(), comm.size(), comm.rank()));
   }
   relay_ = std::make_unique<RowRelay>(comm, problem.kernel.size.rows, std::move(crossing));
-  kernel_ = make_kernel_matrix(std::move(kernel), settings.storage);
+  kernel_ = make_kernel_matrix(std::move(kernel), settings.storage, weights_.size());
 
   const Partition& partition = problem.kernel.partition;
   if (problem.damping) add_penalty(partition, std::move(*problem.damping), weights_);

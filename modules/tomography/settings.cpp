@@ -46,8 +46,8 @@ std::vector<double> read_weights(const Section& section, const Settings& setting
   return weights;
 }
 
-Storage read_storage(const Section& section, std::size_t weights) {
-  Storage storage{.one_weight = weights == 1};
+Storage read_storage(const Section& section) {
+  Storage storage;
   const std::string layout = section.choice("layout", {"auto", "bricks", "general"}, "auto");
   if (layout == "bricks") storage.layout = Storage::Layout::bricks;
   if (layout == "general") storage.layout = Storage::Layout::general;
@@ -90,7 +90,7 @@ Settings read_settings(const Section& section) {
   // Smoothing makes the minimiser unique, so there scaling changes nothing but the speed.
   settings.column_scaling = section.flag("column_scaling", settings.rays.has_value());
   settings.column_cost = section.non_negative("column_cost", default_column_cost);
-  settings.storage = read_storage(section, settings.weights.size());
+  settings.storage = read_storage(section);
   settings.lsqr = read_lsqr_options(section);
   return settings;
 }

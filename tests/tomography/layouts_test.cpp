@@ -114,7 +114,7 @@ void expect_right_sweeps(const ColumnMatrix& matrix, KernelMatrix& kernel) {
 
 void expect_right_sweeps(const std::function<ColumnMatrix()>& make, const Storage& storage,
                          const std::string& layout) {
-  const auto kernel = make_kernel_matrix(make(), storage);
+  const auto kernel = make_kernel_matrix(make(), storage, 1);
   EXPECT_NE(kernel->layout().find(layout), std::string::npos) << kernel->layout();
   expect_right_sweeps(make(), *kernel);
 }
@@ -140,13 +140,13 @@ TEST(KernelLayouts, Tiles) {
 
 TEST(KernelLayouts, ScatteredEntriesGoIntoTilesUnlessAGpuWouldWait) {
   const MatrixSize size{100'000, 70'001};
-  const auto is_tiled = [](ColumnMatrix matrix, bool one_weight) {
-    return make_kernel_matrix(std::move(matrix), {.one_weight = one_weight})->layout() == "tiles";
+  const auto is_tiled = [](ColumnMatrix matrix, std::size_t weights) {
+    return make_kernel_matrix(std::move(matrix), {}, weights)->layout() == "tiles";
   };
-  EXPECT_TRUE(is_tiled(scattered(size), true));
-  EXPECT_EQ(is_tiled(scattered(size), false), !on_gpu);
-  EXPECT_EQ(is_tiled(scattered(size, true), true), !on_gpu);
-  EXPECT_EQ(is_tiled(transposed(scattered(size, true)), true), !on_gpu);
+  EXPECT_TRUE(is_tiled(scattered(size), 1));
+  EXPECT_EQ(is_tiled(scattered(size), 2), !on_gpu);
+  EXPECT_EQ(is_tiled(scattered(size, true), 1), !on_gpu);
+  EXPECT_EQ(is_tiled(transposed(scattered(size, true)), 1), !on_gpu);
 }
 
 TEST(KernelLayouts, CompressedRows) {

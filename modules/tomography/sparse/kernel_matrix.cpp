@@ -51,9 +51,8 @@ std::optional<BrickPlan> choose_bricks(const ColumnMatrix& matrix, const Storage
   return std::nullopt;
 }
 
-bool choose_tiles(const ColumnMatrix& matrix, const Storage& storage) {
-  return storage.layout == Storage::Layout::automatic &&
-         TileMatrix::pays(matrix, storage.one_weight);
+bool choose_tiles(const ColumnMatrix& matrix, const Storage& storage, std::size_t weights) {
+  return storage.layout == Storage::Layout::automatic && TileMatrix::pays(matrix, weights);
 }
 
 }  // namespace
@@ -69,24 +68,27 @@ void TwoPassKernel::sweep(const Directions& directions, const double* u, double*
   multiply(work_.data(), y, width);
 }
 
-std::unique_ptr<KernelMatrix> make_kernel_matrix(ColumnMatrix matrix, const Storage& storage) {
+std::unique_ptr<KernelMatrix> make_kernel_matrix(ColumnMatrix matrix, const Storage& storage,
+                                                 std::size_t weights) {
   if (const std::optional<BrickPlan> plan = choose_bricks(matrix, storage)) {
     if (storage.single_precision) {
       return std::make_unique<BrickMatrix<float>>(std::move(matrix), plan->shape);
     }
     return std::make_unique<BrickMatrix<double>>(std::move(matrix), plan->shape);
   }
-  if (choose_tiles(matrix, storage)) return std::make_unique<TileMatrix>(std::move(matrix));
+  if (choose_tiles(matrix, storage, weights))
+    return std::make_unique<TileMatrix>(std::move(matrix));
   ColumnMatrix transpose = transposed(matrix);
   return std::make_unique<GeneralKernel>(std::move(transpose), std::move(matrix),
                                          storage.layout == Storage::Layout::general);
 }
 
-double peak_bytes_per_entry(const ColumnMatrix& kernel, const Storage& storage) {
+double peak_bytes_per_entry(const ColumnMatrix& kernel, const Storage& storage,
+                            std::size_t weights) {
   const std::optional<BrickPlan> plan = choose_bricks(kernel, storage);
   constexpr double collected = sizeof(Entry);
   if (plan) return std::max(collected, brick_bytes_per_entry(*plan, storage));
-  return choose_tiles(kernel, storage) ? collected : collected + compressed_bytes;
+  return choose_tiles(kernel, storage, weights) ? collected : collected + compressed_bytes;
 }
 
 }  // namespace seiche::tomography

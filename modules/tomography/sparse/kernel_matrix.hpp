@@ -40,6 +40,7 @@ class TwoPassKernel : public KernelMatrix {
 };
 
 /// Bricks where the entries cluster, tiles where they pay, and compressed rows otherwise.
-std::unique_ptr<KernelMatrix> make_kernel_matrix(ColumnMatrix matrix, const Storage& storage);
+std::unique_ptr<KernelMatrix> make_kernel_matrix(ColumnMatrix matrix, const Storage& storage,
+                                                 std::size_t weights);
 
 }  // namespace seiche::tomography

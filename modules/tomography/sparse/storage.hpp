@@ -11,11 +11,10 @@ struct Storage {
   Layout layout = Layout::automatic;
   /// Rounds the values in bricks to single precision. The arithmetic stays double.
   bool single_precision = false;
-  /// Whether every sweep will serve a single system.
-  bool one_weight = true;
 };
 
 /// The most memory that a rank needs for each non-zero of this kernel, on the host or the device.
-double peak_bytes_per_entry(const ColumnMatrix& kernel, const Storage& storage);
+double peak_bytes_per_entry(const ColumnMatrix& kernel, const Storage& storage,
+                            std::size_t weights);
 
 }  // namespace seiche::tomography

@@ -24,7 +24,7 @@ struct TileProduct {
   const double* x;
   double* y;
   int stride;
-  bool shared_outputs;
+  bool shared_outputs;  // whether any part of the output has several tasks
 
   SEICHE_INLINE void add_chunk(TileChunk chunk, int lane, double* sums) const {
     const double* const inputs = x + std::int64_t{chunk.first_input} * stride;
@@ -101,16 +101,17 @@ TileGroups::TileGroups(const Tiles& tiles, bool transposed) : transposed_(transp
       tasks.push_back({{first + own.begin, first + own.end}, outputs.part(part)});
     }
   }
-  shared_outputs_ = std::ssize(tasks) > outputs.parts;
   chunks_ = to_device("seiche::tomography::tile_chunks", chunks);
   tasks_ = to_device("seiche::tomography::tile_tasks", tasks);
 }
 
 void TileGroups::multiply(const Tiles& tiles, const double* x, double* y, int width) const {
-  if (shared_outputs_) set_to_zero(y, tiles.outputs(transposed_).size * width);
+  const Cuts& outputs = tiles.outputs(transposed_);
+  const bool shared_outputs = std::ssize(tasks_) > outputs.parts;
+  if (shared_outputs) set_to_zero(y, outputs.size * width);
   const auto launch = [&](auto kernel, int system) {
     kernel = {tasks_.data(), chunks_.data(), tiles.places.data(), tiles.values.data(), x + system,
-              y + system,    width,          shared_outputs_};
+              y + system,    width,          shared_outputs};
     for_each_warp_group("seiche::tomography::tiles", tasks_.size(), kernel.most_warps, kernel);
   };
   for (int system = 0; system < width; ++system) {

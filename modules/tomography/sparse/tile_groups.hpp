@@ -27,8 +27,6 @@ class TileGroups {
 
  private:
   bool transposed_;
-  /// Whether any part of the output has several tasks.
-  bool shared_outputs_;
   Array<TileChunk> chunks_;
   Array<TileTask> tasks_;
 };

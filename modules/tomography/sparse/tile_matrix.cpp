@@ -71,12 +71,12 @@ bool sums_are_short(const ColumnMatrix& matrix, std::int64_t row_parts) {
 
 }  // namespace
 
-bool TileMatrix::pays(const ColumnMatrix& matrix, bool one_weight) {
+bool TileMatrix::pays(const ColumnMatrix& matrix, std::size_t weights) {
   constexpr std::int64_t least_mean_entries = 64;
   const Cuts rows(matrix.rows(), Tiles::most_row_shift);
   const Cuts columns(matrix.columns(), Tiles::most_column_shift);
   if (matrix.entries() / least_mean_entries <= rows.parts * columns.parts) return false;
-  return !on_gpu || (one_weight && sums_are_short(matrix, rows.parts));
+  return !on_gpu || (weights == 1 && sums_are_short(matrix, rows.parts));
 }
 
 TileMatrix::TileMatrix(ColumnMatrix matrix)

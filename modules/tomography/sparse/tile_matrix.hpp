@@ -12,7 +12,7 @@ namespace seiche::tomography {
 class TileMatrix final : public TwoPassKernel {
  public:
   /// Whether tiles beat compressed rows. On a GPU they do for one weight at most.
-  static bool pays(const ColumnMatrix& matrix, bool one_weight);
+  static bool pays(const ColumnMatrix& matrix, std::size_t weights);
 
   explicit TileMatrix(ColumnMatrix matrix);
 
