@@ -8,6 +8,9 @@ endforeach()
 
 seiche_library(wave
   HOST
+    box/meshed_box.cpp
+    box/model.cpp
+    box/relief.cpp
     files/commands.cpp
     files/mesh/gmsh.cpp
     files/mesh/msh_cursor.cpp

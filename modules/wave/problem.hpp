@@ -34,7 +34,7 @@ struct Box {
   Ends x = {};
   Ends y = {};
   Ends z = {};
-  /// The longest edge of a brick, which is cut into six tetrahedra.
+  /// The longest edge of a brick. With zero, the box meshes itself for `frequency`.
   double spacing = 0;
   /// The heights at which a new volume begins.
   std::vector<double> interfaces = {};
@@ -43,6 +43,13 @@ struct Box {
   double growth = 1.25;
   /// The height of the top above each point; the top volume stretches to it.
   Sampler<double> topography = {};
+  /// Interfaces given by their height above each point. They count among `interfaces` by their mean
+  /// heights, and none may touch another.
+  std::vector<Sampler<double>> curved_interfaces = {};
+  /// The highest to be resolved, in Hz; with zero, the sources' highest.
+  double frequency = 0;
+  /// Degrees by which the box, with `fine`, is turned clockwise about its centre.
+  double azimuth = 0;
 };
 
 /// The names of surfaces or of volumes, by number.
@@ -74,6 +81,17 @@ struct Boundaries {
   /// Each face has its twin across the mesh along x, y or z.
   std::vector<std::string> periodic = {};
 };
+
+/// A perfectly matched layer along the absorbing walls. That of a Box lies outside it.
+struct MatchedLayer {
+  /// If not set, a Box has one and other meshes have none.
+  std::optional<bool> wanted = {};
+  /// In metres; with zero, the scheme chooses.
+  double thickness = 0;
+};
+
+/// `automatic` takes the faster one that can do the run.
+enum class Method { automatic, ader_dg, spectral };
 
 /// METIS cuts fewer faces, but the root holds the whole graph, about 150 bytes a cell. The curve
 /// needs no rank to hold more than its share. `automatic` takes METIS for all but large problems.
@@ -140,8 +158,8 @@ struct Outputs {
 
 struct Problem {
   double end_time = 0;
-  /// 2 to 6; the polynomials' degree is one less.
-  int order = 4;
+  /// One more than the polynomials' degree; with zero, the scheme chooses.
+  int order = 0;
   bool single_precision = false;
   bool local_time_stepping = true;
   /// Multiplies the stable step.
@@ -156,6 +174,11 @@ struct Problem {
   Sources sources = {};
   Receivers receivers = {};
   Outputs output = {};
+  Method method = Method::automatic;
+  MatchedLayer matched_layer = {};
+  /// For resuming what release 0.1 saved: ADER-DG with that release's mesh, walls and time step,
+  /// its point sources, and the material at each element's centre.
+  bool as_release_0_1 = false;
 
   /// Turns a key, such as "mesh.box.spacing", into what messages call it: a file and line, say.
   std::function<std::string(const std::string& key)> where = std::identity();

@@ -73,6 +73,9 @@ void read_mesh(const Communicator& comm, const Section& section, Settings& setti
   }
   problem.boundaries = {read_groups(section, "free_surface"), read_groups(section, "absorbing"),
                         read_groups(section, "periodic")};
+  if (section.has("matched_layer"))
+    problem.matched_layer.wanted = section.flag("matched_layer", true);
+  problem.matched_layer.thickness = section.non_negative("matched_layer_thickness", 0.0);
   const std::string partition = section.choice("partition", {"auto", "metis", "curve"}, "auto");
   if (partition != "auto")
     problem.partition = partition == "metis" ? Partitioner::metis : Partitioner::curve;
@@ -122,7 +125,10 @@ Settings read_settings(const Communicator& comm, const Section& root) {
   Settings settings;
   Problem& problem = settings.problem;
   problem.where = [root](const std::string& key) { return where_is(root, key); };
-  problem.order = static_cast<int>(root.integer("order", {min_order, max_order}, problem.order));
+  if (root.has("order"))
+    problem.order = static_cast<int>(root.integer("order", {min_order, max_order}));
+  const std::string method = root.choice("method", {"auto", "ader_dg", "spectral"}, "auto");
+  if (method != "auto") problem.method = method == "spectral" ? Method::spectral : Method::ader_dg;
   problem.single_precision = root.choice("precision", {"double", "single"}, "double") == "single";
   problem.local_time_stepping = root.flag("local_time_stepping", problem.local_time_stepping);
   problem.step_factor = root.positive("step_factor", problem.step_factor);

@@ -3,42 +3,6 @@
 namespace seiche::wave {
 namespace {
 
-constexpr double max_bricks_along_axis = 1e5;
-
-/// Bricks are `spacing` long within `fine`, and each is `growth` times the last outside it.
-struct Grading {
-  std::ranges::min_max_result<double> fine;
-  double spacing;
-  double growth;
-
-  /// The number of bricks from the lower end of `fine` to x, and its inverse.
-  double bricks_to(double x) const {
-    const double inside = std::clamp(x, fine.min, fine.max);
-    const double beyond = std::log1p(std::abs(x - inside) * std::log(growth) / spacing);
-    return (inside - fine.min) / spacing + std::copysign(beyond / std::log(growth), x - inside);
-  }
-  double position_of(double bricks) const {
-    const double inside = std::clamp(bricks, 0.0, (fine.max - fine.min) / spacing);
-    const double beyond = std::expm1(std::abs(bricks - inside) * std::log(growth));
-    return fine.min +
-           spacing * (inside + std::copysign(beyond / std::log(growth), bricks - inside));
-  }
-};
-
-/// `stops` ascend from one end of the axis to the other, and all become planes.
-std::vector<double> place_planes(const std::vector<double>& stops, const Grading& grading) {
-  std::vector<double> planes = {stops[0]};
-  for (std::size_t i = 1; i < stops.size(); ++i) {
-    const double from = grading.bricks_to(stops[i - 1]);
-    const double length = grading.bricks_to(stops[i]) - from;
-    const int bricks = std::max(1, static_cast<int>(std::ceil(length - 1e-6)));
-    for (int k = 1; k < bricks; ++k)
-      planes.push_back(grading.position_of(from + length * k / bricks));
-    planes.push_back(stops[i]);
-  }
-  return planes;
-}
-
 /// Each tetrahedron is a path along three edges of its brick, from the lowest corner to the
 /// highest.
 constexpr int paths[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
@@ -91,36 +55,6 @@ void drape(const Communicator& comm, const Bricks& box, RawMesh& mesh) {
 }
 
 }  // namespace
-
-Bricks divide_box(const Problem& problem) {
-  const Box& box = std::get<Box>(problem.mesh);
-  const double spacing = box.spacing;
-  Bricks divided{.interfaces = box.interfaces, .topography = box.topography};
-  double cells = 6;
-  for (int axis = 0; axis < 3; ++axis) {
-    const Box::Ends ends = std::array{box.x, box.y, box.z}[axis];
-    const auto whole = std::ranges::minmax(ends);
-    const Grading grading{std::ranges::minmax(box.fine[axis].value_or(ends)), spacing, box.growth};
-    std::vector<double> stops = axis == 2 ? box.interfaces : std::vector<double>();
-    stops.insert(stops.end(), ends.begin(), ends.end());
-    std::ranges::sort(stops);
-    for (const double end : {grading.fine.min, grading.fine.max}) {
-      const auto above = std::ranges::upper_bound(stops, end);
-      const bool inside = above != stops.begin() && above != stops.end();
-      if (inside && std::min(*above - end, end - above[-1]) >= spacing) stops.insert(above, end);
-    }
-    const double bricks = grading.bricks_to(whole.max) - grading.bricks_to(whole.min);
-    cells *= bricks;
-    if (bricks > max_bricks_along_axis || cells > max_cells) {
-      problem.refuse("mesh.box.spacing",
-                     formatted("a box has at most {} elements, and {:g} bricks along an axis; "
-                               "lengths are in metres",
-                               max_cells, max_bricks_along_axis));
-    }
-    divided.planes[axis] = place_planes(stops, grading);
-  }
-  return divided;
-}
 
 RawMesh make_box_mesh(const Communicator& comm, const Bricks& box) {
   RawMesh mesh{

@@ -1,16 +1,20 @@
 #include "modules/wave/method/discrete_problem.hpp"
 
+#include "modules/wave/box/meshed_box.hpp"
+
 namespace seiche::wave {
 namespace {
 
 constexpr double max_ticks = 1e9;
 constexpr double max_samples = 1e9;  // of all receivers together
 
-RawMesh make_mesh(const Communicator& comm, const Problem& problem) {
+RawMesh make_mesh(const Communicator& comm, const Problem& problem,
+                  const std::optional<MeshedBox>& box) {
   if (const auto* const read = std::get_if<MeshReader>(&problem.mesh)) return (*read)(comm);
   if (const auto* const arrays = std::get_if<Tetrahedra>(&problem.mesh))
     return mesh_from_arrays(comm, *arrays);
-  return make_box_mesh(comm, divide_box(problem));
+  return make_box_mesh(
+      comm, {box->planes, std::get<Box>(problem.mesh).interfaces, box->horizons.back().height});
 }
 
 void require_both_quality_factors(const Communicator& comm, const std::vector<Cell>& cells) {
@@ -46,8 +50,9 @@ Attenuation choose_attenuation(const Communicator& comm, const Problem& problem,
   return {};
 }
 
-Domain domain_of(const Communicator& comm, const Problem& problem, Monitor& monitor) {
-  RawMesh mesh = make_mesh(comm, problem);
+Domain domain_of(const Communicator& comm, const Problem& problem,
+                 const std::optional<MeshedBox>& box, Monitor& monitor) {
+  RawMesh mesh = make_mesh(comm, problem, box);
   monitor.enter_phase("set-up");
   connect(comm, mesh, problem.boundaries);
   assign_materials(comm, mesh, problem.materials);
@@ -116,8 +121,8 @@ std::vector<CellFace> find_ground(const Problem& problem, const Domain& domain) 
 
 DiscreteProblem discretize(const Communicator& comm, Problem problem, Distribution distribution,
                            Monitor& monitor) {
-  validate(problem);
-  Domain domain = domain_of(comm, problem, monitor);
+  const std::optional<MeshedBox> box = settle(comm, problem, monitor);
+  Domain domain = domain_of(comm, problem, box, monitor);
   if (distribution == Distribution::partitioned) distribute(domain, problem.partition);
   DiscreteProblem run{std::move(problem), std::move(domain)};
   run.timeline = make_timeline(run.problem, run.domain.clock);

@@ -100,9 +100,6 @@ struct Bricks {
   Sampler<double> topography = {};
 };
 
-/// Of the problem's Box, which has been validated.
-Bricks divide_box(const Problem& problem);
-
 /// Collective. Cuts each brick into six tetrahedra.
 RawMesh make_box_mesh(const Communicator& comm, const Bricks& box);
 

@@ -101,7 +101,7 @@ void validate_outputs(const Problem& problem) {
 
 void validate(Problem& problem) {
   require_positive(problem, "end_time", problem.end_time);
-  require_within(problem, "order", problem.order, min_order, max_order);
+  if (problem.order != 0) require_within(problem, "order", problem.order, min_order, max_order);
   require_positive(problem, "step_factor", problem.step_factor);
   if (const Box* const box = std::get_if<Box>(&problem.mesh)) validate_box(problem, *box);
   if (problem.attenuation) validate_attenuation(problem, *problem.attenuation);
