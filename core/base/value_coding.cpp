@@ -48,6 +48,15 @@ double number_of(const NcVariable& variable, const std::string& name, double fal
   return numbers.empty() ? fallback : numbers[0];
 }
 
+/// In whichever attributes the variable has for it.
+void set_valid_range(const NcVariable& variable, std::array<double, 2> range) {
+  for (const std::string& name : variable.attribute_names()) {
+    if (name == "valid_range") variable.set_attribute(name, {range[0], range[1]}, variable.type());
+    if (name == "valid_min") variable.set_attribute(name, {range[0]}, variable.type());
+    if (name == "valid_max") variable.set_attribute(name, {range[1]}, variable.type());
+  }
+}
+
 }  // namespace
 
 ValueCoding::ValueCoding(const NcVariable& variable, const std::string& units)
@@ -107,17 +116,12 @@ void ValueCoding::decode(std::span<double> numbers) const {
 }
 
 void ValueCoding::encode(std::span<double> values) const {
-  for (std::size_t i = 0; i < values.size() && (valid_min_ > -infinity || valid_max_ < infinity);
-       ++i) {
-    const double number = (values[i] - unpack_.offset) / unpack_.scale;
-    const double nearest = std::clamp(number, valid_min_, std::max(valid_min_, valid_max_));
-    if (std::abs(number - nearest) > 1e-7 * std::abs(nearest)) {
-      throw RunFailure(
-          "{}: {} is outside its valid range, and would be read as missing; bound the variable, or "
-          "remove the range from the file",
-          where_, values[i]);
+  if (valid_min_ > -infinity || valid_max_ < infinity) {  // which rounding may have crossed
+    for (double& value : values) {
+      const double number = (value - unpack_.offset) / unpack_.scale;
+      if (number < valid_min_) value = unpack_(valid_min_);
+      if (number > valid_max_) value = unpack_(valid_max_);
     }
-    if (number != nearest) values[i] = unpack_(nearest);  // it was outside by rounding
   }
   if (integer_bits_ == 0 && unpack_.scale == 1 && unpack_.offset == 0) return;
   const double count = integer_count();
@@ -169,21 +173,45 @@ double ValueCoding::widening_for(std::span<const double> values) const {
   return factor;
 }
 
-void ValueCoding::make_room(const NcVariable& variable, std::span<const double> values) {
-  if (!is_packed_) return;
-  *this = ValueCoding(variable, units_);  // another writer may have made room since
-  const double factor = widening_for(values);
-  if (factor == 1) return;
-  const ValueCoding old(variable);
+std::array<double, 2> ValueCoding::range_for(std::span<const double> values) const {
+  std::array range{valid_min_, valid_max_};
+  if (valid_min_ == -infinity && valid_max_ == infinity) return range;
+  const auto beyond = [](double excess, double end) { return excess > 1e-7 * std::abs(end); };
+  for (const double value : values) {
+    double number = (value - unpack_.offset) / unpack_.scale;
+    if (integer_bits_ > 0) number = std::round(number);
+    if (beyond(valid_min_ - number, valid_min_)) range[0] = std::min(range[0], number);
+    if (beyond(number - valid_max_, valid_max_)) range[1] = std::max(range[1], number);
+  }
+  return range;
+}
+
+bool ValueCoding::needs_room_for(std::span<const double> values) const {
+  return widening_for(values) > 1 || range_for(values) != std::array{valid_min_, valid_max_};
+}
+
+void ValueCoding::widen_packing(const NcVariable& variable, double factor) const {
   const double middle = least_integer() + integer_count() / 2;
-  const double scale = factor * old.unpack_.scale;
-  const double offset = old.unpack_(middle) - middle * scale;
+  const double scale = factor * unpack_.scale;
+  const double offset = unpack_(middle) - middle * scale;
   // The attributes' type is that in which other programs unpack.
   const bool single = static_cast<float>(scale) == scale && static_cast<float>(offset) == offset;
   const NcType type = single ? NcType::float32 : NcType::float64;
   variable.set_attribute("scale_factor", {scale}, type).set_attribute("add_offset", {offset}, type);
   for (const std::string& name : variable.attribute_names()) {
     if (matches(name, "valid_range valid_min valid_max")) variable.remove_attribute(name);
+  }
+}
+
+void ValueCoding::make_room(const NcVariable& variable, std::span<const double> values) {
+  if (!is_packed_ && !needs_room_for(values)) return;
+  *this = ValueCoding(variable, units_);  // another writer may have made room since
+  if (!needs_room_for(values)) return;
+  const ValueCoding old(variable);
+  if (is_packed_) {
+    old.widen_packing(variable, widening_for(values));
+  } else {
+    set_valid_range(variable, range_for(values));
   }
   const ValueCoding wider(variable);
   const std::vector<NcDimension> dimensions = variable.dimensions();
@@ -197,9 +225,12 @@ void ValueCoding::make_room(const NcVariable& variable, std::span<const double> 
     old.decode(numbers);
     wider.encode(numbers);
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      if (std::isnan(numbers[i])) numbers[i] = stored[i];
+      if (!std::isnan(numbers[i])) continue;
+      const bool admitted = stored[i] >= wider.valid_min_ && stored[i] <= wider.valid_max_ &&
+                            (stored[i] < old.valid_min_ || stored[i] > old.valid_max_);
+      numbers[i] = admitted ? fills_.back() : stored[i];
     }
-    variable.write(numbers, part);
+    if (numbers != stored) variable.write(numbers, part);
   }
   *this = ValueCoding(variable, units_);
 }

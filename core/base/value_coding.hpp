@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,13 +24,18 @@ class ValueCoding {
   /// and packing cannot hold.
   void encode(std::span<double> values) const;
 
-  /// The least power of two by which the step of packed integers must grow for them to hold these
-  /// values; 1 if there is no need, or if that would cost more than half of their bits.
-  double widening_for(std::span<const double> values) const;
-  /// Packs the whole variable anew with that step, about the same middle, and follows it.
+  bool needs_room_for(std::span<const double> values) const;
+  /// Widens the variable's packing, about the same middle, or its valid range, and follows it.
+  /// What was missing stays so.
   void make_room(const NcVariable& variable, std::span<const double> values);
 
  private:
+  /// The least power of two by which the step of packed integers must grow for them to hold these
+  /// values; 1 if there is no need, or if that would cost more than half of their bits.
+  double widening_for(std::span<const double> values) const;
+  /// The valid range, stretched to the stored numbers of these values.
+  std::array<double, 2> range_for(std::span<const double> values) const;
+  void widen_packing(const NcVariable& variable, double factor) const;
   double integer_count() const;
   /// Before any wrapping into a signed type.
   double least_integer() const;

@@ -40,7 +40,7 @@ bool is_stored_in_our_order(const GriddedVariable& variable) {
 }
 
 /// Calls `otherwise`, with no file open, for each variable that is not stored as DeflatedChunks
-/// needs, or whose packing cannot hold the values to be written.
+/// needs, or whose coding cannot hold the values to be written.
 std::vector<FetchedVariable> fetch_deflated(
     std::span<const WholeVariable> variables, Purpose purpose,
     const std::function<void(const WholeVariable&)>& otherwise) {
@@ -51,7 +51,7 @@ std::vector<FetchedVariable> fetch_deflated(
     const GriddedVariable gridded = as_gridded(*file, whole);
     const NcVariable& stored = gridded.variable();
     const ValueCoding coding(stored, whole.units);
-    const bool fits = purpose == Purpose::read || coding.widening_for(whole.values) == 1;
+    const bool fits = purpose == Purpose::read || !coding.needs_room_for(whole.values);
     auto chunks = fits && is_stored_in_our_order(gridded)
                       ? DeflatedChunks::fetch(whole.path, stored.path(), stored.dimensions())
                       : std::nullopt;

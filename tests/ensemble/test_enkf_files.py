@@ -398,14 +398,17 @@ def test_a_member_below_its_bound_is_moved_onto_it(new_case):
     assert case.stored("output/m2.nc", "temp").min() == 0
 
 
-def test_an_update_beyond_the_valid_range_stops_the_run_unless_it_is_bounded(new_case):
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_an_update_beyond_the_valid_range_widens_it_unless_it_is_bounded(new_case, ranks):
     case = new_case()
     limit = {"valid_min": np.float32(7.1)}
     prior = np.maximum(TEMP, 7.5).astype("f4")
     case.write_members(lambda m: ocean(m, temp=("depth lat lon", prior[m], limit)))
     table = TABLE.replace(",9,0.5", ",2,0.1")
-    assert "outside its valid range" in case.run(SETTINGS, table, status=3).stderr
-    assert not list(case.output.glob("*"))
+    case.run(SETTINGS, table, ranks=ranks)
+    with netCDF4.Dataset(case.output / "m2.nc") as file:
+        assert not np.ma.is_masked(file["temp"][:])
+        assert file["temp"].valid_min == file["temp"][:].min() < 3
     case.run(SETTINGS + "[distributions.temp]\nlower_bound = 7.1", table)
     assert case.stored("output/m2.nc", "temp").min() == limit["valid_min"]
 

@@ -178,17 +178,19 @@ def test_an_analysis_may_be_the_next_background(sea):
     assert np.array_equal(again, sea.result("temp"))
 
 
-def test_a_background_whose_range_excludes_the_analysis_still_gives_one(sea):
+def test_a_valid_range_widens_for_the_analysis_and_its_land_stays_missing(sea):
     with netCDF4.Dataset(sea.folder / "background.nc", "a") as file:
         bounded = file.createVariable("bounded", "f8", ("depth", "lat", "lon"))
         bounded.valid_max = 10.2
         bounded[:] = 10
+        bounded[:, 0, 0] = 10.3
     settle(sea, "bounded.sigma = 0.7", 80, length_km=200)
     sea.observe(("bounded", 180, 38, 50, 11, 0.5))
-    assert "valid range" in sea.run().stderr
-    assert sea.result("bounded")[1, 8, 10] == pytest.approx(10 + GAIN)
-    assert not (sea.folder / "out/background.nc").exists()
-    assert "valid range" in sea.run("output.model_files=true", status=3).stderr
+    sea.run()
+    copy = sea.read(sea.folder / "out/background.nc", "bounded")
+    assert copy[1, 8, 10] == pytest.approx(10 + GAIN, rel=1e-3)
+    assert np.isnan(copy[:, 0, 0]).all()
+    assert np.array_equal(copy, sea.result("bounded"), equal_nan=True)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

@@ -101,13 +101,9 @@ void run_with_operators(Context& context,
 
   context.enter_phase("writing");
   write_analysis(context, background, analysis.state(), solution.history, output.type);
-  try {
-    if (output.restart)
-      write_model_files(context, background, background.paths(), analysis.state(), *output.restart,
-                        output.model_files);
-  } catch (const Error& error) {  // a product's valid range may exclude the analysis
-    if (output.needs_model_files || error.status() != ExitStatus::run_failed) throw;
-    context.warn(formatted("the background's own files are not written: {}", error.what()));
+  if (output.restart) {
+    write_model_files(context, background, background.paths(), analysis.state(), *output.restart,
+                      output.model_files);
   }
   if (inputs.ensemble) inputs.ensemble->write(context, analysis.state());
   write_observations(context, analysis);

@@ -168,7 +168,6 @@ OutputOptions read_output_options(Context& context, const BackgroundFiles& backg
   if (section.choice("precision", {"double", "single"}, "double") == "single")
     options.type = NcType::float32;
   const bool dependents = section.flag("dependent_variables", true);
-  options.needs_model_files = section.has("model_files");
   if (!section.flag("model_files", can_be_written(background))) return options;
   options.restart.emplace(background.file(), background.analysed(), dependents);
   const std::vector<std::filesystem::path>& files = background.paths().files;

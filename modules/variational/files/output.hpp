@@ -16,7 +16,6 @@ struct OutputOptions {
   /// Both are empty unless the background's own files are to be written.
   std::optional<RestartRules> restart = {};
   std::vector<std::string> model_files = {};
-  bool needs_model_files = false;  ///< the run file asks for them
 };
 
 /// Reads [output].
