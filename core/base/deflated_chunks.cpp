@@ -104,7 +104,7 @@ struct ChunkValues {
 std::optional<DeflatedChunks> DeflatedChunks::fetch(const std::filesystem::path& path,
                                                     const std::string& name,
                                                     const std::vector<NcDimension>& shape,
-                                                    const Slab& slab) {
+                                                    const Slab& slab, bool alone) {
   const Hdf5Dataset dataset(path, name, H5F_ACC_RDONLY);
   const int filters = H5Pget_nfilters(*dataset.storage);
   if (filters != 1 && filters != 2) return std::nullopt;
@@ -144,7 +144,7 @@ std::optional<DeflatedChunks> DeflatedChunks::fetch(const std::filesystem::path&
         std::min<std::size_t>(counts[d] * extents[d], sizes[d] - firsts[d] * extents[d]);
     unpacked_per_wanted *= static_cast<double>(touched) / static_cast<double>(all.slab_.count[d]);
   }
-  if (unpacked_per_wanted > 2) return std::nullopt;
+  if (unpacked_per_wanted > 2 && !alone) return std::nullopt;
 
   const std::size_t most_bytes = 2 * all.chunk_values_ * all.value_bytes_ + 1024;
   std::vector<std::size_t> index(shape.size());

@@ -19,11 +19,11 @@ class DeflatedChunks {
   /// Nothing unless the variable has this shape, holds floats, doubles or 16-bit integers in this
   /// machine's byte order, and is written throughout by deflate, with or without shuffling; nor
   /// if most of what would be unpacked lies in records or levels outside the slab, for which
-  /// NetCDF's cache serves better.
+  /// NetCDF's cache serves better unless the slab is read `alone`.
   static std::optional<DeflatedChunks> fetch(const std::filesystem::path& path,
                                              const std::string& name,
                                              const std::vector<NcDimension>& shape,
-                                             const Slab& slab = {});
+                                             const Slab& slab = {}, bool alone = false);
 
   std::size_t count() const { return chunks_.size(); }
 

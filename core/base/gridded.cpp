@@ -158,7 +158,7 @@ void GriddedVariable::reorder(const Ranges& ranges, std::span<double> values, bo
   });
 }
 
-void GriddedVariable::read_slab(Slab slab, std::span<double> values,
+void GriddedVariable::read_slab(Slab slab, std::span<double> values, bool alone,
                                 std::size_t first_dimension) const {
   for (std::size_t d = first_dimension; d < dimensions().size(); ++d) {
     const NcDimension& dimension = dimensions()[d].dimension;
@@ -169,7 +169,7 @@ void GriddedVariable::read_slab(Slab slab, std::span<double> values,
     std::ranges::fill(values, std::nan(""));
     for (const std::size_t index : dimension.summed) {
       slab.start[d] = index;
-      read_slab(slab, term, d + 1);
+      read_slab(slab, term, alone, d + 1);
       std::ranges::transform(values, term, values.begin(), [add](double sum, double value) {
         if (std::isnan(sum)) return value;
         return add && !std::isnan(value) ? sum + value : sum;
@@ -179,7 +179,7 @@ void GriddedVariable::read_slab(Slab slab, std::span<double> values,
   }
   const auto chunks =
       values.size() >= values_worth_sharing && variable_.is_compressed()
-          ? DeflatedChunks::fetch(path_, variable_.path(), variable_.dimensions(), slab)
+          ? DeflatedChunks::fetch(path_, variable_.path(), variable_.dimensions(), slab, alone)
           : std::nullopt;
   if (chunks) {
     for_each_on_host(static_cast<std::int64_t>(chunks->count()),
@@ -196,7 +196,7 @@ void GriddedVariable::read(std::span<double> values, const GridWindow& window) c
   if (values.size() != size(window)) throw std::logic_error("a window does not fit its buffer");
   if (values.empty()) return;
   const Ranges ranges = resolve(window);
-  read_slab(slab_of(ranges), values);
+  read_slab(slab_of(ranges), values, window.alone);
   reorder(ranges, values, false);
 }
 

@@ -36,6 +36,8 @@ struct GridWindow {
   std::optional<IndexRange> z = {};
   std::optional<IndexRange> y = {};
   std::optional<IndexRange> x = {};
+  /// No window beside it is read next, so there is no point in caching its compressed chunks.
+  bool alone = false;
 };
 
 /// A variable seen as (time, z, y, x), x fastest, with ascending axes, unpacked, and NaN where
@@ -74,7 +76,7 @@ class GriddedVariable {
   std::vector<double> read(const GridWindow& window = {}) const;
 
   /// The inverse of read, for a file that is open to update. A NaN leaves what the file holds.
-  /// `values` is used as scratch. Packing is widened if it cannot hold them.
+  /// `values` is used as scratch. Packing and the valid range are widened to hold them.
   void write(std::span<double> values, const GridWindow& window = {}) const;
 
  private:
@@ -86,7 +88,8 @@ class GriddedVariable {
   void reorder(const Ranges& ranges, std::span<double> values, bool to_file) const;
 
   /// Decoded, in the file's order, and summed along the dimensions from `first_dimension` on.
-  void read_slab(Slab slab, std::span<double> values, std::size_t first_dimension = 0) const;
+  void read_slab(Slab slab, std::span<double> values, bool alone,
+                 std::size_t first_dimension = 0) const;
 
   std::filesystem::path path_;
   NcVariable variable_;

@@ -57,8 +57,8 @@ ZeroCensus count_zeros(const GriddedVariable& variable) {
   const auto last = static_cast<GlobalIndex>(variable.z().size) - 1;
   std::vector<bool> empty;
   for (const GlobalIndex k : std::set<GlobalIndex>{0, last / 2, last}) {
-    empty.push_back(census.add_level(
-        variable.read({.time = IndexRange{0, 1}, .z = IndexRange{k, k + 1}}), variable.x().size));
+    const GridWindow level{.time = IndexRange{0, 1}, .z = IndexRange{k, k + 1}, .alone = true};
+    empty.push_back(census.add_level(variable.read(level), variable.x().size));
   }
   census.empty_bottom = empty.front() != empty.back();
   return census;
