@@ -156,12 +156,16 @@ def test_mpas_edges_take_a_rotation_that_the_cells_are_given(new_case, shared):
     np.testing.assert_allclose(scaled, density / 1.1, rtol=1e-14)
 
 
-@pytest.mark.parametrize("transform", [1, 2])
-def test_roms_keeps_its_depth_means_and_its_water(new_case, transform):
+@pytest.mark.parametrize(("transform", "stored"), [(1, True), (2, True), (2, False)])
+def test_roms_keeps_its_depth_means_and_its_water(new_case, transform, stored):
     case = new_case()
     s_w, h, hc = np.linspace(-1, 0, 5), 5 + 10 * LON, 4.0
     s_rho = (s_w[1:] + s_w[:-1]) / 2
     s, c = s_w[:, None, None], -(s_w[:, None, None] ** 2)
+    curve = {"Cs_r": ("s_rho", -(s_rho**2), {}), "Cs_w": ("s_w", -(s_w**2), {})}
+    if not stored:
+        c = (1 - np.cosh(3 * s)) / (np.cosh(3) - 1)
+        curve = {"Vstretching": ("", 4.0, {}), "theta_s": ("", 3.0, {}), "theta_b": ("", 0.0, {})}
     z = hc * s + (h - hc) * c if transform == 1 else h * (hc * s + h * c) / (hc + h)
     layers = np.diff(z[:, :, 1:] + z[:, :, :-1], axis=0)
     case.write_members(
@@ -170,8 +174,7 @@ def test_roms_keeps_its_depth_means_and_its_water(new_case, transform):
             "lat_rho": ("eta_rho xi_rho", LAT, NORTH),
             "h": ("eta_rho xi_rho", h, {}),
             "s_rho": ("s_rho", s_rho, {}),
-            "Cs_r": ("s_rho", -(s_rho**2), {}),
-            "Cs_w": ("s_w", -(s_w**2), {}),
+            **curve,
             "hc": ("", hc, {}),
             "Vtransform": ("", np.int32(transform), {}),
             "zeta": ("eta_rho xi_rho", np.full((6, 8), member - 1.0), {}),

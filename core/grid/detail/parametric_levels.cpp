@@ -99,24 +99,13 @@ double ocean_sigma_z(const OceanTerms& at) {
   return -at.s * (std::min(at.critical, at.floor) + at.eta);
 }
 
-/// For files that give only its parameters: that of Song and Haidvogel (1994), which is CF's and
-/// ROMS's Vstretching 1, or Shchepetkin's, which is Vstretching 4.
+/// For files that give only its parameters.
 Field computed_stretching(const Field& s, const Terms& terms, bool shchepetkin) {
   return combine("the stretching", s->shape.levels,
                  {s, terms.get("a", "theta_s"), terms.get("b", "theta_b")},
                  [shchepetkin](Inputs in, Output out) {
-                   const double a = std::max(in[1][0], 1e-4);
-                   const double b = in[2][0];
-                   for (std::size_t k = 0; k < out.levels; ++k) {
-                     const double at = in[0][k];
-                     if (shchepetkin) {
-                       const double upper = (1 - std::cosh(a * at)) / (std::cosh(a) - 1);
-                       out[k] = b > 0 ? -std::expm1(b * upper) / std::expm1(-b) : upper;
-                     } else {
-                       out[k] = (1 - b) * std::sinh(a * at) / std::sinh(a) +
-                                b * (std::tanh(a * (at + 0.5)) / std::tanh(a / 2) - 1) / 2;
-                     }
-                   }
+                   for (std::size_t k = 0; k < out.levels; ++k)
+                     out[k] = stretching_at(in[0][k], in[1][0], in[2][0], shchepetkin);
                  });
 }
 
@@ -239,6 +228,17 @@ FoundLevels hybrid_pressures(const Site& site, const Terms& terms,
 
 // Versions from before that variable have only the first, but for CROCO's and UCLA's, which say
 // otherwise in their global attributes.
+double stretching_at(double s, double theta_s, double theta_b, bool shchepetkin) {
+  const double a = std::max(theta_s, 1e-4);
+  const double b = theta_b;
+  if (shchepetkin) {
+    const double upper = (1 - std::cosh(a * s)) / (std::cosh(a) - 1);
+    return b > 0 ? -std::expm1(b * upper) / std::expm1(-b) : upper;
+  }
+  return (1 - b) * std::sinh(a * s) / std::sinh(a) +
+         b * (std::tanh(a * (s + 0.5)) / std::tanh(a / 2) - 1) / 2;
+}
+
 int find_transform(const Catalogue& catalogue, const std::string& standard_name) {
   if (const auto stated = catalogue.numbers("Vtransform"); !stated.empty())
     return stated[0] == 1 || stated[0] == 2 ? static_cast<int>(stated[0]) : 0;

@@ -119,6 +119,29 @@ void add_edge_wind(const RestartStep& step, const StateFile& prior, const StateF
 /// have been cut to some of the layers or do not give them, and so cannot start the model.
 using Thickness = std::function<double(std::size_t level, std::size_t column)>;
 
+/// ROMS's Cs_w, as stored, from its parameters, or between the values of Cs_r; or else empty.
+std::vector<double> interface_stretching(const RestartStep& step, const StateFile& state,
+                                         std::size_t layers) {
+  const auto numbers = [&](const char* name) { return find_numbers(step, state, name); };
+  if (std::vector<double> stored = numbers("Cs_w"); stored.size() == layers + 1) return stored;
+  const std::vector<double> function = numbers("Vstretching");
+  const std::vector<double> surface = numbers("theta_s");
+  const std::vector<double> bottom = numbers("theta_b");
+  const std::vector<double> centres = numbers("Cs_r");
+  const bool shchepetkin = function == std::vector{4.0};
+  const bool computed =
+      (shchepetkin || function == std::vector{1.0}) && surface.size() == 1 && bottom.size() == 1;
+  if (!computed && centres.size() != layers) return {};
+  std::vector<double> stretching{-1};
+  for (std::size_t k = 1; k < layers; ++k) {
+    const double s = static_cast<double>(k) / static_cast<double>(layers) - 1;
+    stretching.push_back(computed ? stretching_at(s, surface[0], bottom[0], shchepetkin)
+                                  : (centres[k - 1] + centres[k]) / 2);
+  }
+  stretching.push_back(0);
+  return stretching;
+}
+
 /// A velocity of ROMS lies between two rho points, and takes the mean of their layers.
 Thickness read_s_layers(const RestartStep& step, const StateFile& state) {
   const GriddedVariable velocity = state.find(step.inputs[0]);
@@ -126,14 +149,8 @@ Thickness read_s_layers(const RestartStep& step, const StateFile& state) {
   const double ds = 1 / static_cast<double>(count);
   const std::vector<double>& s = velocity.z().values;
   if (!s.empty() && s[0] < 0 && std::abs(s.back() - s.front() - (1 - ds)) > ds / 4) return {};
-  std::vector<double> stretching = find_numbers(step, state, "Cs_w");
-  if (stretching.size() != count + 1) {
-    const std::vector<double> centres = find_numbers(step, state, "Cs_r");
-    if (centres.size() != count) return {};
-    stretching = {-1};
-    for (std::size_t k = 1; k < count; ++k) stretching.push_back((centres[k - 1] + centres[k]) / 2);
-    stretching.push_back(0);
-  }
+  const std::vector<double> stretching = interface_stretching(step, state, count);
+  if (stretching.empty()) return {};
   const std::vector<double> critical = find_numbers(step, state, "hc");
   const auto axis = state.find_variable(velocity.z().name);
   const int transform =

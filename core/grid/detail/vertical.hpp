@@ -52,6 +52,10 @@ Field find_ground(const Site& site);
 Field find_flat(const Site& site, const std::string& standard_name, const std::string& units);
 Field find_layered(const Site& site, const std::string& standard_name, const std::string& units);
 
+/// The curve C(s) of Song and Haidvogel (1994), which is CF's and ROMS's Vstretching 1, or
+/// Shchepetkin's, which is Vstretching 4.
+double stretching_at(double s, double theta_s, double theta_b, bool shchepetkin);
+
 /// ROMS's Vtransform, for an axis of that standard name; 0 if the files do not tell.
 int find_transform(const Catalogue& catalogue, const std::string& standard_name);
 
