@@ -214,7 +214,7 @@ KOKKOS_INLINE_FUNCTION void change_basis(SymmetricMatrix reflections, VectorBatc
 }
 
 /// Adds weight × (T + shift)⁻¹ `right` to `sums`. `work` is a batch, and `pivots` one vector.
-KOKKOS_INLINE_FUNCTION void add_solutions(Tridiagonal matrix, double shift, double weight,
+KOKKOS_INLINE_FUNCTION void add_solutions(Tridiagonal matrix, Lanes shift, Lanes weight,
                                           VectorBatch right, VectorBatch sums, VectorBatch work,
                                           LaneVector pivots) {
   const int last = matrix.size - 1;

@@ -1,6 +1,6 @@
 // The LETKF's set-up, and its update with a transform for every column.
-#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "core/base/index.hpp"
@@ -9,9 +9,6 @@
 
 namespace seiche::ensemble {
 namespace {
-
-/// Up to this trace, forming A leaves the result good to 10⁻⁸ of the spread.
-constexpr double most_trace = 1e8;
 
 struct TransformColumns {
   LocalTransform transform;
@@ -59,27 +56,24 @@ Array<double> make_scaled(ArrayList& list, std::size_t observations, int members
 
 Filter make_letkf(const ObservationBatch& batch, int members, int stride) {
   const auto n = static_cast<std::size_t>(members);
-  std::vector<double> rows;
-  rows.reserve(batch.locations.size() * (n + 1));
+  std::vector<double> rows(batch.locations.size() * (n + 1));
   double trace = members;  // bounds that of every A, and is the same on every rank
   for (std::size_t k = 0; k < batch.locations.size(); ++k) {
     const Measurement& measurement = batch.measurements[k];
     const double* prior = &batch.priors[k * n];
-    double mean = 0;
-    for (std::size_t i = 0; i < n; ++i) mean += (prior[i] - prior[0]) / members;
-    mean += prior[0];
+    double* row = &rows[k * (n + 1)];
+    double sum = 0;
+    for (std::size_t i = 0; i < n; ++i) sum += prior[i] - prior[0];
+    const double mean = prior[0] + sum / members;
     const double scale = 1 / std::sqrt((members - 1) * measurement.error_variance);
-    for (std::size_t i = 0; i < n; ++i) {
-      rows.push_back(scale * (prior[i] - mean));
-      trace += rows.back() * rows.back();
-    }
-    rows.push_back(scale * (measurement.value - mean));
+    for (std::size_t i = 0; i < n; ++i) row[i] = scale * (prior[i] - mean);
+    row[n] = scale * (measurement.value - mean);
+    trace += std::transform_reduce(row, row + n, row, 0.0);
   }
   ArrayList list;
-  const ScaledObservations scaled{
-      make_scaled(list, batch.locations.size(), members),
-      to_device("seiche::ensemble::poles", inverse_root_poles(std::min(trace, most_trace))),
-      trace > most_trace ? most_trace : unlimited};
+  const ScaledObservations scaled{make_scaled(list, batch.locations.size(), members),
+                                  to_device("seiche::ensemble::poles", PoleTable::make()),
+                                  trace > most_trace ? most_trace : unlimited};
   copy_to_device(scaled.rows, rows);
   return [places = DeviceObservations(batch), scaled,
           spacing = NodeSpacing(batch.locations, stride)](LocalEnsemble& local) {

@@ -20,10 +20,36 @@
 
 namespace seiche::ensemble {
 
+/// Up to this trace, forming A leaves the result good to 10⁻⁸ of the spread.
+inline constexpr double most_trace = 1e8;
+
+/// The poles of x^(-1/2) on ever longer intervals, in rows that end with weights of zero.
+struct PoleTable {
+  static constexpr int row_length = 48;
+  static constexpr double shortest = 16;
+  static constexpr double growth = 2;
+
+  SEICHE_INLINE static int start_for(double largest) {
+    int start = 0;
+    for (double end = shortest; end < largest; end *= growth) start += row_length;
+    return start;
+  }
+
+  static std::vector<Pole> make() {
+    std::vector<Pole> table;
+    for (double end = shortest; end < growth * most_trace; end *= growth) {
+      std::vector<Pole> row = inverse_root_poles(end);
+      row.resize(row_length);
+      table.insert(table.end(), row.begin(), row.end());
+    }
+    return table;
+  }
+};
+
 /// A batch as the LETKF takes it.
 struct ScaledObservations {
   Array<double> rows;  ///< (observation, member): y, with d as one more member
-  Array<Pole> poles;
+  Array<Pole> poles;   ///< a PoleTable's
   double trace_limit;  ///< above which the square root is used; infinite if it never is
 };
 
@@ -209,9 +235,25 @@ struct LocalTransform {
     }
   }
 
+  /// Adds T^(-1/2) `priors` to `posteriors`. Each lane takes the fewest poles that its own
+  /// `largest` eigenvalue allows, whatever its neighbours need.
+  KOKKOS_INLINE_FUNCTION void add_inverse_root(Tridiagonal reduced, Lanes largest,
+                                               VectorBatch priors, VectorBatch posteriors,
+                                               LaneVector pivots) const {
+    std::array<const Pole*, lane_count> own;
+    for (int lane = 0; lane < lane_count; ++lane)
+      own[lane] = &scaled.poles(PoleTable::start_for(lane_of(largest, lane)));
+    for (int p = 0;; ++p) {
+      const Lanes weight = make_pack<double>([&](int lane) { return own[lane][p].weight; });
+      if (!any_lane(weight > 0.0)) return;
+      const Lanes shift = make_pack<double>([&](int lane) { return own[lane][p].shift; });
+      add_solutions(reduced, shift, weight, priors, posteriors, posteriors.next(), pivots);
+    }
+  }
+
   /// For the `chosen` lanes. The matrix has one more row, which holds the sum of w d y.
   template <class Vectors, class Mask>
-  KOKKOS_INLINE_FUNCTION void transform_by_matrix(const Vectors& vectors, Mask chosen,
+  KOKKOS_INLINE_FUNCTION void transform_by_matrix(const Vectors& vectors, Mask chosen, Lanes trace,
                                                   LaneVector memory) const {
     const int n = nearby.local.members;
     const SymmetricMatrix matrix{memory, n};
@@ -224,7 +266,7 @@ struct LocalTransform {
     tridiagonalize(matrix, reduced, {single[3], n, 2});
     change_basis(matrix, pull, false);
     for (int i = 0; i < n; ++i) mean_weights[i] = Lanes{};
-    add_solutions(reduced, 0, 1, pull, single, {single[4], n, 1}, pivots);
+    add_solutions(reduced, Lanes{}, splat(1.0), pull, single, {single[4], n, 1}, pivots);
 
     vectors.fetch_ahead(0);
     for (int first = 0; first < vectors.count; first += VectorBatch::capacity) {
@@ -236,11 +278,9 @@ struct LocalTransform {
       }
       vectors.fetch_ahead(first + VectorBatch::capacity);
       change_basis(matrix, priors, false);
-      for (int p = 0; p < scaled.poles.extent_int(0); ++p) {
-        const Pole pole = scaled.poles(p);
-        add_solutions(reduced, pole.shift, pole.weight, priors, posteriors, posteriors.next(),
-                      pivots);
-      }
+      // No eigenvalue is below 1.
+      add_inverse_root(reduced, select(chosen, trace - (n - 1.0), Lanes{}), priors, posteriors,
+                       pivots);
       change_basis(matrix, posteriors, true);
       for (int v = 0; v < priors.count; ++v)
         vectors.put(first + v, chosen, dot(priors[v], mean_weights, n), posteriors[v]);
@@ -256,7 +296,7 @@ struct LocalTransform {
     Lanes trace{};
     for (int i = 0; i < n; ++i) trace += matrix.row(i)[i];
     const auto ordinary = select(trace > scaled.trace_limit, Lanes{}, total_weight) > 0.0;
-    if (any_lane(ordinary)) transform_by_matrix(vectors, ordinary, memory);
+    if (any_lane(ordinary)) transform_by_matrix(vectors, ordinary, trace, memory);
     if (any_lane(trace > scaled.trace_limit)) transform_by_root(item, vectors, trace, memory);
   }
 };

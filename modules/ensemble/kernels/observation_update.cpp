@@ -136,24 +136,21 @@ struct ObservationUpdate {
     const auto packs = Kokkos::ThreadVectorRange(team, result.row_length / lane_count);
     const double* slopes = row(result.slopes, earlier);
     const double* shifts = row(result.shifts, earlier);
-    Lanes products{};
-    Kokkos::parallel_reduce(
-        packs,
-        [&](int i, Lanes& sum) {
-          sum += load(values + i * lane_count) * load(slopes + i * lane_count);
-        },
-        products);
-    double gain = weight * sum_lanes(products);
-    if (result.corrects()) {
-      Lanes squares{};
+    const auto dot_with = [&](const double* other) {
+      Lanes products{};
       Kokkos::parallel_reduce(
           packs,
           [&](int i, Lanes& sum) {
-            sum += load(values + i * lane_count) * load(values + i * lane_count);
+            sum += load(values + i * lane_count) * load(other + i * lane_count);
           },
-          squares);
-      gain *= result.correction(magnitude(sum_lanes(products)) * result.summaries(earlier).norm /
-                                std::sqrt(sum_lanes(squares)));
+          products);
+      return sum_lanes(products);
+    };
+    const double slope = dot_with(slopes);
+    double gain = weight * slope;
+    if (result.corrects()) {
+      gain *= result.correction(magnitude(slope) * result.summaries(earlier).norm /
+                                std::sqrt(dot_with(values)));
     }
     Kokkos::parallel_for(packs, [&](int i) {
       store(values + i * lane_count,
