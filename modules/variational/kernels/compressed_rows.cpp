@@ -1,26 +1,12 @@
 #include "modules/variational/kernels/compressed_rows.hpp"
 
+#include <KokkosSparse_CrsMatrix.hpp>
+#include <KokkosSparse_spmv.hpp>
 #include <numeric>
 
 #include "core/base/host_loops.hpp"
 
 namespace seiche::variational {
-namespace {
-
-void multiply_rows(const CompressedRows& matrix, const Array<double>& from,
-                   const Array<double>& to) {
-  for_each_index(
-      "seiche::variational::multiply_rows", static_cast<std::int64_t>(matrix.starts.size()) - 1,
-      KOKKOS_LAMBDA(std::int64_t row) {
-        double sum = 0;
-        for (std::int64_t n = matrix.starts(row); n < matrix.starts(row + 1); ++n) {
-          sum += matrix.values(n) * from(matrix.columns(n));
-        }
-        to(row) = sum;
-      });
-}
-
-}  // namespace
 
 SparseRows SparseRows::transposed(std::size_t column_count) const {
   SparseRows result{std::vector<std::int64_t>(column_count + 1),
@@ -45,7 +31,11 @@ CompressedRows::CompressedRows(ArrayList& list, const SparseRows& rows)
       values(list.copy_of("values of a sparse matrix", rows.values)) {}
 
 void CompressedRows::multiply(const Array<double>& from, const Array<double>& to) const {
-  multiply_rows(*this, from, to);
+  using Matrix =
+      KokkosSparse::CrsMatrix<double, int, Array<double>::device_type, void, std::int64_t>;
+  const Matrix matrix("seiche::variational::sparse_rows", starts.extent_int(0) - 1,
+                      from.extent_int(0), values.size(), values, starts, columns);
+  KokkosSparse::spmv("N", 1.0, matrix, from, 0.0, to);
 }
 
 }  // namespace seiche::variational
