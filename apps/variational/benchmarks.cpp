@@ -1,6 +1,8 @@
 // An item is a grid point, which holds a temperature and a salinity, or for whole analyses one
 // analysis.
 #include <cmath>
+#include <complex>
+#include <numbers>
 
 #include "apps/bench/machine.hpp"
 #include "apps/bench/phase_timer.hpp"
@@ -8,6 +10,7 @@
 #include "core/parallel/random.hpp"
 #include "modules/variational/kernels/general_covariance.hpp"
 #include "modules/variational/kernels/inner_loop.hpp"
+#include "modules/variational/method/ensemble.hpp"
 #include "modules/variational/method/twin.hpp"
 
 namespace seiche::variational {
@@ -18,32 +21,54 @@ struct SeaOptions {
   int modes;
   int observations;
   double length = 25e3;
-  double step = 1.0 / 16;  ///< degrees
-  double south = 30;
+  bool tripolar = false;
+  int members = 0;  ///< of a hybrid
 
   double points() const { return 1.0 * size.i * size.j * size.k; }
+
+  /// A tripolar grid is elliptic coordinates on the stereographic plane, and folds between the
+  /// foci.
+  LonLat place(double i, double j) const {
+    using std::numbers::pi;
+    if (!tripolar) return {-18 + i / 16, 30 + j / 16};
+    const auto w = 0.2 * std::cosh(std::complex(size.j - 0.5 - j, i + 0.5) * (2 * pi / size.i));
+    return {std::arg(w) * 180 / pi, 90 - std::atan(std::abs(w)) * 360 / pi};
+  }
+
+  Grid grid() const {
+    std::vector<double> x;
+    std::vector<double> y;
+    if (!tripolar) {
+      for (int i = 0; i < size.i; ++i) x.push_back(place(i, 0).longitude);
+      for (int j = 0; j < size.j; ++j) y.push_back(place(0, j).latitude);
+      return Grid::from_axes(Geometry::sphere, x, y);
+    }
+    for_each_column({{}, size}, [&](Offset point) {
+      const auto [lon, lat] = place(point.i, point.j);
+      x.push_back(lon);
+      y.push_back(lat);
+    });
+    return Grid::from_points(Geometry::sphere, size.i, x, y);
+  }
 };
 
 constexpr SeaOptions small_sea{{240, 160, 30}, 10, 10'000};
+constexpr SeaOptions hybrid_sea{{240, 160, 30}, 10, 10'000, 25e3, false, 20};
 constexpr SeaOptions large_sea{{640, 320, 50}, 10, 100'000};
 constexpr SeaOptions mediterranean{{871, 253, 72}, 25, 100'000};
-constexpr SeaOptions globe{{1440, 681, 75}, 25, 1'000'000, 100e3, 0.25, -80};
+constexpr SeaOptions globe{{1440, 1021, 75}, 25, 1'000'000, 100e3, true};
 
 /// A sea with islands and ridges, and EOFs whose sizes fall as 1/n.
 Problem make_sea(const SeaOptions& options) {
-  const auto [width, height, levels] = options.size;
-  const auto axis = [](int count, double first, double step) {
-    std::vector<double> values(count);
-    for (int n = 0; n < count; ++n) values[n] = first + n * step;
-    return values;
-  };
+  const int levels = options.size.k;
+  std::vector<double> depths(levels);
+  for (int k = 0; k < levels; ++k) depths[k] = 20 * k;
   Problem problem;
-  problem.grid = Grid::from_axes(Geometry::sphere, axis(width, -18, options.step),
-                                 axis(height, options.south, options.step));
+  problem.grid = options.grid();
   problem.correlation = Correlation::paths;
   for (const double phase : {0.0, 1.0}) {
-    Variable& variable = problem.add({.name = phase == 0 ? "temperature" : "salinity",
-                                      .levels = {levels, false, axis(levels, 0, 20)}});
+    Variable& variable = problem.add(
+        {.name = phase == 0 ? "temperature" : "salinity", .levels = {levels, false, depths}});
     variable.length = {{options.length}};
     for (int n = 0; n < levels * options.modes; ++n) {
       const int level = n / options.modes;
@@ -73,6 +98,22 @@ void flood(int /*record*/, const std::vector<Region>& regions, Problem& problem)
   }
 }
 
+/// A smooth wave, of another direction and phase for each member.
+Increments wavy_member(int member, const Problem& problem, const std::vector<Region>& regions) {
+  Increments fields;
+  for (const Variable& variable : problem.variables) {
+    std::vector<double>& field = fields.emplace_back(variable.background);
+    auto value = field.begin();
+    for (int k = 0; k < variable.levels.count; ++k) {
+      for_each_column(regions[0].box, [&](Offset at) {
+        *value++ += std::sin((at.i * std::cos(member) + at.j * std::sin(member)) / 5 +
+                             k * std::sin(3.0 * member) / 8 + member);
+      });
+    }
+  }
+  return fields;
+}
+
 /// Profiles of both variables at 50 depths, at random places in deep water. Their errors are a
 /// fifth of the background's, and their values a smooth field plus noise.
 Measurements make_profiles(const Problem& problem, const SeaOptions& options,
@@ -84,9 +125,7 @@ Measurements make_profiles(const Problem& problem, const SeaOptions& options,
     const double i = random_uniform(1, {draw, 0}) * (options.size.i - 1);
     const double j = random_uniform(1, {draw, 1}) * (options.size.j - 1);
     if (floor_at({static_cast<int>(i), static_cast<int>(j), 0}) < 1.2) continue;
-    const double x = -18 + i * options.step;
-    const double y = options.south + j * options.step;
-    if (std::abs(y) > 70) continue;
+    const auto [x, y] = options.place(i, j);
     for (int n = 0; n < 2 * depths; ++n) {
       const double level = (n % depths + 0.5) / depths * (options.size.k - 1);
       const double noise = error * random_normal(2, {draw, static_cast<std::uint64_t>(n)});
@@ -149,7 +188,13 @@ void time_analysis(benchmark::State& state, Problem problem, const Measurements&
 void time_sea(benchmark::State& state, const SeaOptions& options, Preconditioning preconditioning) {
   Problem problem = make_sea(options);
   problem.solver.preconditioning = preconditioning;
-  flood(0, share_out(Communicator::world(), problem, flood).regions, problem);
+  problem.ensemble = {.members = options.members,
+                      .read = wavy_member,
+                      .length = 3 * options.length,
+                      .vertical_length = 200};
+  const Partition partition = share_out(Communicator::world(), problem, flood);
+  flood(0, partition.regions, problem);
+  take_ensemble(Communicator::world(), partition, problem);
   std::vector<Sample> samples;
   const Measurements profiles = make_profiles(problem, options, samples);
   time_analysis(state, std::move(problem), profiles);
@@ -224,6 +269,8 @@ const bool registered_analyses = [] {
     bench::timed(formatted("var/{}/unpreconditioned", name),
                  [sea = sea](State& state) { time_sea(state, sea, Preconditioning::never); });
   }
+  bench::timed("var/small_sea/hybrid",
+               [](State& state) { time_sea(state, hybrid_sea, Preconditioning::automatic); });
   bench::timed("var/globe",
                [](State& state) { time_sea(state, globe, Preconditioning::automatic); });
   bench::timed("var/paper_case", [](State& state) { time_paper_case(state, 0); });
