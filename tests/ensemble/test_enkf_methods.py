@@ -187,6 +187,18 @@ def test_optimal_interpolation_gives_the_kalman_update(new_case, arguments, opti
         np.testing.assert_allclose(stored, values[OBSERVED], atol=1e-9)
 
 
+def test_optimal_interpolation_strides_as_the_letkf_does(new_case):
+    case = new_case()
+    write_background(case, write_members(case).mean(axis=0))
+    local = f"{ENSEMBLE}localization.half_width_km = 500\n"
+    case.run(f'{local}stride = 2\nmethod = "letkf"', table())
+    filtered = result(case, "mean")
+    case.run(f"{local}stride = 2\n{ENOI}", table())
+    np.testing.assert_allclose(result(case, "state"), filtered, atol=1e-9)
+    case.run(local + ENOI, table())
+    assert 1e-6 < np.abs(result(case, "state") - filtered).max() < 0.1
+
+
 def test_optimal_interpolation_keeps_bounds_and_what_is_out_of_reach(new_case):
     case = new_case()
     write_members(case)

@@ -126,8 +126,9 @@ int LevelHolders::add_holder(const Field& field, const std::string& standard_nam
   const auto [place, is_new] = holders_.try_emplace(
       formatted("{} {} {}", grid, levels.variable, field->key()), layout.variable_count());
   if (is_new) {
+    const Quantity quantity{.standard_name = standard_name, .units = units};
     layout.variables.push_back({.name = field->name,
-                                .quantity = {.standard_name = standard_name, .units = units},
+                                .quantity = quantity,
                                 .grid = grid,
                                 .levels = levels,
                                 .auxiliary = true});
