@@ -21,12 +21,15 @@ seiche_library(wave
     files/output/series.cpp
     files/receivers.cpp
     files/settings.cpp
+    method/acquisition.cpp
+    method/ader_dg.cpp
     method/attenuation.cpp
     method/basis.cpp
     method/box.cpp
     method/channels.cpp
     method/connect.cpp
     method/discrete_problem.cpp
+    method/discretization.cpp
     method/domain.cpp
     method/energy_log.cpp
     method/loads.cpp
@@ -36,6 +39,7 @@ seiche_library(wave
     method/partition.cpp
     method/placement.cpp
     method/report.cpp
+    method/shared_report.cpp
     method/snapshots.cpp
     method/solver.cpp
     method/validation.cpp

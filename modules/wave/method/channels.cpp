@@ -1,34 +1,34 @@
 #include "modules/wave/method/channels.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace seiche::wave {
 
-Channels::Channels(const DiscreteProblem& run) : run_(run) {
-  choose_channels();
-  using Key = std::array<GlobalIndex, 2>;  // receiver and cell
+Channels::Channels(const Discretization& run)
+    : run_(run), shares_(run.problem().receivers.list.size()) {
+  const std::vector<ReceiverShare> shares = run.receiver_shares();
+  choose_channels(run.comm().any(std::ranges::any_of(shares, &ReceiverShare::in_water)));
+  using Key = std::array<GlobalIndex, 2>;  // receiver and element
   std::vector<Key> mine;
-  for (const Hit& hit : run.receiver_places.hits) {
-    mine.push_back({static_cast<GlobalIndex>(hit.point), run.domain.cells[hit.cell].id});
-  }
-  std::vector<Key> all = run.domain.comm.concatenate(mine);
+  mine.reserve(shares.size());
+  for (const ReceiverShare& share : shares)
+    mine.push_back({static_cast<GlobalIndex>(share.receiver), share.element});
+  std::vector<Key> all = run.comm().concatenate(mine);
   std::ranges::sort(all);
-  for (std::size_t h = 0; h < mine.size(); ++h) {
-    const Hit& hit = run.receiver_places.hits[h];
-    GlobalIndex id = (std::ranges::lower_bound(all, mine[h]) - all.begin()) * std::ssize(series_);
-    for (const Probe& series : series_) {
-      probes_.push_back({hit.cell, hit.at, series.field, series.derivative, series.integrated});
-      probe_ids_.push_back(id++);
-    }
+  for (const Key& key : all) ++shares_[key[0]];
+  const std::int64_t count = std::ssize(recording_.series);
+  for (const Key& key : mine) {
+    const GlobalIndex first = (std::ranges::lower_bound(all, key) - all.begin()) * count;
+    for (std::int64_t s = 0; s < count; ++s) recording_.ids.push_back(first + s);
   }
 }
 
 Channels::Term Channels::term(Field field, double weight, int derivative, bool integrated) {
-  const auto same = std::ranges::find_if(series_, [&](const Probe& other) {
-    return other.field == field && other.derivative == derivative && other.integrated == integrated;
-  });
-  const auto number = static_cast<int>(same - series_.begin());
-  if (same == series_.end()) series_.push_back({0, {}, field, derivative, integrated});
+  std::vector<Series>& series = recording_.series;
+  const Series wanted{field, derivative, integrated};
+  const auto number = static_cast<int>(std::ranges::find(series, wanted) - series.begin());
+  if (number == std::ssize(series)) series.push_back(wanted);
   return {number, weight};
 }
 
@@ -40,7 +40,7 @@ void Channels::add_motion(const std::string& letter, const std::string& meaning,
   for (int axis = 0; axis < 3; ++axis)
     recipes_.push_back(
         {{letter + "xyz"[axis], meaning + " along " + "xyz"[axis], units}, {along(axis)}});
-  if (!run_.problem.receivers.east_and_north) return;
+  if (!run_.problem().receivers.east_and_north) return;
   recipes_.push_back(
       {{letter + "e", "eastward " + meaning, units}, {along(0), along(1)}, &Compass::east});
   recipes_.push_back(
@@ -59,9 +59,9 @@ void Channels::add_rotation(const std::string& name, const std::string& meaning,
   }
 }
 
-void Channels::choose_channels() {
+void Channels::choose_channels(bool in_water) {
   const auto wanted = [&](const char* quantity) {
-    return std::ranges::count(run_.problem.receivers.quantities, quantity) > 0;
+    return std::ranges::count(run_.problem().receivers.quantities, quantity) > 0;
   };
   add_motion("v", "velocity", "m s-1", false);
   if (wanted("displacement")) add_motion("u", "displacement", "m", true);
@@ -71,10 +71,6 @@ void Channels::choose_channels() {
           formatted("stress {}, positive in tension", earth::tensor_components[c]), "Pa"},
          {term(static_cast<Field>(c), 1, -1, false)}});
   }
-  const bool in_water =
-      run_.domain.comm.any(std::ranges::any_of(run_.receiver_places.hits, [&](const Hit& hit) {
-        return run_.domain.cells[hit.cell].material.is_fluid();
-      }));
   if (wanted("pressure") || in_water) {
     recipes_.push_back({{"pressure", "pressure", "Pa"}, {}});
     for (const Field field : {sxx, syy, szz})
@@ -92,20 +88,20 @@ std::string Channels::names() const {
 
 std::vector<double> Channels::traces_of(const Recipe& recipe,
                                         const std::vector<const double*>& records) const {
-  const std::vector<Receiver>& receivers = run_.problem.receivers.list;
-  const IndexRange samples = run_.timeline.samples;
+  const std::vector<Receiver>& receivers = run_.problem().receivers.list;
+  const IndexRange samples = run_.timeline().samples;
   std::vector<double> traces(receivers.size() * samples.size());
   const double* const* hit = records.data();
   for (std::size_t r = 0; r < receivers.size(); ++r) {
-    const std::int64_t hits = run_.receiver_places.counts[r];
-    for (std::int64_t h = 0; h < hits; ++h, hit += series_.size()) {
+    const std::int64_t hits = shares_[r];
+    for (std::int64_t h = 0; h < hits; ++h, hit += recording_.series.size()) {
       for (int t = 0; t < std::ssize(recipe.terms); ++t) {
         const Term& part = recipe.terms[t];
         const double weight =
             (recipe.direction != nullptr ? (receivers[r].compass.*recipe.direction)[t]
                                          : part.weight) /
             hits;
-        const double* const series = hit[part.series] + 1 + samples.begin;
+        const double* const series = hit[part.series] + samples.begin;
         for (std::int64_t k = 0; k < samples.size(); ++k)
           traces[r * samples.size() + k] += weight * series[k];
       }
@@ -114,18 +110,17 @@ std::vector<double> Channels::traces_of(const Recipe& recipe,
   return traces;
 }
 
-Seismograms Channels::gather(Stepper& stepper) const {
-  const Communicator& comm = run_.domain.comm;
-  const Timeline& timeline = run_.timeline;
-  if (run_.problem.receivers.list.empty()) return {};
-  const std::vector<double> values = comm.gather(stepper.read_probes(timeline.samples.end));
-  const std::vector<GlobalIndex> ids = comm.gather(probe_ids_);
+Seismograms Channels::gather(Waves& waves) const {
+  const Communicator& comm = run_.comm();
+  const Timeline& timeline = run_.timeline();
+  if (run_.problem().receivers.list.empty()) return {};
+  const std::vector<double> values = comm.gather(waves.samples(timeline.samples.end));
+  const std::vector<GlobalIndex> ids = comm.gather(recording_.ids);
   Seismograms seismograms;
   if (!comm.is_root()) return seismograms;
 
   std::vector<const double*> records(ids.size());
-  for (std::size_t i = 0; i < ids.size(); ++i)
-    records[ids[i]] = &values[i * (timeline.samples.end + 1)];
+  for (std::size_t i = 0; i < ids.size(); ++i) records[ids[i]] = &values[i * timeline.samples.end];
   for (std::int64_t k = timeline.samples.begin; k < timeline.samples.end; ++k)
     seismograms.times.push_back(static_cast<double>(k - timeline.zero_sample) *
                                 timeline.sample_interval);
@@ -136,10 +131,10 @@ Seismograms Channels::gather(Stepper& stepper) const {
 
 // The records of all ranks, beside first the root's own and then the channels.
 double Channels::bytes_to_gather() const {
-  const std::vector<std::int64_t>& hits = run_.receiver_places.counts;
-  const double probes = std::accumulate(hits.begin(), hits.end(), 0.0) * series_.size();
-  const double traces = 1.0 * hits.size() * recipes_.size();
-  return (probes + std::max(probes, traces)) * sizeof(double) * run_.timeline.samples.end;
+  const double probes =
+      std::accumulate(shares_.begin(), shares_.end(), 0.0) * recording_.series.size();
+  const double traces = 1.0 * shares_.size() * recipes_.size();
+  return (probes + std::max(probes, traces)) * sizeof(double) * run_.timeline().samples.end;
 }
 
 std::span<const double> Seismograms::trace(std::string_view channel, std::size_t receiver) const {

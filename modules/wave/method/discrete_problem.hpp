@@ -1,32 +1,11 @@
-// A problem joined to its mesh, the steps that make it, and what follows from it on the host.
+// A problem joined to its mesh of tetrahedra, the steps that make it, and what follows from it on
+// the host.
 #pragma once
 
 #include "modules/wave/kernels/stepper.hpp"
+#include "modules/wave/method/discretization.hpp"
 
 namespace seiche::wave {
-
-/// When things happen. Times are the problem's, in seconds; the stepper's clock starts at `begin`.
-struct Timeline {
-  /// Zero, or earlier if a source has begun by then.
-  double begin = 0;
-  std::int64_t rounds = 0;
-  double round_seconds = 0;
-  double sample_interval = 0;
-  /// The stepper's samples that are returned. They start at time zero, or at `begin` for a
-  /// catalogued event, whose source is centred on time zero.
-  IndexRange samples;
-  /// The stepper's sample at time zero.
-  std::int64_t zero_sample = 0;
-
-  double time_after(std::int64_t done) const {
-    return begin + static_cast<double>(done) * round_seconds;
-  }
-  /// The number of the stepper's samples up to the end of so many rounds.
-  std::int64_t samples_within(std::int64_t done) const {
-    return 1 +
-           static_cast<std::int64_t>(static_cast<double>(done) * round_seconds / sample_interval);
-  }
-};
 
 /// A point within one of this rank's cells.
 struct Hit {
@@ -57,11 +36,9 @@ struct DiscreteProblem {
   std::vector<CellFace> ground = {};
 };
 
-/// Cells that stay block-cyclic can still be partitioned for any number of ranks.
-enum class Distribution { partitioned, block_cyclic };
-
-/// Collective. The whole set-up; the next four functions are among its steps.
-DiscreteProblem discretize(const Communicator& comm, Problem problem, Distribution distribution,
+/// Collective. The whole set-up of a settled problem.
+DiscreteProblem discretize(const Communicator& comm, Problem problem,
+                           const std::optional<MeshedBox>& box, Distribution distribution,
                            Monitor& monitor);
 
 /// Refuses what can be seen to be wrong without a mesh. Numbers the sources unless all have an
@@ -83,7 +60,10 @@ std::vector<Forcing> forcings_of(const DiscreteProblem& run);
 
 /// Collective, while the cells are block-cyclic. Partitions them, and predicts the load of each
 /// part. Padding is left out: it is less than a block for each of two groups of cells in a cluster.
-std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts);
+std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_t series);
+
+/// Refers to the cells.
+ElementMaterials materials_of(const std::vector<Cell>& cells);
 
 /// The meshes of the snapshots, which refer to the cells. The first is collective, and gives each
 /// face of the ground a point for each of its coefficients.

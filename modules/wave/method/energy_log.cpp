@@ -2,7 +2,6 @@
 
 #include "core/base/interval.hpp"
 #include "core/parallel/binned_sum.hpp"
-#include "modules/wave/kernels/bernstein.hpp"
 
 namespace seiche::wave {
 
@@ -16,39 +15,28 @@ Energy total_energy(const Communicator& comm, const std::vector<Energy>& energie
   return {totals[0], totals[1]};
 }
 
-// The root of the energy is a norm that only the sources raise. A projected delta function has a
-// mean square of at most (coefficients / volume)^2.
-EnergyLog::EnergyLog(const DiscreteProblem& run) : run_(run) {
-  const Domain& domain = run.domain;
-  const double updates = domain.clock.updates_per_second() * run.timeline.round_seconds;
-  rounds_between_checks_ = 1 + static_cast<std::int64_t>(1000 * domain.total_cells / updates);
-
-  double root = 0;
-  for (const Forcing& forcing : forcings_of(run)) {
-    const Cell& cell = domain.cells[forcing.cell];
-    const double softest = cell.material.is_fluid() ? cell.moduli.bulk()
-                                                    : std::min(cell.moduli.mu, cell.moduli.bulk());
-    double density = 0;
-    for (int c = 0; c < field_count; ++c) {
-      density += forcing.rates[c] * forcing.rates[c] * (c < vx ? 1 / softest : cell.moduli.density);
-    }
-    root += run_.problem.sources.pulses.absolute_area(forcing.pulse) *
-            cell_size(domain.scheme.order - 1) * std::sqrt(density / cell.shape.volume());
-    sources_end_ = std::max(sources_end_, forcing.end);
-  }
-  ceiling_ = bound_ = 4 * std::pow(domain.comm.sum(root), 2);
-  sources_end_ = run_.timeline.begin + domain.comm.max(sources_end_) + run_.timeline.round_seconds;
+// The root of the energy is a norm that only the sources raise.
+EnergyLog::EnergyLog(const Discretization& run) : run_(run) {
+  const Timeline& timeline = run.timeline();
+  const double updates = run.updates_per_second() * timeline.round_seconds;
+  rounds_between_checks_ = 1 + static_cast<std::int64_t>(1000 * run.total_elements() / updates);
+  ceiling_ = bound_ = 4 * std::pow(run.comm().sum(run.source_norm()), 2);
+  const Sources& sources = run.problem().sources;
+  sources_end_ = timeline.begin;
+  for (const PointSource& source : sources.points)
+    sources_end_ = std::max(sources_end_, sources.pulses.end(source.pulse));
+  sources_end_ += timeline.round_seconds;
 }
 
-void EnergyLog::after_round(Stepper& stepper) {
-  const Timeline& timeline = run_.timeline;
-  const std::int64_t round = stepper.rounds();
+void EnergyLog::after_round(Waves& waves) {
+  const Timeline& timeline = run_.timeline();
+  const std::int64_t round = waves.rounds();
   const double now = timeline.time_after(round);
   const bool wanted =
-      interval_ended(run_.problem.output.energy_interval, timeline.time_after(round - 1), now);
+      interval_ended(run_.problem().output.energy_interval, timeline.time_after(round - 1), now);
   if (!wanted && round % rounds_between_checks_ != 0 && round < timeline.rounds) return;
-  const std::vector<Energy> energies = stepper.energies();
-  const Energy total = total_energy(run_.domain.comm, energies);
+  const std::vector<Energy> energies = waves.energies();
+  const Energy total = total_energy(run_.comm(), energies);
   refuse_growth(energies, total.kinetic + total.strain, now);
   if (wanted) history_.insert(history_.end(), {now, total.kinetic, total.strain});
 }
@@ -59,25 +47,13 @@ void EnergyLog::refuse_growth(const std::vector<Energy>& energies, double total,
     if (time > sources_end_) ceiling_ = std::min(ceiling_, 4 * total + 1e-20 * ceiling_);
     return;
   }
-  // Once values have overflowed, the cell with the tightest step among them is the likely cause.
-  const Domain& domain = run_.domain;
-  const Cell* worst = nullptr;
-  std::pair<double, double> most = {-1, 0};
-  for (std::size_t c = 0; c < energies.size(); ++c) {
-    const Cell& cell = domain.cells[c];
-    const double density = (energies[c].kinetic + energies[c].strain) / cell.shape.volume();
-    const std::pair score(std::isfinite(density) ? density : Bounds::far,
-                          std::ldexp(1 / stable_step(cell, domain.scheme.order), cell.cluster));
-    if (score <= most) continue;
-    most = score;
-    worst = &cell;
-  }
-  const bool here = domain.comm.max(most.first) == most.first;
-  collectively(domain.comm, [&] {
+  const HotSpot worst = run_.hot_spot(energies);
+  const bool here = run_.comm().max(worst.energy_density) == worst.energy_density;
+  collectively(run_.comm(), [&] {
     if (!here) return;
     throw RunFailure("the run blew up by {:.4g} s, worst in {}; lower step_factor from {:g}{}",
-                     time, worst->name(), domain.scheme.step_factor,
-                     domain.scheme.single_precision ? ", or use double precision" : "");
+                     time, worst.element, run_.problem().step_factor,
+                     run_.problem().single_precision ? ", or use double precision" : "");
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "modules/wave/method/discrete_problem.hpp"
+#include "modules/wave/method/discretization.hpp"
 
 namespace seiche::wave {
 
@@ -13,10 +13,10 @@ Energy total_energy(const Communicator& comm, const std::vector<Energy>& energie
 class EnergyLog {
  public:
   /// Finds the most energy that the sources can give.
-  explicit EnergyLog(const DiscreteProblem& run);
+  explicit EnergyLog(const Discretization& run);
 
   /// Measures if the history wants it, if it has not for some hundred steps, or at the end.
-  void after_round(Stepper& stepper);
+  void after_round(Waves& waves);
   std::vector<EnergyAtTime> history() const;
 
   void save(const StateWriter& state) const;
@@ -25,7 +25,7 @@ class EnergyLog {
  private:
   void refuse_growth(const std::vector<Energy>& energies, double total, double time);
 
-  const DiscreteProblem& run_;
+  const Discretization& run_;
   std::int64_t rounds_between_checks_;
   /// No stable run has more energy than the bound; the ceiling falls from it once the sources end.
   double bound_ = 0;

@@ -1,5 +1,5 @@
 #include "modules/wave/kernels/bernstein.hpp"
-#include "modules/wave/method/channels.hpp"
+#include "modules/wave/method/discrete_problem.hpp"
 #include "modules/wave/method/numbering.hpp"
 
 namespace seiche::wave {
@@ -62,11 +62,10 @@ double host_bytes(const Sources& sources, const ArraySizes& n) {
 
 }  // namespace
 
-std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts) {
+std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_t series) {
   const Scheme& scheme = run.domain.scheme;
   const std::vector<int> part_of = assign_parts(run.domain, parts, run.problem.partition);
   const std::vector<double> table = count_by_part(run, part_of, parts);
-  const Channels channels(run);
   const double trace_bytes = 3.0 * face_size(scheme.order - 1) *
                              (scheme.single_precision ? sizeof(float) : sizeof(double));
 
@@ -80,7 +79,7 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts) {
                            .exchanged_slots = whole(Count::exchanged),
                            .forcings = whole(Count::forcings),
                            .knots = std::ssize(run.problem.sources.pulses.knots()),
-                           .probes = whole(Count::receivers) * channels.probes_per_hit(),
+                           .probes = whole(Count::receivers) * series,
                            .samples = run.timeline.samples_within(run.timeline.rounds),
                            .ground_faces = whole(Count::ground),
                            .track_peaks = run.problem.output.peak_velocity};
@@ -90,7 +89,6 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts) {
                      .message_bytes = count[Count::sent] * trace_bytes,
                      .device_bytes = device_bytes});
   }
-  loads[0].memory_bytes += channels.bytes_to_gather();
   for (const auto& link : links_between(run.domain, part_of)) ++loads[link[0]].neighbours;
   return loads;
 }

@@ -80,83 +80,40 @@ std::vector<double> top_heights(const Domain& domain, std::vector<Vec3> points, 
   return tops;
 }
 
-template <class Item>
-std::vector<Vec3> positions_of(const std::vector<Item>& items) {
-  std::vector<Vec3> points(items.size());
-  std::ranges::transform(items, points.begin(), &Item::position);
-  return points;
-}
-
-/// Collective. `name(i)` begins the message for point i.
-template <class Name>
-Locations locate_all(const Domain& domain, const std::vector<Vec3>& points, const Name& name,
-                     const std::string& remedy) {
-  Locations found = locate(domain.comm, domain.cells, points);
-  ErrorTally outside;
-  for (std::size_t i = 0; i < points.size() && domain.comm.is_root(); ++i) {
-    if (found.counts[i] > 0) continue;
-    outside.add(
-        [&] { return formatted("{} at {} lies outside the mesh", name(i), to_string(points[i])); });
-  }
-  outside.refuse(domain.comm,
-                 formatted("the mesh spans {} to {}, in metres with z up{}",
-                           to_string(domain.bounds.low), to_string(domain.bounds.high), remedy));
-  return found;
+/// It leaves what it finds in `places`.
+PointFinder finder_of(const Domain& domain, Locations& places) {
+  const auto find = [&](const std::vector<Vec3>& points) {
+    return (places = locate(domain.comm, domain.cells, points)).counts;
+  };
+  const auto moduli = [&] {
+    std::vector<double> lame(2 * places.counts.size());
+    for (const Hit& hit : places.hits) {
+      const Cell& cell = domain.cells[hit.cell];
+      if (cell.id != places.first_cells[hit.point]) continue;
+      lame[2 * hit.point] = cell.material.moduli().lambda;
+      lame[2 * hit.point + 1] = cell.material.moduli().mu;
+    }
+    domain.comm.reduce(lame, Communicator::Reduction::sum);
+    return lame;
+  };
+  return {domain.comm, domain.bounds, find, moduli,
+          [&](const std::vector<Vec3>& points, bool rock_only) {
+            return top_heights(domain, points, rock_only);
+          }};
 }
 
 }  // namespace
 
 Locations place_sources(const Domain& domain, Sources& sources) {
-  const std::vector<Vec3> points = positions_of(sources.points);
-  Locations places = locate_all(
-      domain, points,
-      [&](std::size_t i) { return sources.name(sources.points[i]) + ": the source"; }, "");
-
-  std::vector<double> moduli(2 * points.size());  // lambda and mu
-  for (const Hit& hit : places.hits) {
-    const Cell& cell = domain.cells[hit.cell];
-    if (cell.id != places.first_cells[hit.point]) continue;
-    moduli[2 * hit.point] = cell.material.moduli().lambda;
-    moduli[2 * hit.point + 1] = cell.material.moduli().mu;
-  }
-  domain.comm.reduce(moduli, Communicator::Reduction::sum);
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    PointSource& source = sources.points[i];
-    const double mu = moduli[2 * i + 1];
-    if (source.is_potency) {
-      source.tensor = earth::moment_of_potency(
-          source.tensor, {0, moduli[2 * i], source.rigidity > 0 ? source.rigidity : mu});
-      source.is_potency = false;
-    }
-    const earth::Tensor& m = source.tensor;
-    const double shear = earth::scalar_moment({m[0] - m[1], m[1] - m[2], 0, m[3], m[4], m[5]});
-    if (mu == 0 && shear > 1e-6 * earth::scalar_moment(m)) {
-      throw InputError(
-          "{}: the source at {} lies in water, which bears no shear; move it into the rock, "
-          "or make it an explosion",
-          sources.name(source), to_string(source.position));
-    }
-  }
+  Locations places;
+  place_sources(finder_of(domain, places), sources);
   return places;
 }
 
 Locations place_receivers(const Domain& domain, std::vector<Receiver>& receivers) {
-  for (const auto snap : {Receiver::Snap::surface, Receiver::Snap::ground}) {
-    if (std::ranges::count(receivers, snap, &Receiver::snap) == 0) continue;
-    const auto tops = top_heights(domain, positions_of(receivers), snap == Receiver::Snap::ground);
-    for (std::size_t i = 0; i < receivers.size(); ++i) {
-      Receiver& receiver = receivers[i];
-      if (receiver.snap != snap || tops[i] == -Bounds::far) continue;
-      receiver.moved = tops[i] - receiver.burial - receiver.position.z;
-      receiver.position.z = tops[i] - receiver.burial;
-    }
-  }
-  return locate_all(
-      domain, positions_of(receivers),
-      [&](std::size_t i) {
-        return formatted("{}: the receiver '{}'", receivers[i].where, receivers[i].name());
-      },
-      "; receivers.snap = \"surface\" moves receivers onto its top");
+  Locations places;
+  place_receivers(finder_of(domain, places), receivers);
+  return places;
 }
 
 std::vector<Forcing> forcings_of(const DiscreteProblem& run) {
