@@ -13,6 +13,7 @@ seiche_library(core
     base/gridded.cpp
     base/host_memory.cpp
     base/netcdf.cpp
+    base/netcdf_copy.cpp
     base/netcdf_groups.cpp
     base/netcdf_variable.cpp
     base/output_directory.cpp

@@ -253,12 +253,7 @@ void DeflatedChunks::pack(std::size_t index, std::span<const double> whole) {
   });
   if (changes == 0) return;
 
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> codec(
-      libdeflate_alloc_compressor(std::max(level_, 1)), libdeflate_free_compressor);
-  if (!codec) throw std::bad_alloc();
-  chunk.deflated.resize(libdeflate_zlib_compress_bound(codec.get(), bytes.size()));
-  chunk.deflated.resize(libdeflate_zlib_compress(codec.get(), bytes.data(), bytes.size(),
-                                                 chunk.deflated.data(), chunk.deflated.size()));
+  chunk.deflated = detail::deflated(bytes, std::max(level_, 1));
   chunk.changed = true;
 }
 

@@ -7,6 +7,8 @@
 
 #include "core/base/detail/netcdf_classic.hpp"
 #include "core/base/error.hpp"
+#include "core/base/gzip.hpp"
+#include "core/base/netcdf_copy.hpp"
 
 namespace seiche {
 namespace {
@@ -32,6 +34,7 @@ HistoryFile::HistoryFile(Context& context, const Checkpoints& checkpoints,
                          const HistoryLayout& layout)
     : context_(context),
       name_(layout.name),
+      compressed_(layout.compressed),
       path_(checkpoints.enabled() ? checkpoints.folder() / (name_ + ".partial")
                                   : context.output().staged_path(name_)) {
   if (resumed) {
@@ -73,9 +76,13 @@ void HistoryFile::recover(const CheckpointReader& checkpoint) {
       fs::copy_file(published, copy, fs::copy_options::overwrite_existing);
       fs::rename(copy, path_);
     }
-    // Before it is opened, since a full disk may have left half a record.
-    cut_to_records(path_, records_);
   });
+  read_or_pass_over(context_.comm(), [&] {
+    if (compressed_ && read_unpacked_start(path_, 3) != "CDF")
+      convert([&](const fs::path& to) { copy_flat(path_, to, records_); });
+  });
+  // Before it is opened, since a full disk may have left half a record.
+  on_root(context_.comm(), [&] { cut_to_records(path_, records_); });
 
   // Bytes are compared before NetCDF sees them, because a damaged header can crash it.
   const bool summed = checkpoint.header().format > 1;
@@ -94,6 +101,13 @@ void HistoryFile::recover(const CheckpointReader& checkpoint) {
         checkpoint.path(), name_);
   });
   on_root(context_.comm(), [&] { file_ = NcFile::open_to_update(path_); });
+}
+
+void HistoryFile::convert(const std::function<void(const fs::path& to)>& copy) {
+  const fs::path converted = context_.output().stage(name_ + ".copy");
+  copy(converted);
+  flush_to_disk(converted);
+  fs::rename(converted, path_);
 }
 
 double HistoryFile::checksum_to(double end) {
@@ -140,6 +154,7 @@ void HistoryFile::publish_as(const std::string& name) {
   collectively(context_.comm(), [&] {
     if (!file_) return;
     file_->close();
+    if (compressed_) convert([&](const fs::path& to) { copy_compressed(path_, to); });
     context_.output().require_writable(name);
     context_.output().publish_from(path_, name);
   });

@@ -19,6 +19,7 @@ struct HistoryLayout {
   std::string start_date;  ///< the variable `time` counts seconds since
   /// Runs on the root, for a new file that has the unlimited dimension `time` and its variable.
   std::function<void(const NcFile&)> define;
+  bool compressed = false;  ///< it is published as NetCDF-4, and flat only while it grows
 };
 
 /// A flat NetCDF file that the root writes. With checkpoints it is kept beside them until it is
@@ -49,11 +50,14 @@ class HistoryFile {
  private:
   void create(const HistoryLayout& layout, const std::string& problem);
   void recover(const CheckpointReader& checkpoint);
+  /// For the root. Replaces the closed file by a copy in another format.
+  void convert(const std::function<void(const std::filesystem::path& to)>& copy);
   /// For the root. Of the file up to that byte, less its count of records.
   double checksum_to(double end);
 
   Context& context_;
   std::string name_;
+  bool compressed_;
   std::filesystem::path path_;
   std::optional<NcFile> file_;  // on the root
   std::size_t records_ = 0;

@@ -10,6 +10,7 @@ seiche_library(transport
     method/emission_rates.cpp
     method/gridded_field.cpp
     method/method.cpp
+    method/overlaps.cpp
     method/plan.cpp
     method/schedule.cpp
     method/shapes.cpp

@@ -17,6 +17,7 @@
 #include "core/geometry/sphere.hpp"
 #include "core/grid/levels.hpp"
 #include "modules/transport/method/method.hpp"
+#include "modules/transport/method/output_grid.hpp"
 #include "modules/transport/method/test_cases.hpp"
 
 namespace seiche::transport {
@@ -124,6 +125,7 @@ struct Problem {
 
   double output_interval = seconds_per_day;      ///< steps end on its multiples
   std::optional<double> output_resolution = {};  ///< degrees
+  std::optional<LonLatBox> output_region = {};   ///< by default, all that the winds cover
   Clock clock = {};                              ///< gives messages their dates
 };
 

@@ -47,7 +47,7 @@ struct Plan {
   WindSource winds;
   Method method;
   Schedule schedule;
-  int latitudes = 0;  ///< of the output's grid, which has twice as many longitudes
+  OutputGrid grid;
   /// For each tracer: no gridded input and no step can make it negative, though rounding may.
   std::vector<bool> non_negative;
   std::vector<InputRecord> inputs;
@@ -99,10 +99,9 @@ class Model final : public Simulation {
   /// In kg/kg, as (node, level).
   std::vector<double> mixing_ratios(int tracer) const;
 
-  /// This rank's points of the output's grid, in runs. Point row × 2 latitudes + column is the
-  /// middle of a cell; the rows run from the south pole, and the columns from longitude 0.
+  /// This rank's cells of the plan's grid, in runs.
   const std::vector<IndexRange>& sampled_points() const;
-  /// These interpolate to those points, bilinearly between the nodes, which adds no extrema.
+  /// These are means over those cells, which keep the integral and add no extrema.
   std::vector<double> sample_surface_pressure();                            ///< Pa
   std::vector<double> sample_burden(int tracer);                            ///< kg/m²
   std::vector<double> sample_mixing_ratios(int tracer, IndexRange levels);  ///< (level, point)

@@ -85,7 +85,7 @@ double error_at_nodes(const Model& model) {
 }
 
 double error_of_samples(Model& model) {
-  const int rows = model.plan().latitudes;
+  const int rows = model.plan().grid.latitudes;
   const std::vector<double> values = model.sample_mixing_ratios(0, {1, 2});
   const std::vector<double> burdens = model.sample_burden(0);
   std::int64_t count = 0;
@@ -159,7 +159,7 @@ TEST(Model, CarriesAPlumeDownwindInOneLayer) {
   Model model(Communicator::self(), make_plan(Communicator::self(), problem));
   advance(model, problem.duration);
   const std::vector<double> map = model.sample_burden(0);
-  const int rows = model.plan().latitudes;
+  const int rows = model.plan().grid.latitudes;
   Vec3 centre;
   for (int row = 0, point = 0; row < rows; ++row) {
     for (int column = 0; column < 2 * rows; ++column) {

@@ -96,7 +96,8 @@ def test_initial_mole_fractions(archive, transport, seiche):
     assert "molar_mass_grams" in seiche("transport", "check", run_file, status=2).stderr
     result = transport(run_file, *QUICK, "grid.ne=8", "tracer[0].molar_mass_grams=28.01")
     expected = (100 + result["lat"]) * 1e-9 * 28.01 / 28.9644
-    np.testing.assert_allclose(result["co"][0, 2, 1:-1, 5], expected[1:-1], rtol=0.02)
+    # The field has a cusp at each pole, near which a cell's mean is not its middle's value.
+    np.testing.assert_allclose(result["co"][0, 2, 2:-2, 5], expected[2:-2], rtol=0.01)
 
 
 def test_a_mole_fraction_is_known_by_its_standard_name(archive, transport):

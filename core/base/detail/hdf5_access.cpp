@@ -1,5 +1,6 @@
 #include "core/base/detail/hdf5_access.hpp"
 
+#include <libdeflate.h>
 #include <netcdf.h>
 #include <zstd.h>
 
@@ -8,6 +9,8 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <new>
 #include <string_view>
 #include <vector>
 
@@ -46,6 +49,16 @@ Hdf5Dataset::Hdf5Dataset(const std::filesystem::path& path, const std::string& n
     : file(open_quietly(path, mode), H5Fclose),
       data(H5Dopen2(*file, name.c_str(), H5P_DEFAULT), H5Dclose),
       storage(H5Dget_create_plist(*data), H5Pclose) {}
+
+std::vector<unsigned char> deflated(const std::vector<unsigned char>& bytes, int level) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> codec(
+      libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+  if (!codec) throw std::bad_alloc();
+  std::vector<unsigned char> packed(libdeflate_zlib_compress_bound(codec.get(), bytes.size()));
+  packed.resize(libdeflate_zlib_compress(codec.get(), bytes.data(), bytes.size(), packed.data(),
+                                         packed.size()));
+  return packed;
+}
 
 int write_through_hdf5(const std::filesystem::path& path, const std::string& name, const Slab& box,
                        std::span<const double> values) {

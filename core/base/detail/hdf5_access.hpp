@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/base/netcdf.hpp"
 
@@ -43,6 +44,9 @@ struct Hdf5Dataset {
 /// Overwrites a box of a numeric variable, and returns a status of NetCDF's.
 int write_through_hdf5(const std::filesystem::path& path, const std::string& name, const Slab& box,
                        std::span<const double> values);
+
+/// As HDF5's deflate filter stores a chunk.
+std::vector<unsigned char> deflated(const std::vector<unsigned char>& bytes, int level);
 
 /// Lets HDF5 read and write Zstandard, a standard filter of NetCDF's for which Debian 12 has no
 /// plug-in.

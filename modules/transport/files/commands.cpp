@@ -26,9 +26,11 @@ Fingerprint outline_of(const OutputOptions& output, Model& model) {
                                scheme_name(problem.scheme), problem.limited ? "on" : "off",
                                as_given(problem.time_step), as_given(problem.hyperviscosity)))
       .add("output", formatted("every {} s on {} latitudes, {} precision", problem.output_interval,
-                               plan.latitudes, output.single_precision ? "single" : "double"))
+                               plan.grid.latitudes, output.single_precision ? "single" : "double"))
       .add("output.mixing_ratios",
            std::vector<double>(output.layered.begin(), output.layered.end()));
+  if (const auto& box = problem.output_region)
+    fingerprint.add("output.region", std::vector{box->west, box->east, box->south, box->north});
   for (std::size_t t = 0; t < problem.tracers.size(); ++t) {
     fingerprint.add(
         formatted("tracer[{}]", t),
@@ -88,11 +90,11 @@ void report_plan(const Context& context, const Settings& settings) {
   const double records = 1 + std::ceil(problem.duration / problem.output_interval - 1e-9);
   const auto planes =
       static_cast<double>(1 + problem.tracers.size() + settings.output.layered.size() * levels);
-  const double values = records * planes * 2 * plan.latitudes * plan.latitudes;
-  context.report(
-      "output",
-      formatted("{:.0f} records on {} x {} points, {}", records, 2 * plan.latitudes, plan.latitudes,
-                format_bytes(values * (settings.output.single_precision ? 4 : 8))));
+  const double values = records * planes * static_cast<double>(plan.grid.cells());
+  context.report("output",
+                 formatted("{:.0f} records on {} x {} cells, {} before compression", records,
+                           plan.grid.columns.size(), plan.grid.rows.size(),
+                           format_bytes(values * (settings.output.single_precision ? 4 : 8))));
 }
 
 void report_results(const Context& context, Model& model) {

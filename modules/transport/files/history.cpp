@@ -21,7 +21,10 @@ std::vector<double> middles_of(const std::vector<double>& edges) {
 void define_records(const NcFile& file, const Problem& problem, const OutputOptions& output) {
   const NcType type = output.single_precision ? NcType::float32 : NcType::float64;
   const auto total = [&](const std::string& name, const std::string& meaning) {
-    file.add_variable(name, NcType::float64, {"time"}).describe(meaning, "kg");
+    // CDO would take these for a second grid, and then refuse to interpolate the levels.
+    file.add_variable(name, NcType::float64, {"time"})
+        .describe(meaning, "kg")
+        .set_attribute("cdi", "ignore");
   };
   file.variable("time").set_attribute("calendar", calendar_name(problem.clock.calendar));
   file.add_variable("ps", type, {"time", "lat", "lon"})
@@ -49,9 +52,9 @@ void define_history(const NcFile& file, const Plan& plan, const OutputOptions& o
   std::vector<double> lev;
   std::vector<double> ap;
   std::vector<double> b;
-  const int rows = plan.latitudes;
-  for (int i = 0; i <= 2 * rows; ++i) lon.push_back(180.0 * i / rows);
-  for (int j = 0; j <= rows; ++j) lat.push_back(180.0 * j / rows - 90);
+  const auto& [latitudes, rows, columns] = plan.grid;
+  for (GlobalIndex i = columns.begin; i <= columns.end; ++i) lon.push_back(180.0 * i / latitudes);
+  for (GlobalIndex j = rows.begin; j <= rows.end; ++j) lat.push_back(180.0 * j / latitudes - 90);
   for (const Hybrid& interface : plan.winds.layers.interfaces) {
     lev.push_back(interface.at(standard_pressure) / standard_pressure);
     ap.push_back(interface.a);
@@ -87,7 +90,8 @@ History::History(Context& context, const Settings& settings, Model& model)
                               settings.plan.problem.clock.date(0),
                               [&settings](const NcFile& file) {
                                 define_history(file, settings.plan, settings.output);
-                              }}),
+                              },
+                              /*compressed=*/true}),
       settings_(settings),
       model_(model),
       writer_(context.comm(), model.sampled_points()) {}

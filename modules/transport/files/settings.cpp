@@ -38,6 +38,11 @@ double read_duration(const Section& root, const Problem& problem) {
 OutputOptions read_output(const Section& section, Problem& problem) {
   problem.output_interval = positive_time(section, "interval", seconds_per_day);
   problem.output_resolution = section.positive("resolution_degrees", 30.0 / problem.ne);
+  if (section.has("region")) {
+    const std::vector<double> box = section.numbers("region", 4);
+    const double east = box[1] < box[0] ? box[1] + 360 : box[1];
+    problem.output_region = {box[0], east, box[2], box[3]};
+  }
   OutputOptions output;
   output.single_precision = section.choice("precision", {"double", "single"}, "double") == "single";
   if (!section.has("mixing_ratios")) {

@@ -1,46 +1,69 @@
-// Bilinear interpolation from the four nodes around each point of the output's grid:
-//   q = q₀ + Σ weight (q_i - q₀).
-// It adds no extrema, and the differences keep a uniform field exactly so.
+// Means over the cells of the output's grid, which keep both the integral and the bounds.
+//
+// In each element a field is taken to be bilinear between the points. That gives the points on the
+// edges more weight than the model's quadrature does, so their values are first moved towards their
+// inner neighbours', just far enough to restore the element's mass. For a smooth field the move is
+// of second order. The bilinear field is then integrated over the element's overlaps with the
+// cells.
 #pragma once
 
-#include "modules/transport/kernels/mesh.hpp"
+#include <optional>
+
+#include "modules/transport/kernels/air.hpp"
+#include "modules/transport/method/output_grid.hpp"
 
 namespace seiche::transport {
 
-/// Each rank does the grid points in its elements. Results are (level, point), and at least
-/// `least`.
+/// See Overlaps for pieces and terms.
+struct SamplerArrays {
+  struct Sizes {
+    std::size_t elements = 0;
+    std::size_t terms = 0;
+    std::size_t own_pieces = 0;
+    std::size_t ghost_pieces = 0;
+    std::size_t cells = 0;
+    std::size_t pieces_in_cells = 0;
+    int levels_at_once = 1;
+  };
+  SamplerArrays() = default;
+  SamplerArrays(ArrayList& list, const Sizes& n);
+
+  Array<Points<double>> totals;  ///< (own element)
+  Array<int> first_piece;        ///< (own element, and the end)
+  Array<int> first_term;         ///< (own piece, and the end)
+  Array<double> weights;         ///< (term)
+  Array<std::uint8_t> points;    ///< (term)
+  Matrix<double> pieces;         ///< (piece, level and then mean or weight)
+  Array<int> first_in_cell;      ///< (own cell, and the end)
+  Array<int> pieces_in_cells;    ///< by ascending element, whatever its rank
+  Array<double> results;         ///< (level, own cell)
+};
+
+/// Each rank gets an even share of the cells. All calls are collective, and read the touched nodes.
+/// Results are (level, cell), and at least `least`; a cell that no element meets has 0 or that.
 class Sampler {
  public:
-  struct Stencil {
-    std::array<int, 4> nodes;
-    std::array<double, 4> weights;
-  };
+  Sampler(const Mesh& mesh, const OutputGrid& grid, int levels);
 
-  /// The grid has twice as many longitudes as latitudes.
-  Sampler(const Mesh& mesh, int latitudes, int levels);
-
-  /// Lists the arrays of a sampler, whose points are about its share of the grid's, and returns the
-  /// size of its buffer of results.
-  static std::size_t predict(ArrayList& list, const SubdomainSizes& n, int latitudes, int levels);
+  /// Lists about the arrays of a sampler, and returns the size of its buffer of results.
+  static std::size_t predict(ArrayList& list, const SubdomainSizes& n, int ne,
+                             const OutputGrid& grid, int levels);
 
   const std::vector<IndexRange>& points() const { return points_; }
-  std::vector<double> sample(const Field& tracers, int tracer, IndexRange levels,
-                             double least) const;
-  /// Of one column of (touched node, column).
-  std::vector<double> sample(const Matrix<double>& values, int column, double least) const;
+  /// Mixing ratios, weighted by the air's mass.
+  std::vector<double> sample(const Field& tracers, int tracer, const Air& air, IndexRange levels,
+                             double least);
+  /// Some columns of (node, column), weighted by area.
+  std::vector<double> sample(const Matrix<double>& values, IndexRange columns, double least);
 
  private:
-  struct Arrays {
-    Arrays() = default;
-    Arrays(ArrayList& list, std::size_t points, int latitudes, int levels);
+  template <class Values>
+  std::vector<double> sample_batches(const Values& values, IndexRange levels, double least);
 
-    int levels_at_once = 1;
-    Array<Stencil> stencils;
-    Array<double> results;
-  };
-
+  const Mesh& mesh_;
   std::vector<IndexRange> points_;
-  Arrays arrays_;
+  SamplerArrays arrays_;
+  std::optional<Exchange<double>> piece_ghosts_;
 };
 
 }  // namespace seiche::transport

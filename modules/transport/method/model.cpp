@@ -21,7 +21,7 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
     const double sent = Solver::predict(device, n, ranks, plan.method, plan.winds,
                                         static_cast<int>(problem.tracers.size()));
     Sources::predict(device, n, problem);
-    const std::size_t sampled = Sampler::predict(device, n, plan.latitudes, levels);
+    const std::size_t sampled = Sampler::predict(device, n, problem.ne, plan.grid, levels);
 
     // The host holds one of these at a time: a tracer on its way to a checkpoint, or else a sample
     // or a batch of gridded values beside its form in the file.
@@ -61,7 +61,7 @@ struct Model::State {
         monitor(listener),
         solver(comm, plan.method, plan.winds, static_cast<int>(plan.problem.tracers.size())),
         sources(plan.problem, solver),
-        sampler(solver.mesh(), plan.latitudes, levels()) {}
+        sampler(solver.mesh(), plan.grid, levels()) {}
 
   int levels() const { return plan.winds.layers.count(); }
   int checked(int tracer) const {
@@ -195,13 +195,16 @@ std::vector<double> Model::mixing_ratios(int tracer) const {
 }
 
 std::vector<double> Model::sample_surface_pressure() {
-  return state_->sampler.sample({state_->solver.air().surface_pressure, 1}, 0, 0);
+  std::vector<double> map =
+      state_->sampler.sample({state_->solver.air().surface_pressure, 1}, {0, 1}, 0);
+  std::ranges::replace(map, 0.0, standard_pressure);  // beyond a regional mesh
+  return map;
 }
 
 std::vector<double> Model::sample_burden(int tracer) {
   const double least = state_->least_sample[state_->checked(tracer)];
   masses();
-  return state_->sampler.sample(state_->solver.burdens(), tracer, least);
+  return state_->sampler.sample(state_->solver.burdens(), {tracer, tracer + 1}, least);
 }
 
 std::vector<double> Model::sample_mixing_ratios(int tracer, IndexRange levels) {
@@ -211,7 +214,8 @@ std::vector<double> Model::sample_mixing_ratios(int tracer, IndexRange levels) {
                      state_->levels());
   }
   masses();
-  return state_->sampler.sample(state_->solver.tracers(), tracer, levels, least);
+  return state_->sampler.sample(state_->solver.tracers(), tracer, state_->solver.air(), levels,
+                                least);
 }
 
 }  // namespace seiche::transport

@@ -40,6 +40,10 @@ void check_settings(const Problem& problem) {
   const double resolution = problem.output_resolution.value_or(1);
   require(resolution >= finest_output && resolution <= 90, "output.resolution_degrees",
           formatted("it must lie between {} and 90", finest_output));
+  const auto [west, east, south, north] = problem.output_region.value_or(LonLatBox{});
+  require(std::abs(west) <= 360 && west < east && east <= west + 360 && -90 <= south &&
+              south < north && north <= 90,
+          "output.region", "give [west, east, south, north] in degrees, as in [-30, 45, 35, 72]");
 }
 
 void check_tracer(Tracer& tracer, const std::string& key, const Clock& clock) {
@@ -201,8 +205,9 @@ Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
   }
   plan.schedule = {checked.duration, plan.method.time_step, checked.output_interval,
                    std::move(events)};
-  plan.latitudes =
-      static_cast<int>(std::lround(180 / checked.output_resolution.value_or(30.0 / checked.ne)));
+  const double resolution = checked.output_resolution.value_or(30.0 / checked.ne);
+  plan.grid = {static_cast<int>(std::lround(180 / resolution)),
+               checked.output_region.value_or(LonLatBox{})};
   return plan;
 }
 
