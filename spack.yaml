@@ -13,6 +13,7 @@ spack:
     - libdeflate
     - qhull
     - zstd
+    - eccodes +pthreads
     - zlib-api
     - udunits
     - proj

@@ -1,10 +1,32 @@
+# GRIB is read where ecCodes is found.
+find_library(eccodes_LIBRARY eccodes)
+find_path(eccodes_INCLUDE_DIR eccodes.h)
+if(eccodes_LIBRARY AND eccodes_INCLUDE_DIR)
+  seiche_find_library(eccodes HEADER eccodes.h LIBRARY eccodes)
+  set(grib_source files/grib_eccodes.cpp)
+  set(grib_library seiche_deps::eccodes)
+else()
+  message(STATUS "ecCodes was not found, so seiche-transport will not read GRIB")
+  set(grib_source files/grib_absent.cpp)
+endif()
+
 seiche_library(transport
   HOST
     files/commands.cpp
+    files/emission_settings.cpp
+    files/field_files.cpp
+    files/grib_messages.cpp
+    files/grib_series.cpp
+    ${grib_source}
     files/history.cpp
+    files/inventory.cpp
     files/lon_lat_series.cpp
+    files/model_levels.cpp
+    files/netcdf_series.cpp
     files/settings.cpp
+    files/source_table.cpp
     files/tracer_settings.cpp
+    files/weather.cpp
     files/wind_settings.cpp
     method/cubed_sphere.cpp
     method/emission_rates.cpp
@@ -14,8 +36,10 @@ seiche_library(transport
     method/plan.cpp
     method/schedule.cpp
     method/shapes.cpp
+    method/source_places.cpp
     method/subdomain.cpp
     method/sum_order.cpp
+    method/under_ground.cpp
     method/wind_records.cpp
   KOKKOS
     kernels/air.cpp
@@ -37,4 +61,5 @@ seiche_library(transport
     kernels/trajectories.cpp
     method/model.cpp
   USES seiche::core
+  HOST_USES ${grib_library}
 )

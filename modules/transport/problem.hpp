@@ -85,6 +85,12 @@ struct Tracer {
   double field_scale = 1;  ///< turns the values of such a field into kg/kg
 };
 
+/// In m.
+struct HeightRange {
+  double bottom = 0;
+  double top = 0;
+};
+
 struct Emission {
   static constexpr double underground = 1e9;  ///< Pa
 
@@ -95,11 +101,13 @@ struct Emission {
   /// lowest layer.
   double top = underground;
   double bottom = underground;
+  std::optional<HeightRange> above_ground = {};  ///< takes their place
   /// Either a point and its rate in kg/s,
   LonLat place = {};
   double rate = 0;
   /// or the mean fluxes in the cells of a grid, in kg/m²/s. Each record holds until the next.
   std::optional<GriddedField> flux = {};
+  std::string where = {};  ///< begins the messages about it
 };
 
 /// Places the seconds of a run in a calendar.

@@ -27,7 +27,7 @@ void read_tracers_and_emissions(const std::filesystem::path& path) {
     if (tracer.kind("initial") == Section::Kind::section) return;
   }
   for (const Section& emission : run_file.root().sections("emission")) {
-    if (emission.has("file")) return;
+    if (emission.has("file") || emission.has("table")) return;
   }
   transport::Problem problem;
   problem.tracers = transport::read_tracers(run_file.root(), problem.clock);

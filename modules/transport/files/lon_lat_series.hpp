@@ -1,14 +1,13 @@
-// One variable of global longitude-latitude files, through time.
+// One variable of longitude-latitude files through time, whatever their format.
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <memory>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/base/gridded.hpp"
+#include "core/base/units.hpp"
 #include "modules/transport/problem.hpp"
 
 namespace seiche::transport {
@@ -20,80 +19,48 @@ inline constexpr double longest_time = 1e12;
 struct Period {
   double begin;
   double end;
+
+  double length() const { return end - begin; }
 };
 
-class LonLatSeries {
- public:
-  /// Reads the axes of the variable in those files that have it; one must. Values will come in
-  /// `units`, which the files must state unless it is empty. Throws InputError if grids differ
-  /// or a time repeats.
-  LonLatSeries(const std::vector<std::filesystem::path>& files, Selection selection,
-               std::string name, std::string units);
+struct SeriesRecord {
+  double seconds;                ///< as to_seconds counts in the series' calendar
+  std::optional<Period> period;  ///< that it is a mean or a sum over, likewise
+  std::filesystem::path file;
+  /// (level, row, longitude), with NaN for a missing value.
+  std::function<std::vector<double>(IndexRange levels, IndexRange rows)> read;
+};
 
-  const LonLatGrid& grid() const { return grid_; }
-
-  /// What the first file states. Without `units`, all files must state the same.
-  const std::string& stored_units() const { return stored_units_; }
-  const std::string& standard_name() const { return standard_name_; }
-  int records() const { return static_cast<int>(records_.size()); }
+struct LonLatSeries {
+  std::string name;
+  std::string units = {};  ///< of the values that its records give
+  std::string standard_name = {};
+  LonLatGrid grid = {};
   /// Nothing if the files give no dates, which is allowed for a single record.
-  const std::optional<Calendar>& calendar() const { return calendar_; }
+  std::optional<Calendar> calendar = {};
+  bool aloft = false;       ///< it has levels, or lies on one that is not the ground
+  bool from_ecmwf = false;  ///< whose sums over time follow rules that NetCDF files do not state
+  std::vector<SeriesRecord> records = {};
+
+  /// Appends another file's records. Throws InputError if its grid or units differ.
+  void add(LonLatSeries part);
+  /// Puts the records in order. Throws InputError if a time repeats.
+  void sort();
+  /// From now on the records give `conversion` of their values, which are then in `new_units`.
+  void convert(UnitConversion conversion, const std::string& new_units);
+  /// Throws InputError unless its own units convert.
+  void convert_to(const std::string& new_units);
+
+  int size() const { return static_cast<int>(records.size()); }
   /// In seconds of the run, with the date read in the clock's calendar.
   double time(int record, const Clock& clock) const;
-  /// Likewise for the time that the record is a mean over, if the file gives its bounds.
+  /// Likewise.
   std::optional<Period> period(int record, const Clock& clock) const;
   /// "file: variable 'name'", to begin a message.
   std::string where(int record = 0) const;
-
- private:
-  friend class SeriesReader;
-  struct Record {
-    double seconds;
-    std::optional<Period> period;
-    std::filesystem::path file;
-    GlobalIndex index;
-    bool upside_down;
-  };
-  void add_file(const NcFile& file);
-  void add_records(const NcFile& file, const GriddedVariable& variable, bool upside_down);
-  double on_clock(double seconds, const Clock& clock) const;
-
-  Selection selection_;
-  std::string name_;
-  std::string units_;
-  std::string stored_units_;
-  std::string standard_name_;
-  LonLatGrid grid_;
-  std::optional<Calendar> calendar_;
-  std::vector<Record> records_;
 };
 
-/// Keeps the latest file of each series open, and with it the chunks that it has unpacked.
-class SeriesReader {
- public:
-  /// The records that it reads first stay in memory, as far as `room` bytes go.
-  explicit SeriesReader(double room = 0) : room_(room) {}
-
-  double cached_bytes() const { return cached_bytes_; }
-
-  /// (level, row, longitude), with NaN for a missing value.
-  std::vector<double> read(const LonLatSeries& series, int record, IndexRange levels,
-                           IndexRange rows);
-
- private:
-  std::vector<double> read_file(const LonLatSeries& series, int record, IndexRange levels,
-                                IndexRange rows);
-  const NcFile& open(const LonLatSeries& series, const std::filesystem::path& path);
-
-  // Series in one file share its handle: HDF5 ignores the cache settings of a second.
-  std::map<const LonLatSeries*, std::shared_ptr<NcFile>> files_;
-  std::map<std::pair<const LonLatSeries*, int>, std::vector<double>> cached_;
-  double room_;
-  double cached_bytes_ = 0;
-};
-
-/// The series as the solver takes it. Without a reader, each call opens its file afresh.
-GriddedField to_field(LonLatSeries series, const Clock& clock,
-                      std::shared_ptr<SeriesReader> reader = {});
+/// The series as the solver takes it.
+GriddedField to_field(LonLatSeries series, const Clock& clock);
 
 }  // namespace seiche::transport

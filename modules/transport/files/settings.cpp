@@ -57,16 +57,6 @@ OutputOptions read_output(const Section& section, Problem& problem) {
   return output;
 }
 
-void warn_of_idle_emissions(const Context& context, const Problem& problem) {
-  const std::vector<Section> sections = context.settings().sections("emission");
-  for (std::size_t e = 0; e < sections.size(); ++e) {
-    if (problem.emissions[e].end > 0 && problem.emissions[e].start < problem.duration) continue;
-    context.warn(formatted("{}: it emits nothing during the run, from {} to {}",
-                           sections[e].where(), problem.clock.date(0),
-                           problem.clock.date(problem.duration)));
-  }
-}
-
 /// Throws the error again, with the place of its key in the run file.
 [[noreturn]] void blame(const Section& root, const SettingError& error) {
   const std::size_t dot = error.key.find('.');
@@ -107,16 +97,17 @@ Settings read_settings(Context& context) {
   // Several ranks share out the records for their check but the rows later, so only a lone rank
   // caches any.
   const bool alone = context.comm().size() == 1 && context.planned_ranks() == 1;
-  const auto wind_reader = std::make_shared<SeriesReader>(
-      alone ? std::min(most_cached_bytes, free_host_memory() / 8) : 0);
+  const double room = alone ? std::min(most_cached_bytes, free_host_memory() / 8) : 0;
+  std::optional<FieldFiles> wind_files;
   Problem problem;
   Settings settings;
   collectively(context.comm(), [&] {
-    problem.winds = read_winds(root, problem.clock, wind_reader);
+    wind_files = open_wind_files(root, room);
+    problem.winds = read_winds(root, wind_files, problem.clock, context);
     problem.duration = read_duration(root, problem);
     read_method(root, problem);
     problem.tracers = read_tracers(root, problem.clock);
-    problem.emissions = read_emissions(root, problem);
+    problem.emissions = read_emissions(root, problem, context);
     settings.output = read_output(root.section("output"), problem);
     settings.checkpoints = read_checkpoint_options(root);
     context.finish_settings();
@@ -126,8 +117,7 @@ Settings read_settings(Context& context) {
   } catch (const SettingError& error) {
     blame(root, error);
   }
-  warn_of_idle_emissions(context, settings.plan.problem);
-  settings.cached_bytes = wind_reader->cached_bytes();
+  if (wind_files) settings.cached_bytes = wind_files->cached_bytes();
   return settings;
 }
 

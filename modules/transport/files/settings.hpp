@@ -1,4 +1,4 @@
-// Turns a run file into a Problem, whose callbacks read the NetCDF files that it names.
+// Turns a run file into a Problem, whose callbacks read the files that it names.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 #include "core/checkpoint/checkpoints.hpp"
 #include "core/parallel/context.hpp"
-#include "modules/transport/files/lon_lat_series.hpp"
+#include "modules/transport/files/field_files.hpp"
 #include "modules/transport/transport.hpp"
 
 namespace seiche::transport {
@@ -33,13 +33,18 @@ double read_date(const Section& section, const std::string& key, Calendar calend
 std::optional<double> read_moment(const Section& section, const std::string& key,
                                   const Clock& clock);
 
-/// Reads the section [winds] and the files' axes, and sets the clock. `root` may give the date of
-/// the `start`.
-Winds read_winds(const Section& root, Clock& clock, const std::shared_ptr<SeriesReader>& reader);
+/// Those of the section [winds], which may cache `room` bytes; none if it names a test flow.
+std::optional<FieldFiles> open_wind_files(const Section& root, double room);
+
+/// Reads that section and the files' axes, and sets the clock. `root` may give the date of the
+/// `start`.
+Winds read_winds(const Section& root, const std::optional<FieldFiles>& files, Clock& clock,
+                 const Monitor& monitor);
 
 /// The [[tracer]] and [[emission]] tables of a run file.
 std::vector<Tracer> read_tracers(const Section& root, const Clock& clock);
-std::vector<Emission> read_emissions(const Section& root, const Problem& problem);
+std::vector<Emission> read_emissions(const Section& root, const Problem& problem,
+                                     const Monitor& monitor = Monitor::silent());
 
 /// The place among `tracers` of the one called `name`, which `key` gave.
 int find_tracer(const std::vector<Tracer>& tracers, const std::string& name, const Section& section,

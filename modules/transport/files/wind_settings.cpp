@@ -2,8 +2,9 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/grid/quantity.hpp"
+#include "core/base/unit_keys.hpp"
 #include "modules/transport/files/settings.hpp"
+#include "modules/transport/method/standard_atmosphere.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -20,63 +21,88 @@ TestFlow read_test_flow(const Section& winds) {
 }
 
 /// The variable that the run file names, or else the one that the files seem to mean.
-std::string variable_name(const Section& winds, const std::string& key,
-                          const std::vector<std::filesystem::path>& files,
-                          const std::string& standard_name) {
-  if (winds.has(key)) return winds.text(key);
-  std::vector<std::string> by_meaning;
-  for (const std::filesystem::path& path : files) {
-    const NcFile file = NcFile::open(path);
-    for (const std::string_view usual : usual_names(standard_name)) {
-      for (const NcVariable& variable : file.variables()) {
-        if (to_lower(variable.name()) == usual) return winds.text(key, variable.name());
-      }
-    }
-    for (const NcVariable& variable : file.variables()) {
-      if (variable.text_attribute("standard_name") == standard_name)
-        by_meaning.push_back(variable.name());
-    }
+LonLatSeries read_component(const FieldFiles& files, const std::string& key,
+                            const std::string& standard_name) {
+  const Section& winds = files.section();
+  Meaning meaning{standard_name,
+                  formatted("{0} {0}a {0}wnd {0}grd {1} {0}-component_of_wind_isobaric "
+                            "{0}_component_of_wind {0}grd_p0_l100_* {0}*_gds*_isbl*",
+                            key, standard_name),
+                  "m s-1", true};
+  if (winds.has(key)) return files.read(winds.text(key), meaning);
+  std::optional<LonLatSeries> found = files.find(meaning);
+  meaning.aloft = false;
+  if (!found) found = files.find(meaning);
+  if (!found) {
+    const bool spectral = files.has("vo") && files.has("d");
+    winds.fail(key, formatted("cannot tell which variable of the files is the {}; they have {}; {}",
+                              standard_name, files.variable_names(),
+                              spectral ? "make winds of vorticity and divergence with `cdo dv2uvl`"
+                                       : "name it here, or add its files"));
   }
-  if (by_meaning.empty() ||
-      std::ranges::count(by_meaning, by_meaning[0]) != std::ssize(by_meaning)) {
-    winds.fail(key, formatted("cannot tell which variable of the files is the {}; name it here{}",
-                              standard_name,
-                              key == "surface_pressure" ? ", or give a constant in Pa" : ""));
+  winds.text(key, found->name);
+  return *std::move(found);
+}
+
+/// In Pa, or as ECMWF's lnsp.
+std::optional<LonLatSeries> read_surface_pressure(const FieldFiles& files) {
+  const std::string key = "surface_pressure";
+  const Section& winds = files.section();
+  Meaning meaning{"surface_air_pressure",
+                  "ps sp aps psfc pres surface_pressure surface_air_pressure pressure_surface "
+                  "pres_surface pres_p0_l1_* pres_gds*_sfc*",
+                  "Pa"};
+  if (winds.has(key)) {
+    if (to_lower(winds.text(key)) == "lnsp") meaning.units = "";
+    return files.read(winds.text(key), meaning);
   }
-  return winds.text(key, by_meaning[0]);
+  std::optional<LonLatSeries> found = files.find(meaning);
+  if (!found) found = files.find({"logarithm of the surface pressure", "lnsp"});
+  if (found) winds.text(key, found->name);
+  return found;
 }
 
 }  // namespace
 
-Winds read_winds(const Section& root, Clock& clock, const std::shared_ptr<SeriesReader>& reader) {
+std::optional<FieldFiles> open_wind_files(const Section& root, double room) {
   const Section section = root.section("winds");
   if (section.has("flow") == section.has("files"))
     section.fail("", "give either a test `flow` or `files`");
-  if (section.has("flow")) {
+  if (section.has("flow")) return std::nullopt;
+  if (has_time(section, "accumulation")) positive_time(section, "accumulation");
+  return FieldFiles(section, "files", room);
+}
+
+Winds read_winds(const Section& root, const std::optional<FieldFiles>& files, Clock& clock,
+                 const Monitor& monitor) {
+  const Section section = root.section("winds");
+  if (!files) {
     if (root.has("start")) clock.start = read_date(root, "start", clock.calendar);
     return read_test_flow(section);
   }
-
-  const auto files = section.input_files("files");
-  const Selection selection = read_selection(section, files);
-  LonLatSeries eastward(files, selection, variable_name(section, "u", files, "eastward_wind"),
-                        "m s-1");
-  LonLatSeries northward(files, selection, variable_name(section, "v", files, "northward_wind"),
-                         "m s-1");
-  clock.calendar = eastward.calendar().value_or(Calendar::standard);
+  LonLatSeries eastward = read_component(*files, "u", "eastward_wind");
+  LonLatSeries northward = read_component(*files, "v", "northward_wind");
+  clock.calendar = eastward.calendar.value_or(Calendar::standard);
   clock.start =
       root.has("start") ? read_date(root, "start", clock.calendar) : eastward.time(0, clock);
-  GriddedWinds winds{to_field(std::move(eastward), clock, reader),
-                     to_field(std::move(northward), clock, reader)};
+  GriddedWinds winds{files->cached(std::move(eastward), clock),
+                     files->cached(std::move(northward), clock)};
   if (section.kind("surface_pressure") == Section::Kind::number) {
     winds.surface_pressure = section.positive("surface_pressure");
-    return winds;
+  } else if (std::optional<LonLatSeries> pressure = read_surface_pressure(*files)) {
+    winds.logarithmic_pressure = to_lower(pressure->name) == "lnsp";
+    winds.surface_pressure = files->cached(*std::move(pressure), clock);
+  } else if (std::ranges::any_of(winds.eastward.grid.levels,
+                                 [](const Hybrid& level) { return level.b != 0; })) {
+    section.fail("surface_pressure",
+                 "the winds' levels follow the surface pressure, which the files seem to lack; add "
+                 "its file, name its variable here, or give a constant in Pa");
+  } else {
+    winds.surface_pressure = section.positive("surface_pressure", sea_level_pressure);
+    monitor.warn(
+        formatted("{}: the files seem to have no surface pressure, so all ground is at sea level",
+                  section.where()));
   }
-  const std::string name =
-      variable_name(section, "surface_pressure", files, "surface_air_pressure");
-  winds.logarithmic_pressure = to_lower(name) == "lnsp";
-  winds.surface_pressure =
-      to_field({files, selection, name, winds.logarithmic_pressure ? "" : "Pa"}, clock, reader);
   return winds;
 }
 

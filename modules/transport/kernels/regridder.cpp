@@ -1,6 +1,5 @@
 #include "modules/transport/kernels/regridder.hpp"
 
-#include "core/grid/grid.hpp"
 #include "modules/transport/method/gridded_field.hpp"
 
 namespace seiche::transport {
@@ -8,16 +7,15 @@ namespace {
 
 using Corners = std::array<Regridder::Corner, 4>;
 
-/// Beyond the outermost rows, their values hold.
 std::vector<Corners> corners_around(const std::vector<Vec3>& points, const LonLatGrid& axes,
                                     GlobalIndex first_row) {
-  const Grid grid = Grid::from_axes(Geometry::sphere, axes.lon, axes.lat);
+  const GridLocator locator(axes);
+  const Grid& grid = locator.grid();
   std::vector<Corners> all(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) {
     const Angles place = to_angles(points[i]);
-    const double lat = std::clamp(place.lat / degree, axes.lat.front(), axes.lat.back());
     int count = 0;
-    for (const auto& [column, weight] : grid.locate(place.lon / degree, lat)) {
+    for (const auto& [column, weight] : locator.around({place.lon / degree, place.lat / degree})) {
       const Angles there = in_radians({grid.x(column), grid.y(column)});
       all[i].at(count++) = {static_cast<int>(column - first_row * std::ssize(axes.lon)), weight,
                             eastward(there), northward(there)};

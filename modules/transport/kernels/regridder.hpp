@@ -40,7 +40,7 @@ class Regridder {
     Vec3 north;
   };
 
-  /// The grid is global.
+  /// Beyond the grid's edges, their values hold.
   Regridder(ArrayList& list, const SubdomainSizes& n, const LonLatGrid& grid);
 
   /// Collective, for a field on that grid. A northward component is added to the eastward one

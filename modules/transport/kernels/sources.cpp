@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "modules/transport/method/standard_atmosphere.hpp"
+
 namespace seiche::transport {
 namespace {
 
@@ -19,9 +21,13 @@ void add_emissions(const Array<ColumnEmission>& columns, const Array<int>& first
   for_each_item(
       "seiche::transport::emit", first.extent_int(0) - 1, KOKKOS_LAMBDA(int group) {
         for (int i = first(group); i < first(group + 1); ++i) {
-          const ColumnEmission source = columns(i);
+          ColumnEmission source = columns(i);
           const double amount = source.rate * seconds(source.emission);
           double pressure = air.surface_pressure(source.node);
+          if (source.above_ground && amount != 0) {
+            source.top = pressure_above(pressure, source.top);
+            source.bottom = pressure_above(pressure, source.bottom);
+          }
           double placed = 0;
           for (int level = levels - 1; placed < 1 && amount != 0; --level) {
             const double thickness = air.thickness(level, source.node);
@@ -120,9 +126,11 @@ void Sources::gather_columns() {
   std::vector<ColumnEmission> columns;
   for (int e = 0; e < std::ssize(node_rates_); ++e) {
     const Emission& emission = problem_.emissions[e];
+    const auto [bottom, top] =
+        emission.above_ground.value_or(HeightRange{emission.bottom, emission.top});
     for (const auto& [node, rate] : node_rates_[e]) {
       columns.push_back({node, emission.tracer, e, rate * gravity / solver_.mesh().host_area[node],
-                         emission.top, emission.bottom});
+                         top, bottom, emission.above_ground.has_value()});
     }
   }
   const auto column = [](const ColumnEmission& source) {

@@ -19,8 +19,9 @@ struct ColumnEmission {
   int tracer;
   int emission;
   double rate;  ///< Pa/s
-  double top;   ///< Pa
+  double top;   ///< Pa, or m above the ground
   double bottom;
+  bool above_ground;
 };
 
 /// All calls are collective.

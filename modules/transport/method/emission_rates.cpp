@@ -19,6 +19,17 @@ std::vector<double> cell_edges(const std::vector<double>& centres, double least,
   return edges;
 }
 
+/// A last column that repeats the first gets no width.
+std::vector<double> column_edges(const LonLatGrid& grid) {
+  const double west = 1.5 * grid.lon[0] - 0.5 * grid.lon[1];
+  return cell_edges(grid.lon, west, west + 360);
+}
+
+/// Per radian of longitude, in m².
+double band_area(double south, double north) {
+  return earth_radius * earth_radius * (std::sin(north) - std::sin(south));
+}
+
 /// Of one row of cells between two latitudes. A node may appear more than once.
 NodeRates row_rates(const CubedSphere& sphere, const Subdomain& subdomain, double south,
                     double north, const std::vector<double>& lons, const double* fluxes) {
@@ -31,7 +42,7 @@ NodeRates row_rates(const CubedSphere& sphere, const Subdomain& subdomain, doubl
   for (int strip = 0; strip < strips; ++strip) {
     const double lower = std::lerp(south, north, 1.0 * strip / strips);
     const double upper = std::lerp(south, north, (strip + 1.0) / strips);
-    const double band = earth_radius * earth_radius * (std::sin(upper) - std::sin(lower));
+    const double band = band_area(lower, upper);
     for (std::size_t column = 0; column + 1 < lons.size(); ++column) {
       const double width = lons[column + 1] - lons[column];
       const int count = fluxes[column] == 0 ? 0 : pieces(width);
@@ -47,6 +58,13 @@ NodeRates row_rates(const CubedSphere& sphere, const Subdomain& subdomain, doubl
 }
 
 }  // namespace
+
+CellAreas::CellAreas(const LonLatGrid& grid) {
+  const std::vector<double> lats = cell_edges(grid.lat, -90, 90);
+  const std::vector<double> lons = column_edges(grid);
+  for (std::size_t j = 1; j < lats.size(); ++j) bands.push_back(band_area(lats[j - 1], lats[j]));
+  for (std::size_t i = 1; i < lons.size(); ++i) widths.push_back(lons[i] - lons[i - 1]);
+}
 
 void add_point_rates(const CubedSphere& sphere, const Subdomain& subdomain, const Angles& place,
                      double rate, NodeRates& shares) {
@@ -66,9 +84,7 @@ NodeRates gridded_rates(const CubedSphere& sphere, const Subdomain& subdomain,
       rows_between(grid, subdomain.south - 3 * spacing, subdomain.north + 3 * spacing);
   const std::vector<double> values = flux.read(record, {0, 1}, rows);
   const std::vector<double> lats = cell_edges(grid.lat, -90, 90);
-  // A last column that repeats the first gets no width.
-  const double west = 1.5 * grid.lon[0] - 0.5 * grid.lon[1];
-  const std::vector<double> lons = cell_edges(grid.lon, west, west + 360);
+  const std::vector<double> lons = column_edges(grid);
 
   // Threads take a row each, and the rows are added up in their order.
   std::vector<double> rates(subdomain.touched_nodes);

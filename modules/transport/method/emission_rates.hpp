@@ -12,6 +12,14 @@ namespace seiche::transport {
 /// In kg/s, by touched node. A node gets the same bits on every rank that touches it.
 using NodeRates = std::vector<std::pair<int, double>>;
 
+/// The cell around a grid's point has the area bands[row] × widths[column], in m².
+struct CellAreas {
+  explicit CellAreas(const LonLatGrid& grid);
+
+  std::vector<double> bands;
+  std::vector<double> widths;
+};
+
 /// Appends the shares of the touched nodes among the four around a place.
 void add_point_rates(const CubedSphere& sphere, const Subdomain& subdomain, const Angles& place,
                      double rate, NodeRates& shares);

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
-#include "core/grid/grid.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -81,16 +80,45 @@ void check_field(GriddedField& field, const std::string& name, const Clock& cloc
   field.read = std::bind_front(read_checked, field, clock);
 }
 
-void require_global(const GriddedField& field) {
+Region region_of(const LonLatGrid& grid) {
+  const auto& [lon, lat, levels] = grid;
+  Region region{lon.front(), lon.back(), lat.front(), lat.back()};
+  if (!Grid::from_axes(Geometry::sphere, lon, lat).periodic() && lon.back() - lon.front() < 360)
+    return region;
+  region.east = region.west + 360;
+  if (lat[0] + 90 < 1.5 * (lat[1] - lat[0])) region.south = -90;
+  if (90 - lat.back() < 1.5 * (lat.back() - lat[lat.size() - 2])) region.north = 90;
+  return region;
+}
+
+Region region_of(const Winds& winds) {
+  const auto* const gridded = std::get_if<GriddedWinds>(&winds);
+  return gridded != nullptr ? region_of(gridded->eastward.grid) : Region{};
+}
+
+void require_cover(const GriddedField& field, const Region& region) {
   const auto& [lon, lat, levels] = field.grid;
-  if ((Grid::from_axes(Geometry::sphere, lon, lat).periodic() || lon.back() - lon.front() >= 360) &&
-      lat[0] + 90 < 1.5 * (lat[1] - lat[0]) &&
-      90 - lat.back() < 1.5 * (lat.back() - lat[lat.size() - 2])) {
+  const Region own = region_of(field.grid);
+  const double column = 1.01 * (lon[1] - lon[0]);
+  const double row = 1.01 * (lat[1] - lat[0]);
+  const double west = region.west - 360 * std::floor((region.west - own.west + column) / 360);
+  if ((own.east - own.west >= 360 || west + region.east - region.west <= own.east + column) &&
+      own.south <= region.south + row && own.north >= region.north - row)
     return;
-  }
   throw InputError(
-      "{}: it covers longitudes {:g} to {:g} and latitudes {:g} to {:g}; the whole globe is needed",
-      field.where(0), lon.front(), lon.back(), lat.front(), lat.back());
+      "{}: it covers {}; {} needed", field.where(0), own.describe(),
+      region.is_global() ? "the whole globe is" : "the winds' " + region.describe() + " are");
+}
+
+GridLocator::GridLocator(const LonLatGrid& axes)
+    : grid_(Grid::from_axes(Geometry::sphere, axes.lon, axes.lat)), points_(region_of(axes)) {
+  points_.south = axes.lat.front();
+  points_.north = axes.lat.back();
+}
+
+WeightedColumns GridLocator::around(const LonLat& place) const {
+  const LonLat inside = points_.clamped(place);
+  return grid_.locate(grid_.periodic() ? place.longitude : inside.longitude, inside.latitude);
 }
 
 bool same_grid(const LonLatGrid& a, const LonLatGrid& b) {

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/checkpoint/checksum.hpp"
+#include "core/grid/grid.hpp"
+#include "modules/transport/method/region.hpp"
 #include "modules/transport/problem.hpp"
 
 namespace seiche::transport {
@@ -18,8 +20,25 @@ void check_levels(const std::vector<Hybrid>& levels, const std::string& where);
 /// the place, if a value is missing. A field that has no `where` gets `name`.
 void check_field(GriddedField& field, const std::string& name, const Clock& clock);
 
-/// Throws InputError unless the grid goes round the globe and comes within a row of both poles.
-void require_global(const GriddedField& field);
+/// What the grid covers. One that goes round the globe also covers a pole within a row of it.
+Region region_of(const LonLatGrid& grid);
+Region region_of(const Winds& winds);
+
+/// Throws InputError unless the field covers the region, to within a row or column of its own.
+void require_cover(const GriddedField& field, const Region& region);
+
+/// Bilinear interpolation on a grid, beyond whose edges their values hold.
+class GridLocator {
+ public:
+  explicit GridLocator(const LonLatGrid& axes);
+
+  const Grid& grid() const { return grid_; }
+  WeightedColumns around(const LonLat& place) const;
+
+ private:
+  Grid grid_;
+  Region points_;  // that they span
+};
 
 /// To the precision of coordinates that were stored as floats.
 bool same_grid(const LonLatGrid& a, const LonLatGrid& b);

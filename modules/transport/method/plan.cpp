@@ -4,6 +4,7 @@
 
 #include "modules/transport/method/cubed_sphere.hpp"
 #include "modules/transport/method/gridded_field.hpp"
+#include "modules/transport/method/source_places.hpp"
 #include "modules/transport/method/wind_records.hpp"
 #include "modules/transport/transport.hpp"
 
@@ -58,7 +59,6 @@ void check_tracer(Tracer& tracer, const std::string& key, const Clock& clock) {
   }
   if (auto* const field = std::get_if<GriddedField>(&tracer.initial)) {
     check_field(*field, key + ".initial", clock);
-    require_global(*field);
     if (initial_record(*field) < field->records()) return;
     throw InputError(
         "{}: none of its records is for the start, {}; keep only the one that is meant, as with "
@@ -77,6 +77,9 @@ void check_emission(Emission& emission, const std::string& key, const Problem& p
   require_that(
       emission.top >= 0 && emission.top <= emission.bottom && std::isfinite(emission.bottom),
       "the pressure at its top must lie between 0 and that at its bottom");
+  const HeightRange heights = emission.above_ground.value_or(HeightRange{});
+  require_that(heights.bottom >= 0 && heights.bottom <= heights.top && heights.top <= 85e3,
+               "its heights above the ground must ascend, between 0 and 85 km");
   require_that(std::abs(emission.place.latitude) <= 90 && emission.rate >= 0 &&
                    std::isfinite(emission.place.longitude + emission.rate),
                "it needs a place on the globe, and a rate of 0 or more");
@@ -194,6 +197,11 @@ Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
   plan.problem = std::move(problem);
   const Problem& checked = plan.problem;
   plan.winds = survey_winds(comm, checked, plan.inputs);
+  collectively(comm, [&] { check_source_places(checked); });
+  for (const Tracer& tracer : checked.tracers) {
+    if (const auto* const field = std::get_if<GriddedField>(&tracer.initial))
+      require_cover(*field, region_of(checked.winds));
+  }
   const std::vector<double> least = survey_fields(comm, plan);
   plan.method = choose_method(checked, plan.winds.top_speed);
   const bool bounded = keeps_bounds(plan.method, monitor);

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numeric>
 
 #include "modules/transport/method/gridded_field.hpp"
 #include "modules/transport/method/subdomain.hpp"
+#include "modules/transport/method/under_ground.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -62,12 +63,18 @@ std::vector<WindRecord> records_covering(const GriddedWinds& winds, double durat
         winds.eastward.where(0), clock.date(times.front()), clock.date(times.back()), clock.date(0),
         clock.date(duration));
   }
-  double spacing = std::numeric_limits<double>::infinity();
-  for (std::size_t i = 1; i < times.size(); ++i)
-    spacing = std::min(spacing, times[i] - times[i - 1]);
+  // A forecast's steps may lengthen, so a gap is known by the shorter ones after it. The last is
+  // compared with the one before.
+  std::vector<double> spacings(times.size());
+  std::adjacent_difference(times.begin(), times.end(), spacings.begin());
+  const double before_last = spacings[std::max<std::size_t>(times.size() - 2, 1)];
+  for (std::size_t i = times.size() - 2; i > 0; --i)
+    spacings[i] = std::min(spacings[i], spacings[i + 1]);
+  spacings.back() = before_last;
   int record = static_cast<int>(std::ranges::upper_bound(times, 0.0) - times.begin()) - 1;
   std::vector<WindRecord> records{matched(record, times[record])};
   while (times[record++] < duration) {
+    const double spacing = spacings[record];
     if (times[record] - times[record - 1] > 1.5 * spacing) {
       throw InputError(
           "{}: there is a gap in the winds from {} to {}, though records come every {}; add the "
@@ -146,9 +153,14 @@ RecordSummary check_record(const GriddedWinds& winds, const Layers& layers,
 
 void survey(const Communicator& comm, const Problem& problem, GriddedWinds& winds, WindRecords& all,
             WindSource& source, std::vector<InputRecord>& inputs) {
-  check_field(winds.eastward, "the eastward wind", problem.clock);
-  check_field(winds.northward, "the northward wind", problem.clock);
-  require_global(winds.eastward);
+  auto* const pressure = std::get_if<GriddedField>(&winds.surface_pressure);
+  if (pressure != nullptr) check_field(*pressure, "the surface pressure", problem.clock);
+  for (GriddedField* field : {&winds.eastward, &winds.northward}) {
+    fill_under_ground(*field, winds);
+    check_field(*field, field == &winds.eastward ? "the eastward wind" : "the northward wind",
+                problem.clock);
+  }
+  require_cover(winds.eastward, {});
   const LonLatGrid& grid = winds.eastward.grid;
   if (!same_grid(winds.northward.grid, grid)) {
     throw InputError(
@@ -156,9 +168,8 @@ void survey(const Communicator& comm, const Problem& problem, GriddedWinds& wind
         "one grid first",
         winds.northward.where(0));
   }
-  if (auto* const pressure = std::get_if<GriddedField>(&winds.surface_pressure)) {
-    check_field(*pressure, "the surface pressure", problem.clock);
-    require_global(*pressure);
+  if (pressure != nullptr) {
+    require_cover(*pressure, region_of(grid));
     if (!pressure->grid.levels.empty()) {
       throw InputError(
           "{}: it has levels, so it is no surface pressure; name another in winds.surface_pressure",

@@ -1,0 +1,45 @@
+// The part of the globe that winds cover.
+#pragma once
+
+#include <cmath>
+#include <string>
+
+#include "core/base/format.hpp"
+#include "core/geometry/sphere.hpp"
+
+namespace seiche::transport {
+
+/// In degrees, with the edges inside.
+struct Region {
+  double west = 0;
+  double east = 360;  ///< up to 360 more
+  double south = -90;
+  double north = 90;
+
+  bool is_global() const { return east - west >= 360 && south <= -90 && north >= 90; }
+
+  /// The nearest place inside, along a parallel and a meridian, with a longitude from `west` on.
+  LonLat clamped(const LonLat& place) const {
+    const double lon = place.longitude - 360 * std::floor((place.longitude - west) / 360);
+    return {lon <= east ? lon : (lon - east < west + 360 - lon ? east : west),
+            std::fmin(std::fmax(place.latitude, south), north)};
+  }
+  bool holds(const LonLat& place) const {
+    constexpr double rounding = 1e-9;
+    const LonLat inside = clamped(place);
+    return std::abs(std::remainder(inside.longitude - place.longitude, 360)) < rounding &&
+           std::abs(inside.latitude - place.latitude) < rounding;
+  }
+  bool holds(const Vec3& point) const {
+    if (is_global()) return true;
+    const Angles place = to_angles(point);
+    return holds(LonLat{place.lon / degree, place.lat / degree});
+  }
+
+  std::string describe() const {
+    return formatted("longitudes {:g} to {:g} and latitudes {:g} to {:g}", west, east, south,
+                     north);
+  }
+};
+
+}  // namespace seiche::transport
