@@ -17,6 +17,8 @@ spack:
     - zlib-api
     - udunits
     - proj
+    - pugixml
+    - libgeotiff
     - cli11
     - tomlplusplus
     - fmt

@@ -11,6 +11,7 @@ seiche_library(core
     base/gzip.cpp
     base/grid_axis.cpp
     base/gridded.cpp
+    base/hdf5_table.cpp
     base/host_memory.cpp
     base/netcdf.cpp
     base/netcdf_copy.cpp

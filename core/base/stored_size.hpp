@@ -12,12 +12,17 @@ inline constexpr double max_values_per_stored_byte = 258;
 
 /// For a variable that must have been written whole. HDF5 lets a tiny file claim any size for one
 /// that was not; this refuses it before anything is allocated.
-inline void require_stored(const NcFile& file, const NcVariable& variable) {
-  const auto bytes = static_cast<double>(std::filesystem::file_size(file.path()));
-  if (static_cast<double>(variable.size()) <= max_values_per_stored_byte * bytes) return;
+inline void require_stored(const std::filesystem::path& path, const std::string& where,
+                           double values) {
+  const auto bytes = static_cast<double>(std::filesystem::file_size(path));
+  if (values <= max_values_per_stored_byte * bytes) return;
   throw InputError(
-      "{}: it claims {:g} values, which a file of {} cannot hold; write the file again",
-      variable.where(), static_cast<double>(variable.size()), format_bytes(bytes));
+      "{}: it claims {:g} values, which a file of {} cannot hold; write the file again", where,
+      values, format_bytes(bytes));
+}
+
+inline void require_stored(const NcFile& file, const NcVariable& variable) {
+  require_stored(file.path(), variable.where(), static_cast<double>(variable.size()));
 }
 
 }  // namespace seiche

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "core/base/gridded.hpp"
@@ -14,16 +16,29 @@ class Trilinear {
   /// Along x, y and z, from GridAxis::locate.
   using Place = std::array<AxisPosition, 3>;
 
+  /// A box of nodes, likewise.
+  using Window = std::array<IndexRange, 3>;
+
   /// `field` gives the axes.
-  Trilinear(const GriddedVariable& field, std::vector<Place> places);
+  Trilinear(const GriddedVariable& field, std::vector<Place> places)
+      : Trilinear({field.x().size, field.y().size, field.z().size}, std::move(places)) {}
+  Trilinear(std::array<std::size_t, 3> shape, std::vector<Place> places);
+
+  bool empty() const { return places_.empty(); }
+  /// The nodes that the places need.
+  const Window& window() const { return window_; }
+  /// Refuses a field of another shape.
+  void require_shape(const GriddedVariable& field) const;
 
   /// A value for each place; NaN where a node that has weight is missing.
   std::vector<double> operator()(const GriddedVariable& field) const;
+  /// Likewise from the values, x fastest, of a box that holds `window()`.
+  std::vector<double> operator()(const Window& box, std::span<const double> values) const;
 
  private:
   std::array<std::size_t, 3> shape_;
   std::vector<Place> places_;
-  std::array<IndexRange, 3> window_;
+  Window window_;
 };
 
 }  // namespace seiche

@@ -52,6 +52,22 @@ Pulse Pulses::evenly_sampled(double t0, double interval, std::span<const double>
   return pulse;
 }
 
+Pulse Pulses::from_shape(double begin, double end, int count,
+                         const std::function<double(double)>& shape) {
+  Pulse pulse = begin_samples(0);
+  for (int i = 0; i <= count; ++i) {
+    const double time = std::lerp(begin, end, 1.0 * i / count);
+    add_knot(pulse, time, shape(time));
+  }
+  return pulse;
+}
+
+void Pulses::replace_knots(std::size_t first, const Pulses& other) {
+  knots_.resize(first);
+  knots_.shrink_to_fit();
+  knots_.insert(knots_.end(), other.knots_.begin(), other.knots_.end());
+}
+
 double Pulses::area(const Pulse& pulse) const { return pulse.integral(end(pulse), knots_.data()); }
 
 double Pulses::absolute_area(const Pulse& pulse) const {
@@ -77,7 +93,23 @@ double Pulses::end(const Pulse& pulse) const {
   return pulse.t0 + pulse.width * facts_of(pulse).end;
 }
 
+double Pulses::centre(const Pulse& pulse) const {
+  if (pulse.kind != Pulse::Kind::sampled)
+    return pulse.t0 + (pulse.kind == Pulse::Kind::brune ? 2 * pulse.width : 0);
+  double weight = 0;
+  double moment = 0;
+  const std::span<const Knot> knots = knots_of(pulse);
+  for (std::size_t i = 1; i < knots.size(); ++i) {
+    const auto [t0, t1] = std::pair(knots[i - 1].time, knots[i].time);
+    const auto [v0, v1] = std::pair(std::abs(knots[i - 1].value), std::abs(knots[i].value));
+    weight += (t1 - t0) * (v0 + v1) / 2;
+    moment += (t1 - t0) * (v0 * (2 * t0 + t1) + v1 * (t0 + 2 * t1)) / 6;
+  }
+  return pulse.t0 + (weight > 0 ? moment / weight : 0);
+}
+
 double Pulses::top_frequency(const Pulse& pulse) const {
+  if (pulse.top_frequency > 0) return pulse.top_frequency;
   if (pulse.kind != Pulse::Kind::sampled) return facts_of(pulse).top_frequency / pulse.width;
   // That of the Gaussian whose slope is as large against its values, in the mean square.
   double values = 0;

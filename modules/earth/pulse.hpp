@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -30,6 +31,8 @@ struct Pulse {
   /// In a list that all pulses share.
   std::int64_t first_knot = 0;
   std::int64_t end_knot = 0;
+  /// In Hz, if it is known better than the shape tells: after a filter, say.
+  double top_frequency = 0;
 
   /// The integral up to `time`.
   SEICHE_INLINE double integral(double time, const Knot* knots) const {
@@ -70,6 +73,11 @@ class Pulses {
   /// too.
   Pulse evenly_sampled(double t0, double interval, std::span<const double> values);
 
+  /// The function shape(t), at `count` even intervals from t = `begin` to `end`.
+  Pulse from_shape(double begin, double end, int count, const std::function<double(double)>& shape);
+  /// Puts the knots of `other` in place of those from `first` on.
+  void replace_knots(std::size_t first, const Pulses& other);
+
   const std::vector<Knot>& knots() const { return knots_; }
 
   double area(const Pulse& pulse) const;
@@ -78,6 +86,8 @@ class Pulses {
   /// Less than 1e-4 of it comes before the onset, and less than 1e-14 after the end.
   double onset(const Pulse& pulse) const;
   double end(const Pulse& pulse) const;
+  /// The time of its centroid, weighted by its magnitude.
+  double centre(const Pulse& pulse) const;
   /// In Hz: about where its spectrum has fallen to 5% of its peak.
   double top_frequency(const Pulse& pulse) const;
 

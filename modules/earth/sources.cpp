@@ -7,9 +7,10 @@
 namespace seiche::earth {
 
 std::string Event::time_text() const {
-  const auto minutes = static_cast<int>(time->second / 60);
+  const std::int64_t milliseconds = std::llround(1000 * time->second);
+  const std::int64_t minutes = milliseconds / 60'000;
   return formatted("{:04}-{:02}-{:02}T{:02}:{:02}:{:06.3f}Z", time->year, time->month, time->day,
-                   minutes / 60, minutes % 60, time->second - 60 * minutes);
+                   minutes / 60, minutes % 60, 1e-3 * static_cast<double>(milliseconds % 60'000));
 }
 
 void Sources::add(PointSource source) {

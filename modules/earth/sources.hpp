@@ -23,6 +23,8 @@ struct PointSource {
   /// Which [[source]] it comes from, and which of that one's points, from 1; 0 for a lone one.
   int origin = 0;
   std::int64_t point = 0;
+  /// If set, it lies so many metres below the top of the mesh, and the solver finds its z.
+  std::optional<double> burial = {};
 };
 
 /// What a catalogue says of the earthquake. Time zero is its origin time.
@@ -41,6 +43,8 @@ struct Sources {
   Pulses pulses;
   std::vector<std::string> origins;
   std::optional<Event> event;
+  /// What the user should know about the files.
+  std::vector<std::string> warnings;
 
   /// Adds a point to the last origin, which is "source" if there is none.
   void add(PointSource source);

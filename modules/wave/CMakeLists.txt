@@ -12,6 +12,7 @@ seiche_library(wave
     box/model.cpp
     box/relief.cpp
     files/commands.cpp
+    files/materials.cpp
     files/mesh/gmsh.cpp
     files/mesh/msh_cursor.cpp
     files/mesh/msh_outline.cpp
@@ -19,6 +20,7 @@ seiche_library(wave
     files/output/paraview.cpp
     files/output/sac.cpp
     files/output/series.cpp
+    files/places.cpp
     files/receivers.cpp
     files/settings.cpp
     method/acquisition.cpp
@@ -28,6 +30,7 @@ seiche_library(wave
     method/box.cpp
     method/channels.cpp
     method/connect.cpp
+    method/datum.cpp
     method/discrete_problem.cpp
     method/discretization.cpp
     method/domain.cpp

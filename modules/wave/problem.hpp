@@ -108,6 +108,10 @@ struct MaterialRule {
   /// What messages call the rule, and the model that `sample` reads.
   std::string where = "material";
   std::string model = "the material model";
+  /// Whether `sample` wants each z relative to the top of the mesh, so that the model follows it.
+  bool below_surface = false;
+  /// What the plan says of the model, if anything.
+  std::string remark = {};
 };
 
 /// Attenuation with a Q that is constant over a band. Frequencies are in Hz.
@@ -146,6 +150,9 @@ struct Receivers {
   std::vector<std::string> quantities = {};
   /// Whether motion is also recorded towards the east and the north of each one's compass.
   bool east_and_north = false;
+  /// Whether those outside the mesh are taken off the list, and not refused; and then their names.
+  bool skip_outside = false;
+  std::vector<std::string> left_out = {};
 };
 
 /// What else will be asked of the Solver. No step is longer than an interval; zero means never.

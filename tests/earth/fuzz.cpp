@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "modules/earth/files/settings.hpp"
+#include "modules/earth/files/stations.hpp"
 #include "modules/earth/files/tables.hpp"
 
 namespace seiche::testing {
@@ -52,7 +53,8 @@ void read_moment_rate(const fs::path& path) {
 }
 
 void check_stations(const fs::path& path) {
-  for (const Station& station : read_stations(path)) {
+  Region region{alps()};
+  for (const Station& station : read_stations(path, {}, region)) {
     require(std::isfinite(station.x) && std::isfinite(station.y) && std::isfinite(station.height) &&
                 std::isfinite(station.burial),
             "a station is nowhere");

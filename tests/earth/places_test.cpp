@@ -1,4 +1,6 @@
 // Tables of stations and of picks.
+#include "modules/earth/files/settings.hpp"
+#include "modules/earth/files/stations.hpp"
 #include "modules/earth/files/tables.hpp"
 #include "tests/support/testing.hpp"
 
@@ -8,13 +10,24 @@ namespace {
 class Places : public ::testing::Test {
  protected:
   Station station(const std::string& table, double reach = 1500) const {
-    return read_stations(scratch.write("stations.csv", table), reach).at(0);
+    return stations(table, {.reach = reach}).at(0);
+  }
+  std::vector<Station> stations(const std::string& table,
+                                const StationOptions& options = {}) const {
+    Region region = alps;
+    std::vector<Station> found =
+        read_stations(scratch.write("stations.csv", table), options, region);
+    region.refuse_doubts(width);
+    return found;
   }
   Picks picks(const std::string& table, bool in_degrees = true) const {
     return read_picks(scratch.write("picks.csv", table), {.in_degrees = in_degrees});
   }
 
   testing::ScratchFolder scratch;
+  Region alps{
+      read_geography(RunFile("origin = {longitude = 7.4, latitude = 46.2}", "run.toml").root())};
+  double width = 1e5;
 };
 
 TEST_F(Places, EveryHeadingPutsABoreholeSensorAtItsDepth) {
@@ -75,7 +88,7 @@ TEST_F(Places, NetworksListsAgree) {
 TEST_F(Places, ASpreadsheetsSummaryRowIsNoStation) {
   const auto count = [&](const std::string& last) {
     const std::string table = "name,x,y,z\nA,100,50,0\nB,200,-30,0\nC,700,0,-10\n" + last;
-    return read_stations(scratch.write("stations.csv", table)).size();
+    return stations(table).size();
   };
   for (const char* row :
        {"Total,1000,20,-10", "Mean,333.3,6.7,-3.3", "AVERAGE,333,7,", "Total,,,3"})

@@ -66,8 +66,8 @@ TEST_F(SeismicSamples, StationsAreProjectedAndSnap) {
   const Section root = settings(
       "geography.projection = '+proj=utm +zone=11 +datum=WGS84'\n"
       "receivers = {file = 'STATIONS', interval = 1}");
-  const Receivers receivers =
-      read_receivers(root, earth::read_geography(root.section("geography")), 1e7);
+  earth::Region region{earth::read_geography(root.section("geography"))};
+  const Receivers receivers = read_receivers(root, region, 1e7);
   ASSERT_EQ(receivers.list.size(), 30U);
   EXPECT_EQ(std::ranges::count(receivers.list, "CI", &Receiver::network), 17);
   const Receiver& first = receivers.list[0];

@@ -6,11 +6,25 @@
 #include "modules/earth/files/columns.hpp"
 #include "modules/earth/files/models.hpp"
 #include "modules/earth/files/tables.hpp"
+#include "modules/earth/files/taup.hpp"
 
 namespace seiche::earth {
 namespace {
 
-enum ModelColumn { node, top, bottom, thickness, vp, velocity, vs, vp_over_vs, density, qp, qs };
+enum ModelColumn {
+  node,
+  top,
+  bottom,
+  thickness,
+  vp,
+  velocity,
+  vs,
+  vp_over_vs,
+  density,
+  qp,
+  qs,
+  qkappa
+};
 
 constexpr double earth_centre_km = 6400;
 
@@ -44,7 +58,8 @@ std::vector<Column> model_columns(bool speeds_only) {
   if (speeds_only) return columns;
   add({"density", "rho", "dens"}, "kg/m3", "", "g/cm3");
   add({"qp", "qa", "q_alpha"}, any_unit, "");
-  add({"qs", "qmu", "qb", "q_beta"}, any_unit, "");
+  add({"qs", "qmu", "qb", "q_beta", "q_shear", "q\u03BC"}, any_unit, "");
+  add({"qkappa", "qk", "q_bulk", "q\u03BA"}, any_unit, "");
   return columns;
 }
 
@@ -97,22 +112,16 @@ void read_property(const Table& table, int column, double Material::*property, D
   }
 }
 
-/// Gives the rows what the run file has and the table lacks.
-void fill_gaps(const MaterialFile& source, DepthModel& model) {
-  for (const auto& [name, property] : {std::pair{"vp", &Material::vp},
-                                       {"vs", &Material::vs},
-                                       {"density", &Material::density},
-                                       {"qp", &Material::qp},
-                                       {"qs", &Material::qs}}) {
-    const bool lacking = std::isnan(model.materials[0].*property);
-    if (lacking == std::isnan(source.defaults.*property) && (lacking || name[0] != 'q')) {
-      throw InputError(lacking ? "{0}: the table has no {1}; add that column, or give one {1} for "
-                                 "all depths beside `table`"
-                               : "{0}: the table has {1}; remove the {1} beside `table`",
-                       source.file, name);
+/// With the table's Q of shear.
+void read_bulk_q(const Table& table, DepthModel& model) {
+  if (!table.has(qkappa) || table.has(qp)) return;
+  read_property(table, qkappa, &Material::qp, model);
+  for (Material& material : model.materials) {
+    if (std::isnan(material.qp) && std::isnan(material.qs)) return;
+    if (std::isnan(material.vp + material.vs + material.qs)) {
+      throw InputError("{}: qkappa needs the columns vp, vs and qmu beside it", table.where(0));
     }
-    if (!lacking) continue;
-    for (Material& material : model.materials) material.*property = source.defaults.*property;
+    material.qp = p_wave_q(material, material.qp > 0 ? material.qp : Material::lossless);
   }
 }
 
@@ -132,6 +141,7 @@ double slight_depth(const Communicator& comm, const std::vector<Vec3>& points) {
 }  // namespace
 
 DepthModel read_depth_model(const std::filesystem::path& path, const DepthModelOptions& options) {
+  if (detail::is_taup_model(path)) return detail::read_taup_model(path, options);
   const Table table(path, model_columns(options.speeds_only));
   if (table.rows() == 0) throw InputError("{}: the table has no rows below its header", path);
   const int depth = depth_column(table);
@@ -153,6 +163,7 @@ DepthModel read_depth_model(const std::filesystem::path& path, const DepthModelO
     read_property(table, density, &Material::density, model);
     read_property(table, qp, &Material::qp, model);
     read_property(table, qs, &Material::qs, model);
+    read_bulk_q(table, model);
   }
 
   const bool beside_km = table.conversion(p_speed).scale > 1 || table.conversion(vs).scale > 1;
@@ -170,11 +181,12 @@ std::vector<Material> sample_depth_table(const Communicator& comm, const Materia
   DepthModel model;
   collectively(comm, [&] {
     model = read_depth_model(source.file, options);
-    fill_gaps(source, model);
+    require_each_property_once(model.materials[0], source.defaults, source.relations, source.file,
+                               "table");
   });
   std::vector<Material> materials(points.size());
   const auto sample = [&](std::size_t i, ErrorTally& outside) {
-    materials[i] = model.at(-points[i].z);
+    materials[i] = completed(model.at(-points[i].z), source.defaults, source.relations);
     if (source.extend || model.covers(-points[i].z)) return;
     outside.add([&] {
       return formatted("{}: the point {} lies outside the depths {:g} to {:g} m", source.file,
@@ -182,7 +194,9 @@ std::vector<Material> sample_depth_table(const Communicator& comm, const Materia
     });
   };
   ErrorTally::among(points.size(), sample)
-      .refuse(comm, "extend the table, or set outside = \"nearest\"");
+      .refuse(comm,
+              "extend the table, or set outside = \"nearest\", or datum = \"surface\" if its "
+              "depths count from the ground");
   return materials;
 }
 

@@ -1,17 +1,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/gzip.hpp"
 #include "core/base/text.hpp"
-#include "core/grid/trilinear.hpp"
-#include "core/parallel/error_tally.hpp"
+#include "modules/earth/files/grid_frame.hpp"
 #include "modules/earth/files/models.hpp"
 
 namespace seiche::earth {
 namespace {
 
+using Field = std::optional<GriddedVariable>;
+
 /// A variable, or a member of a compound one, with any of these names in any letter case.
-std::optional<GriddedVariable> find_field(const NcFile& file, const std::vector<std::string>& names,
-                                          const std::string& units) {
+Field find_field(const NcFile& file, const std::vector<std::string>& names,
+                 const std::string& units) {
   for (const std::string& name : names) {
     for (const NcVariable& variable : file.variables()) {
       if (to_lower(variable.name()) == name) return GriddedVariable(file, variable.name(), {units});
@@ -24,129 +26,116 @@ std::optional<GriddedVariable> find_field(const NcFile& file, const std::vector<
   return std::nullopt;
 }
 
-AxisPosition nearest_end(const GridAxis& axis, double value) {
-  double offset = value - (axis.values[0] + axis.values.back()) / 2;
-  if (axis.period > 0) offset = std::remainder(offset, axis.period);
-  const std::size_t end = offset < 0 ? 0 : axis.size - 1;
-  return {end, end, 0};
+NcFile open_model(const MaterialFile& source) {
+  if (to_lower(read_unpacked_start(source.file, 200)).find("geocsv") != std::string::npos) {
+    throw InputError(
+        "{0}: GeoCSV is not read; take the model's NetCDF file, or make it with EMC's tools: "
+        "python GeoCSV_2_netCDF.py -i {0}",
+        source.file);
+  }
+  return NcFile::open(source.file, source.selection);
 }
 
-/// Places a mesh's points on a field's axes, which may hold degrees, any unit of length, and
-/// depths.
-Trilinear sampler_for(const GriddedVariable& field, const std::vector<Vec3>& points,
-                      const Projection& projection, bool extend, ErrorTally& outside) {
-  const std::string where = field.variable().where();
-  field.require_one_time();
-  if (field.curvilinear()) {
-    throw InputError("{}: expected one field on 1-D axes", where);
-  }
-  std::array<GridAxis, 3> axes = {field.x(), field.y(), field.z()};
-  for (int a = 0; a < 3; ++a) {
-    if (!axes[a].present()) continue;
-    if (axes[a].values.empty()) {
-      throw InputError("{}: the dimension '{}' has no coordinates; add them", where, axes[a].name);
-    }
-    if (a == 2 || !field.geographic()) axes[a].values = axes[a].values_in("m", where);
+/// What a model's file holds.
+struct ModelFields {
+  explicit ModelFields(const NcFile& file)
+      : density(find_field(file, {"density", "rho", "dens"}, "kg/m3")),
+        vp(find_field(file, {"vp", "vp_iso", "vpiso", "p_velocity"}, "m/s")),
+        vs(find_field(file, {"vs", "vs_iso", "vsiso", "s_velocity"}, "m/s")),
+        qp(find_field(file, {"qp"}, "")),
+        qs(find_field(file, {"qs", "qmu", "q_mu"}, "")) {
+    if (!qp) qkappa = find_field(file, {"qkappa", "q_kappa"}, "");
+    if (!vp && (vp = find_field(file, {"vpv"}, "m/s"))) vph = find_field(file, {"vph"}, "m/s");
+    if (!vs && (vs = find_field(file, {"vsv"}, "m/s"))) vsh = find_field(file, {"vsh"}, "m/s");
+    if (vp && vs) return;
+    const Field lambda = find_field(file, {"lambda"}, "Pa");
+    const Field mu = find_field(file, {"mu"}, "Pa");
+    moduli = density && lambda && mu;
+    if (moduli) std::tie(vp, vs) = std::tie(lambda, mu);
+    if (vp || vs) return;
+    throw InputError("{}: expected the fields vp, vs and rho, or rho, mu and lambda", file.path());
   }
 
-  std::vector<Vec3> on_axes = points;
-  if (field.geographic()) projection.to_degrees(on_axes, where);
-  auto places = large_vector<Trilinear::Place>("the grid's samples", points.size());
-  outside = ErrorTally::among(points.size(), [&](std::size_t i, ErrorTally& errors) {
-    Vec3 at = on_axes[i];
-    if (axes[2].positive_down) at.z = -at.z;
-    bool reported = extend;
-    for (int a = 0; a < 3; ++a) {
-      const auto found = axes[a].present() ? axes[a].locate(at[a]) : AxisPosition{};
-      places[i][a] = found ? *found : nearest_end(axes[a], at[a]);
-      if (found || std::exchange(reported, true)) continue;
-      errors.add([&] {
-        return formatted("{}: the point {} has {} = {:g}, outside {:g} to {:g}", where,
-                         to_string(points[i]), axes[a].name, at[a], axes[a].values[0],
-                         axes[a].values.back());
-      });
+  Field density, vp, vs, qp, qs, qkappa;
+  /// Beside these, vp and vs are the vertical speeds of a radially anisotropic model.
+  Field vph, vsh;
+  /// Whether vp and vs stand for lambda and mu.
+  bool moduli = false;
+};
+
+std::vector<Material> sample_fields(const ModelFields& fields, const MaterialFile& source,
+                                    const Trilinear& at, std::size_t count) {
+  std::vector<Material> materials(count, source.defaults);
+  const auto update = [&](const char* name, const Field& field, const auto& change) {
+    if (!field) return;
+    at.require_shape(*field);
+    const std::vector<double> values =
+        source.cache->sample(name, at, detail::window_reader(*field));
+    for_each_item_on_host(count, [&](std::size_t i) { change(materials[i], values[i]); });
+  };
+  const auto set = [](double Material::*property) {
+    return [property](Material& material, double value) { material.*property = value; };
+  };
+  // Voigt's average, with this weight of the horizontal speed.
+  const auto average = [](double Material::*speed, double weight) {
+    return [=](Material& m, double horizontal) {
+      m.*speed = std::sqrt((1 - weight) * m.*speed * m.*speed + weight * horizontal * horizontal);
+    };
+  };
+  update("density", fields.density, set(&Material::density));
+  update("vp", fields.vp, set(&Material::vp));
+  update("vs", fields.vs, set(&Material::vs));
+  update("vph", fields.vph, average(&Material::vp, 4.0 / 5));
+  update("vsh", fields.vsh, average(&Material::vs, 1.0 / 3));
+  update("qp", fields.qp, set(&Material::qp));
+  update("qs", fields.qs, set(&Material::qs));
+  // No defaults here: they must not fill the holes in a field.
+  constexpr double none = Material::unknown;
+  for_each_item_on_host(count, [&](std::size_t i) {
+    Material& m = materials[i];
+    if (fields.moduli) {
+      m.vp = std::sqrt((m.vp + 2 * m.vs) / m.density);
+      m.vs = std::sqrt(m.vs / m.density);
     }
+    m = completed(m, {none, none, none, none, none}, source.relations);
   });
-  return {field, std::move(places)};
+  update("qkappa", fields.qkappa, [](Material& m, double qkappa) { m.qp = p_wave_q(m, qkappa); });
+  return materials;
 }
-
-constexpr const char* outside_remedy = "use a larger grid, or set outside = \"nearest\"";
 
 }  // namespace
+
+bool gives_only_vs(const MaterialFile& source) {
+  const NcFile file = open_model(source);
+  const ModelFields fields(file);
+  return !fields.vp && !fields.density;
+}
 
 std::vector<Material> sample_material_grid(const Communicator& comm, const MaterialFile& source,
                                            const std::vector<Vec3>& points,
                                            const Projection& projection) {
-  std::vector<Material> materials(points.size(), source.defaults);
+  std::vector<Material> materials;
   ErrorTally outside;
   collectively(comm, [&] {
-    const NcFile file = NcFile::open(source.file, source.selection);
-    const auto density = find_field(file, {"density", "rho"}, "kg/m3");
-    const auto vp = find_field(file, {"vp"}, "m/s");
-    const auto vs = find_field(file, {"vs"}, "m/s");
-    const auto lambda = find_field(file, {"lambda"}, "Pa");
-    const auto mu = find_field(file, {"mu"}, "Pa");
-    if (!density || !((vp && vs) || (lambda && mu))) {
-      throw InputError("{}: expected the fields vp, vs and rho, or rho, mu and lambda",
-                       source.file);
-    }
-    const Trilinear sample = sampler_for(*density, points, projection, source.extend, outside);
-    const auto fill = [&](const std::optional<GriddedVariable>& field, double Material::*member) {
-      if (!field) return;
-      const std::vector<double> values = sample(*field);
-      for_each_item_on_host(values.size(),
-                            [&](std::size_t i) { materials[i].*member = values[i]; });
-    };
-    fill(density, &Material::density);
-    fill(find_field(file, {"qp"}, ""), &Material::qp);
-    fill(find_field(file, {"qs", "qmu"}, ""), &Material::qs);
-    fill(vp && vs ? vp : lambda, &Material::vp);
-    fill(vp && vs ? vs : mu, &Material::vs);
-    if (vp && vs) return;
-    for (Material& material : materials) {  // which hold the moduli so far
-      material.vp = std::sqrt((material.vp + 2 * material.vs) / material.density);
-      material.vs = std::sqrt(material.vs / material.density);
-    }
+    const NcFile file = open_model(source);
+    const ModelFields fields(file);
+    const auto mark = [](const Field& field) { return field ? 1 : Material::unknown; };
+    require_each_property_once({mark(fields.vp), mark(fields.vs), mark(fields.density)},
+                               source.defaults, source.relations, source.file, "grid");
+    auto& frame = source.cache->frame;
+    if (!frame)
+      frame = detail::frame_of(file,
+                               fields.density ? *fields.density
+                               : fields.vs    ? *fields.vs
+                                              : *fields.vp,
+                               projection);
+    materials = sample_fields(
+        fields, source, frame->locate(points, projection, source.extend, outside), points.size());
   });
-  outside.refuse(comm, outside_remedy);
+  outside.refuse(comm,
+                 "use a larger grid, or set outside = \"nearest\", or datum = \"surface\" if its "
+                 "depths count from the ground");
   return materials;
-}
-
-std::vector<double> sample_topography(const Communicator& comm, const TopographyFile& topography,
-                                      const std::vector<Vec3>& points,
-                                      const Projection& projection) {
-  std::vector<double> heights;
-  ErrorTally outside;
-  ErrorTally missing;
-  on_root(comm, [&] {
-    const NcFile file = NcFile::open(topography.file, topography.selection);
-    std::vector<std::string> names;
-    for (const NcVariable& variable : file.variables()) {
-      if (variable.is_numeric() && variable.dimensions().size() >= 2)
-        names.push_back(variable.path());
-    }
-    const auto in_group = [](const std::string& path) { return path.starts_with('/'); };
-    if (!std::ranges::all_of(names, in_group)) std::erase_if(names, in_group);
-    if (!topography.variable.empty()) names = {topography.variable};
-    if (names.size() != 1) {
-      throw InputError("{}: name the heights with `variable`; the surfaces are: {}",
-                       topography.file, join(names));
-    }
-    const GriddedVariable field(file, names[0], {.units = "m"});
-    heights = sampler_for(field, points, projection, topography.extend, outside)(field);
-    const bool depths =
-        to_lower(field.variable().text_attribute("positive").value_or("")) == "down";
-    for (std::size_t i = 0; i < heights.size(); ++i) {
-      if (depths) heights[i] = -heights[i];
-      if (std::isfinite(heights[i])) continue;
-      missing.add(
-          [&] { return formatted("{}: no height at {}", topography.file, to_string(points[i])); });
-    }
-  });
-  outside.refuse(comm, outside_remedy);
-  missing.refuse(comm, "fill the gaps in the grid");
-  comm.broadcast(heights);
-  return heights;
 }
 
 }  // namespace seiche::earth

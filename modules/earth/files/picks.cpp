@@ -112,6 +112,17 @@ std::string wave_of(const std::string& phase_name) {
 }  // namespace
 
 Picks read_picks(const std::filesystem::path& path, const PickOptions& options) {
+  if (to_lower(path.extension().string()) == ".pha") {
+    throw InputError(
+        "{0}: hypoDD's phases are not read; with its list of stations, this makes a table of the P "
+        "picks: "
+        "awk 'NR == FNR {{ s[$1] = $3 \",\" $2; next }} FNR == 1 {{ print "
+        "\"source_lon,source_lat,source_depth_km,receiver_lon,receiver_lat,time\" }} /^#/ {{ e = "
+        "$9 "
+        "\",\" $8 \",\" $10 }} $4 == \"P\" && $1 in s {{ print e \",\" s[$1] \",\" $2 }}' "
+        "station.dat {0} > picks.csv",
+        path);
+  }
   const Table table(path, pick_columns(options));
   if (table.rows() == 0) throw InputError("{}: the table has no rows below its header", path);
   for (const int end : {source_end, receiver_end}) require_clear_place(table, end, options);

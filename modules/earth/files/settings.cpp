@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "modules/earth/files/settings.hpp"
+#include "modules/earth/files/source_files.hpp"
+#include "modules/earth/low_pass.hpp"
 
 namespace seiche::earth {
 namespace {
@@ -13,12 +16,16 @@ Vec3 read_vector(const Section& section, const std::string& key) {
   return {values[0], values[1], values[2]};
 }
 
-Vec3 read_position(const Section& section, const Projection& projection) {
+Vec3 read_position(const Section& section, const Region& region) {
   if (section.has("position") || !(section.has("longitude") || section.has("latitude"))) {
-    return read_vector(section, "position");
+    const Vec3 position = read_vector(section, "position");
+    if (!region.looks_like_degrees(position)) return position;
+    section.fail("position",
+                 "x and y are metres, but these look like degrees; give longitude, latitude and "
+                 "depth instead");
   }
-  return projection.to_map({section.number("longitude"), section.number("latitude")},
-                           -section.number("depth"), section.where());
+  return region.projection.to_map({section.number("longitude"), section.number("latitude")},
+                                  -section.number("depth"), section.where());
 }
 
 Tensor read_tensor(const Section& section, const Compass& compass) {
@@ -44,8 +51,8 @@ Tensor read_double_couple(const Section& section, const Compass& compass) {
   return symmetric_product(axes.slip, axes.normal, moment);
 }
 
-void read_point_source(const Section& section, const Projection& projection, Sources& sources) {
-  PointSource source{.position = read_position(section, projection)};
+void read_point_source(const Section& section, const Region& region, Sources& sources) {
+  PointSource source{.position = read_position(section, region)};
   if (section.has("force") + section.has("moment_tensor") + section.has("strike") != 1) {
     section.fail("", "give one of moment_tensor, strike with dip and rake, or force");
   }
@@ -53,7 +60,7 @@ void read_point_source(const Section& section, const Projection& projection, Sou
     source.force = read_vector(section, "force");
     source.pulse = read_pulse(section.section("time_function"), PulseUse::force, sources.pulses);
   } else {
-    const Compass compass = projection.compass_at(source.position, section.where());
+    const Compass compass = region.projection.compass_at(source.position, section.where());
     source.tensor = section.has("strike") ? read_double_couple(section, compass)
                                           : read_tensor(section.section("moment_tensor"), compass);
     source.pulse =
@@ -62,39 +69,99 @@ void read_point_source(const Section& section, const Projection& projection, Sou
   sources.add(source);
 }
 
-void read_source_file(const Section& section, const Projection& projection, Sources& sources) {
-  const std::filesystem::path path = section.input_file("file");
-  const std::string extension = to_lower(path.extension().string());
-  const std::string usual = extension == ".srf"                         ? "srf"
-                            : extension == ".nrf" || extension == ".nc" ? "nrf"
-                                                                        : "cmtsolution";
-  const std::string format = section.choice("format", {"cmtsolution", "srf", "nrf"}, usual);
-  sources.origins.back() = path;
-  const std::size_t first = sources.points.size();
-  if (format == "srf") return read_srf(path, projection, sources);
-  if (format == "nrf") return read_nrf(path, sources);
+std::optional<LowPass> read_low_pass(const Section& section) {
+  if (!section.has("low_pass")) return std::nullopt;
+  if (section.kind("low_pass") != Section::Kind::section)
+    return LowPass{section.positive("low_pass")};
+  const Section given = section.section("low_pass");
+  LowPass filter{given.positive("frequency")};
+  filter.corners = static_cast<int>(given.integer("corners", {1, 10}, filter.corners));
+  filter.zero_phase = given.flag("zero_phase", filter.zero_phase);
+  return filter;
+}
 
-  read_cmtsolution(path, projection, sources);
-  const bool replaced = section.has("moment_rate");
-  const Pulse pulse =
-      replaced ? read_pulse(section.section("moment_rate"), PulseUse::moment_rate, sources.pulses)
-               : Pulse{};
-  for (PointSource& source : std::span(sources.points).subspan(first)) {
-    if (replaced) {
-      const double shift = source.pulse.t0;
-      source.pulse = pulse;
-      source.pulse.t0 += shift;
-    } else if (source.pulse.width == 0) {
-      section.fail("file",
-                   "the half duration is zero, which no mesh resolves; add a moment_rate, "
-                   "such as { kind = \"gaussian\", sigma = 0.5, t0 = 0 }");
-    }
+/// Gives a catalogue's sources the run file's time function, if it has one, in place of their own.
+void replace_pulses(const Section& section, const detail::SourceFacts& facts, Timing timing,
+                    std::span<PointSource> points, Pulses& pulses) {
+  const bool forces = facts.use == PulseUse::force;
+  const char* const key = forces ? "time_function" : "moment_rate";
+  if (section.has(key)) {
+    const Pulse pulse = read_pulse(section.section(key), *facts.use, pulses, timing);
+    for (PointSource& source : points) source.pulse.t0 += std::exchange(source.pulse, pulse).t0;
+    return;
   }
+  for (PointSource& source : points) {
+    if (source.pulse.width > 0) continue;
+    if (forces || !section.has("low_pass")) {
+      section.fail(
+          "file", formatted("{}; add a {}, such as {{ kind = \"gaussian\", sigma = 0.5 }}{}",
+                            forces ? "the half duration is zero, or the kind of time function is "
+                                     "missing or monochromatic"
+                                   : "the half duration is zero or missing, which no mesh resolves",
+                            key, forces ? "" : ", or a low_pass in Hz"));
+    }
+    source.pulse = unit_gaussian(1e-4 / read_low_pass(section)->frequency, source.pulse.t0);
+  }
+}
+
+/// Its seconds are carried into the day, even after rounding to the millisecond.
+DateTime within_its_day(const DateTime& time) {
+  const double days = std::floor((time.second + 0.0005) / seconds_per_day);
+  DateTime date = to_date(to_seconds({time.year, time.month, time.day}) + days * seconds_per_day);
+  date.second = std::max(time.second - days * seconds_per_day, 0.0);
+  return date;
+}
+
+/// The points' times count from their own origin time, and the run's clock from the first that it
+/// was given.
+void set_clock(const Section& section, detail::SourceFacts facts, std::span<PointSource> points,
+               Sources& sources) {
+  if (section.has("origin_time")) {
+    facts.event = facts.event.value_or(Event{});
+    facts.event->time = parse_date(section.text("origin_time"));
+    if (!facts.event->time)
+      section.fail("origin_time", "expected a date and time in UTC, such as 2015-04-25T06:11:26");
+  }
+  if (!facts.event) return;
+  if (!sources.event) sources.event = {facts.event->name, std::nullopt};
+  if (!facts.event->time) {
+    sources.warnings.push_back(formatted(
+        "{}: no origin time can be read from it, so its times count from time zero, and give the "
+        "seismograms no date; set origin_time beside the file",
+        sources.origins.back()));
+    return;
+  }
+  const DateTime time = within_its_day(*facts.event->time);
+  if (!sources.event->time) sources.event->time = time;
+  for (PointSource& source : points)
+    source.pulse.t0 += to_seconds(time) - to_seconds(*sources.event->time);
+}
+
+void read_source(const Section& section, Region& region, Sources& sources) {
+  sources.origins.push_back(section.where());
+  const std::size_t first = sources.points.size();
+  const std::size_t first_knot = sources.pulses.knots().size();
+  detail::SourceFacts facts;
+  if (section.has("file")) {
+    facts = detail::read_source_file(section, region, sources);
+  } else {
+    read_point_source(section, region, sources);
+  }
+  const std::span<PointSource> points = std::span(sources.points).subspan(first);
+  if (facts.use) {
+    replace_pulses(section, facts, region.as_release_0_1 ? Timing::delayed : Timing::centred,
+                   points, sources.pulses);
+  }
+  if (const auto filter = read_low_pass(section))
+    apply_low_pass(*filter, points, first_knot, sources.pulses, section.where("low_pass"));
+  set_clock(section, facts, points, sources);
+  if (!counts_from_surface(section, facts.from_surface && !region.as_release_0_1)) return;
+  for (PointSource& source : points) source.burial = -source.position.z;
 }
 
 }  // namespace
 
-Projection read_geography(const Section& section) {
+Projection read_geography(const Section& section, Projection::Datum datum) {
   std::string definition;
   if (section.has("origin")) {
     if (section.has("projection"))
@@ -107,22 +174,27 @@ Projection read_geography(const Section& section) {
   } else {
     return {};
   }
-  if (const auto projection = Projection::from_definition(definition)) return *projection;
+  if (const auto projection = Projection::from_definition(definition, datum)) return *projection;
   section.fail("", formatted("PROJ does not know '{}'; write it as \"EPSG:32611\" or "
                              "\"+proj=utm +zone=11 +datum=WGS84\"",
                              definition));
 }
 
-Sources read_sources(const Section& root, const Projection& projection) {
+bool counts_from_surface(const Section& section, bool by_default) {
+  return section.choice("datum", {"sea_level", "surface"}, by_default ? "surface" : "sea_level") ==
+         "surface";
+}
+
+Sources read_sources(const Section& root, Region& region) {
   Sources sources;
-  for (const Section& section : root.sections("source")) {
-    sources.origins.push_back(section.where());
-    if (section.has("file")) {
-      read_source_file(section, projection, sources);
-    } else {
-      read_point_source(section, projection, sources);
-    }
-  }
+  for (const Section& section : root.sections("source")) read_source(section, region, sources);
+  return sources;
+}
+
+Sources read_sources(const Section& root, const Projection& projection) {
+  Region region{projection};
+  Sources sources = read_sources(root, region);
+  region.refuse_doubts(Bounds::far);
   return sources;
 }
 

@@ -1,9 +1,13 @@
+#include "modules/earth/files/stations.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/gzip.hpp"
 #include "modules/earth/files/columns.hpp"
-#include "modules/earth/files/tables.hpp"
+#include "modules/earth/files/inventory.hpp"
 
 namespace seiche::earth {
 namespace {
@@ -45,11 +49,41 @@ bool ends_in_summary(const Table& table, int column) {
   return std::min(std::abs(found - sum), std::abs(found - sum / last)) <= rounding;
 }
 
-}  // namespace
+/// Settles whether the stations' x and y are degrees, where their headings name no unit.
+void judge_coordinates(const Table& table, int east, int down, const StationOptions& options,
+                       Region& region, std::vector<Station>& stations) {
+  using Reading = Region::Reading;
+  std::vector<Vec3> places(stations.size());
+  std::ranges::transform(stations, places.begin(), [](const Station& s) {
+    return Vec3{s.x, s.y, 0};
+  });
+  const bool headed = !table.heading(east).empty();
+  if (east == detail::x) {
+    const Reading reading =
+        region.judge_bare(places, headed, options.coordinates, stations[0].where);
+    for (Station& station : stations) {
+      if (reading == Reading::metres) return;
+      if (reading == Reading::latitude_first) std::swap(station.x, station.y);
+      station.in_degrees = true;
+      station.on_ground = !headed || !table.has(detail::z);
+    }
+  } else if (region.named_degrees_are_metres(places, options.coordinates, stations[0].where)) {
+    // No sensor floats above the ground: SPECFEM's USE_SOURCES_RECEIVERS_Z puts z there.
+    const bool gives_z =
+        !headed && down >= 0 && std::ranges::min(stations, {}, &Station::burial).burial < 0;
+    for (Station& station : stations) {
+      station.in_degrees = false;
+      if (!gives_z) continue;
+      station.height = std::exchange(station.burial, 0);
+      station.on_ground = false;
+    }
+  }
+}
 
-std::vector<Station> read_stations(const std::filesystem::path& path, double reach) {
+std::vector<Station> read_station_table(const std::filesystem::path& path,
+                                        const StationOptions& options, Region& region) {
   using namespace detail;
-  const Table table(path, station_columns(reach), Table::Header::optional,
+  const Table table(path, station_columns(options.reach), Table::Header::optional,
                     {{x, y, z},
                      {station_code, x, y, z},
                      {station_code, network, latitude, longitude, elevation, burial}});
@@ -93,7 +127,30 @@ std::vector<Station> read_stations(const std::filesystem::path& path, double rea
                         .burial = down < 0 ? 0 : table.number(row, down),
                         .on_ground = up < 0 || (in_degrees && up == elevation)});
   }
+  if (table.heading_unit(east).empty())
+    judge_coordinates(table, east, down, options, region, stations);
   return stations;
+}
+
+}  // namespace
+
+std::vector<Station> read_stations(const std::filesystem::path& path, const StationOptions& options,
+                                   Region& region) {
+  const std::string start = to_lower(read_unpacked_start(path, 1 << 14));
+  const auto has = [&](const char* words) { return start.find(words) != std::string::npos; };
+  if (has("fdsnstationxml")) return detail::read_stationxml(path, options.time);
+  if (has("<?xml") || has("<seiscomp") || start.starts_with("000001v") || has("b050f03")) {
+    throw InputError(
+        "{0}: of inventories, only StationXML and FDSN's text are read; ObsPy converts others: "
+        "python -c "
+        "\"import obspy; obspy.read_inventory('{0}').write('stations.xml', 'STATIONXML')\"",
+        path);
+  }
+  if (has("totalstations"))
+    throw InputError("{}: it lists networks; fetch it with level=station or level=channel", path);
+  if (has("network") && has("latitude") && has("starttime") && has("endtime"))
+    return detail::read_fdsn_text(path, options.time);
+  return read_station_table(path, options, region);
 }
 
 }  // namespace seiche::earth

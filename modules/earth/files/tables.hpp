@@ -1,4 +1,4 @@
-// 1-D models, stations and picks from text tables; docs/earth.md describes them.
+// 1-D models and picks from text; docs/earth.md describes them.
 //
 // A length without a unit is in metres, unless kilometres are as likely: then it is refused. The
 // caller says what is likely in its region. Depths that all lie within `slight_depth` metres are
@@ -10,7 +10,6 @@
 
 #include "modules/earth/depth_model.hpp"
 #include "modules/earth/pick.hpp"
-#include "modules/earth/station.hpp"
 
 namespace seiche::earth {
 
@@ -20,15 +19,8 @@ struct DepthModelOptions {
   double slight_depth = 0;
 };
 
-/// It gives vp, vs or both.
+/// From a table, or TauP's .tvel or .nd. It gives vp, vs or both.
 DepthModel read_depth_model(const std::filesystem::path& path, const DepthModelOptions& options);
-
-inline constexpr std::size_t max_stations = 1'000'000;
-
-/// From a table with a header, or SPECFEM's STATIONS. No x or y of the region exceeds `reach`
-/// metres in magnitude.
-std::vector<Station> read_stations(const std::filesystem::path& path,
-                                   double reach = max_coordinate);
 
 struct PickOptions {
   bool in_degrees = false;

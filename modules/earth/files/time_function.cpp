@@ -11,13 +11,12 @@ namespace {
 
 /// A file's values are converted to `unit` if their heading names one of its kind.
 Pulse read_samples(const Section& section, const char* unit, Pulses& pulses) {
-  const double t0 = finite_time(section, "t0", 0.0);
   if (!section.has("file")) {
     const std::vector<double> values = section.numbers("values");
     if (values.empty() || !std::ranges::all_of(values, [](double v) { return std::isfinite(v); })) {
       section.fail("values", "expected finite samples");
     }
-    return pulses.evenly_sampled(t0, positive_time(section, "interval"), values);
+    return pulses.evenly_sampled(0, positive_time(section, "interval"), values);
   }
   const Table table(
       section.input_file("file"),
@@ -25,7 +24,7 @@ Pulse read_samples(const Section& section, const char* unit, Pulses& pulses) {
       Table::Header::optional);
   const double scale =
       find_conversion(table.heading_unit(1), unit).value_or(UnitConversion{}).scale;
-  Pulse pulse = pulses.begin_samples(t0);
+  Pulse pulse = pulses.begin_samples(0);
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (row > 0 && table.number(row, 0) <= pulses.knots().back().time) {
       throw InputError("{}: the time does not increase; sort the rows, and give each time once",
@@ -39,22 +38,25 @@ Pulse read_samples(const Section& section, const char* unit, Pulses& pulses) {
 
 }  // namespace
 
-Pulse read_pulse(const Section& section, PulseUse use, Pulses& pulses) {
+Pulse read_pulse(const Section& section, PulseUse use, Pulses& pulses, Timing timing) {
   const std::string kind = section.choice("kind", {"gaussian", "ricker", "brune", "sampled"});
+  Pulse pulse;
+  double delay = 0;
   if (kind == "ricker") {
     const double frequency = section.positive("frequency");
-    return {Pulse::Kind::ricker, finite_time(section, "t0", 1.5 / frequency),
-            1 / (std::numbers::pi * frequency)};
-  }
-  Pulse pulse;
-  if (kind == "gaussian") {
-    const double sigma = positive_time(section, "sigma");
-    pulse = {Pulse::Kind::gaussian, finite_time(section, "t0", 5 * sigma), sigma};
+    pulse = {Pulse::Kind::ricker, 0, 1 / (std::numbers::pi * frequency)};
+    delay = 1.5 / frequency;
+  } else if (kind == "gaussian") {
+    pulse = {Pulse::Kind::gaussian, 0, positive_time(section, "sigma")};
+    delay = 5 * pulse.width;
   } else if (kind == "brune") {
-    pulse = {Pulse::Kind::brune, finite_time(section, "t0", 0.0), positive_time(section, "tau")};
+    pulse = {Pulse::Kind::brune, 0, positive_time(section, "tau")};
   } else {
     pulse = read_samples(section, use == PulseUse::force ? "N" : "N m/s", pulses);
   }
+  pulse.t0 =
+      finite_time(section, "t0", timing == Timing::centred ? 0 - pulses.centre(pulse) : delay);
+  if (kind == "ricker") return pulse;
   if (use == PulseUse::force || (kind == "sampled" && !section.flag("normalize", true)))
     return pulse;
   if (std::abs(pulses.area(pulse)) <= 0.01 * pulses.absolute_area(pulse)) {

@@ -1,5 +1,6 @@
 #include "modules/wave/box/meshed_box.hpp"
 
+#include "modules/wave/method/datum.hpp"
 #include "modules/wave/method/discrete_problem.hpp"
 
 namespace seiche::wave {
@@ -135,9 +136,13 @@ const GroupNames& box_sides() {
   return sides;
 }
 
-std::optional<MeshedBox> settle(const Communicator& /*comm*/, Problem& problem,
-                                const Monitor& /*monitor*/) {
+std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
+                                const Monitor& monitor) {
   validate(problem);
+  apply_datum(comm, problem);
+  for (const MaterialRule& rule : problem.materials) {
+    if (!rule.remark.empty()) monitor.report("material", rule.remark);
+  }
   const bool is_box = std::holds_alternative<Box>(problem.mesh);
   if (problem.method == Method::automatic) problem.method = Method::ader_dg;
   const bool spectral = problem.method == Method::spectral;

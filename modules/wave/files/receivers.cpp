@@ -3,7 +3,7 @@
 
 #include "core/base/text.hpp"
 #include "core/base/unit_keys.hpp"
-#include "modules/earth/files/tables.hpp"
+#include "modules/earth/files/stations.hpp"
 #include "modules/wave/files/settings.hpp"
 
 namespace seiche::wave {
@@ -12,35 +12,54 @@ namespace {
 /// The names of SAC files take up to three letters for each byte of a receiver's.
 constexpr std::size_t max_sac_name_bytes = 64;
 
-Receiver receiver_at(const earth::Station& station, const Projection& geography) {
-  const double z = station.height - station.burial;
-  return {.station = station.code,
-          .network = station.network,
-          .where = station.where,
-          .position = station.in_degrees
-                          ? geography.to_map({station.x, station.y}, z, station.where)
-                          : Vec3{station.x, station.y, z},
-          .snap = station.on_ground ? Receiver::Snap::ground : Receiver::Snap::none,
-          .burial = station.burial};
+void add_station(const earth::Station& station, const Projection& geography, Receivers& receivers) {
+  Receiver receiver{.station = station.code,
+                    .network = station.network,
+                    .where = station.where,
+                    .position = {station.x, station.y, station.height - station.burial},
+                    .snap = station.on_ground ? Receiver::Snap::ground : Receiver::Snap::none,
+                    .burial = station.burial};
+  if (station.in_degrees) {
+    const LonLat place{station.x, station.y};
+    // A world's network has stations that no regional map can show.
+    if (receivers.skip_outside && geography.present() && std::abs(place.latitude) <= 90) {
+      const auto point = geography.try_to_map(place);
+      if (!point || std::hypot(point->x, point->y) > earth::max_coordinate)
+        return receivers.left_out.push_back(receiver.name());
+    }
+    receiver.position = geography.to_map(place, receiver.position.z, station.where);
+  }
+  receivers.list.push_back(receiver);
 }
 
 }  // namespace
 
-Receivers read_receivers(const Section& root, const Projection& geography, double reach) {
+Receivers read_receivers(const Section& root, earth::Region& region, double reach,
+                         std::optional<DateTime> time) {
+  const Projection& geography = region.projection;
   Receivers receivers{.east_and_north = geography.present()};
   if (!root.has("receivers")) return receivers;
   const Section section = root.section("receivers");
   const Section points = section.section("points");
+  receivers.skip_outside = section.choice("outside", {"error", "skip"}, "error") == "skip";
   if (section.has("file") || points.keys().empty()) {
-    for (const earth::Station& station : earth::read_stations(section.input_file("file"), reach)) {
-      receivers.list.push_back(receiver_at(station, geography));
-    }
+    const earth::StationOptions options{reach, earth::read_coordinates(section), time};
+    for (const earth::Station& station :
+         earth::read_stations(section.input_file("file"), options, region))
+      add_station(station, geography, receivers);
   }
   for (const std::string& name : points.keys()) {
     const std::vector<double> at = points.numbers(name, 3);
+    if (region.looks_like_degrees({at[0], at[1], 0})) {
+      points.fail(name,
+                  "x and y are metres, but these look like degrees; list such receivers in a file, "
+                  "under the headings longitude and latitude");
+    }
     receivers.list.push_back(
         {.station = name, .where = points.where(name), .position = {at[0], at[1], at[2]}});
   }
+
+  if (receivers.list.empty()) section.fail("file", "no station lies on the map; check [geography]");
 
   receivers.interval = positive_time(section, "interval");
   const bool sac = section.flag("sac", false);

@@ -1,6 +1,5 @@
 #include "modules/wave/files/settings.hpp"
 
-#include "core/base/earth.hpp"
 #include "core/base/text.hpp"
 #include "core/base/unit_keys.hpp"
 #include "modules/earth/files/models.hpp"
@@ -21,14 +20,6 @@ std::string where_is(const Section& section, const std::string& key) {
 std::array<double, 2> read_pair(const Section& section, const std::string& key) {
   const std::vector<double> numbers = section.numbers(key, 2);
   return {numbers[0], numbers[1]};
-}
-
-std::vector<std::string> read_groups(const Section& section, const std::string& key) {
-  return section.has(key) ? section.texts(key) : std::vector<std::string>();
-}
-
-bool extends_outside(const Section& section) {
-  return section.choice("outside", {"error", "nearest"}, "error") == "nearest";
 }
 
 Box read_box(const Communicator& comm, const Section& section, const Projection& geography) {
@@ -81,44 +72,14 @@ void read_mesh(const Communicator& comm, const Section& section, Settings& setti
     problem.partition = partition == "metis" ? Partitioner::metis : Partitioner::curve;
 }
 
-/// A bound on the magnitudes of x and y. A file's is not known before it has been read.
-double reach_of(const Problem& problem) {
-  const Box* const box = std::get_if<Box>(&problem.mesh);
-  if (box == nullptr) return 2 * pi * earth_radius;
-  return std::max(
-      {std::abs(box->x[0]), std::abs(box->x[1]), std::abs(box->y[0]), std::abs(box->y[1])});
-}
-
 }  // namespace
 
-MaterialRule read_material(const Communicator& comm, const Section& section,
-                           const Projection& geography) {
-  MaterialRule rule{.volumes = read_groups(section, "volume"), .where = section.where()};
-  rule.material.qp = section.positive("qp", Material::lossless);
-  rule.material.qs = section.non_negative("qs", Material::lossless);
-  const bool is_table = section.has("table");
-  if (!is_table && !section.has("grid")) {
-    rule.material.vp = section.number("vp");
-    rule.material.vs = section.number("vs");
-    rule.material.density = section.number("density");
-    return rule;
-  }
-  if (is_table && section.has("grid")) section.fail("grid", "give a table or a grid, not both");
-  if (is_table) {
-    rule.material.vp = section.has("vp") ? section.positive("vp") : Material::unknown;
-    rule.material.vs = section.has("vs") ? section.non_negative("vs") : Material::unknown;
-    rule.material.density =
-        section.has("density") ? section.positive("density") : Material::unknown;
-  }
-  earth::MaterialFile model{section.input_file(is_table ? "table" : "grid"), rule.material,
-                            extends_outside(section)};
-  if (!is_table) model.selection = read_selection(section, {model.file});
-  rule.model = model.file;
-  rule.sample = [=](const std::vector<Vec3>& points) {
-    return is_table ? earth::sample_depth_table(comm, model, points)
-                    : earth::sample_material_grid(comm, model, points, geography);
-  };
-  return rule;
+std::vector<std::string> read_groups(const Section& section, const std::string& key) {
+  return section.has(key) ? section.texts(key) : std::vector<std::string>();
+}
+
+bool extends_outside(const Section& section) {
+  return section.choice("outside", {"error", "nearest"}, "error") == "nearest";
 }
 
 Settings read_settings(const Communicator& comm, const Section& root) {
@@ -139,12 +100,13 @@ Settings read_settings(const Communicator& comm, const Section& root) {
                                                             ConstantQ().mechanisms))};
   }
   problem.end_time = positive_time(root, "end_time");
-  settings.geography = earth::read_geography(root.section("geography"));
+  settings.geography = earth::read_geography(
+      root.section("geography"),
+      problem.as_release_0_1 ? Projection::Datum::own : Projection::Datum::wgs84);
   for (const Section& section : root.sections("material"))
     problem.materials.push_back(read_material(comm, section, settings.geography));
   read_mesh(comm, root.section("mesh"), settings);
-  problem.sources = earth::read_sources(root, settings.geography);
-  problem.receivers = read_receivers(root, settings.geography, reach_of(problem));
+  read_sources_and_receivers(root, settings.geography, problem);
   settings.sac = root.has("receivers") && root.section("receivers").flag("sac", false);
   settings.checkpoint = read_checkpoint_options(root);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/checkpoint/checkpoints.hpp"
-#include "core/geometry/projection.hpp"
+#include "modules/earth/files/region.hpp"
 #include "modules/wave/problem.hpp"
 
 namespace seiche::wave {
@@ -17,11 +17,22 @@ struct Settings {
 
 Settings read_settings(const Communicator& comm, const Section& root);
 
-/// From one [[material]].
+/// None if the key is absent.
+std::vector<std::string> read_groups(const Section& section, const std::string& key);
+/// From `outside`.
+bool extends_outside(const Section& section);
+
+/// From one [[material]]. Collective.
 MaterialRule read_material(const Communicator& comm, const Section& section,
                            const Projection& geography);
 
+/// After the mesh. Refuses a projection that stretches it, and degrees that would pass for metres;
+/// for a file's mesh, when that is read.
+void read_sources_and_receivers(const Section& root, const Projection& geography, Problem& problem);
+
 /// From [receivers]; none if the run file lacks it. No x or y in the mesh exceeds `reach` metres.
-Receivers read_receivers(const Section& root, const Projection& geography, double reach);
+/// Stations stand where they did at `time`.
+Receivers read_receivers(const Section& root, earth::Region& region, double reach,
+                         std::optional<DateTime> time = {});
 
 }  // namespace seiche::wave

@@ -93,7 +93,7 @@ struct Injector {
     copy_to_device(shares, host_shares);
     copy_to_device(targets, host_targets);
     copy_to_device(shapes, project_deltas(domain, forcings, order));
-    copy_to_device(knots, std::vector(acquisition.knots.begin(), acquisition.knots.end()));
+    detail::copy_to_device(knots.data(), acquisition.knots.data(), acquisition.knots.size_bytes());
   }
 };
 

@@ -1,5 +1,6 @@
 // Sources and receivers in the mesh of any scheme.
 #include "core/parallel/error_tally.hpp"
+#include "modules/wave/method/datum.hpp"
 #include "modules/wave/method/discretization.hpp"
 
 namespace seiche::wave {
@@ -28,9 +29,29 @@ void locate_all(const PointFinder& mesh, const std::vector<Vec3>& points, const 
                            to_string(mesh.bounds.low), to_string(mesh.bounds.high), remedy));
 }
 
+/// Collective. Unless all lie outside, which is an error still.
+void leave_out_receivers(const PointFinder& mesh, Receivers& receivers) {
+  const std::vector<std::int64_t> counts = mesh.locate(positions_of(receivers.list));
+  if (std::ranges::count(counts, 0) == std::ssize(counts)) return;
+  std::vector<Receiver> inside;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > 0) {
+      inside.push_back(std::move(receivers.list[i]));
+    } else {
+      receivers.left_out.push_back(receivers.list[i].name());
+    }
+  }
+  receivers.list = std::move(inside);
+}
+
 }  // namespace
 
 void place_sources(const PointFinder& mesh, Sources& sources) {
+  bury_sources(sources, [&](const std::vector<Vec3>& at) { return mesh.tops(at, false); });
+  // For the plan, which tells how deep the first one lies.
+  PointSource& first = sources.points[&sources.earliest() - sources.points.data()];
+  if (!first.burial) first.burial = mesh.tops({first.position}, false)[0] - first.position.z;
+
   const std::vector<Vec3> points = positions_of(sources.points);
   locate_all(
       mesh, points, [&](std::size_t i) { return sources.name(sources.points[i]) + ": the source"; },
@@ -56,7 +77,8 @@ void place_sources(const PointFinder& mesh, Sources& sources) {
   }
 }
 
-void place_receivers(const PointFinder& mesh, std::vector<Receiver>& receivers) {
+void place_receivers(const PointFinder& mesh, Receivers& all) {
+  std::vector<Receiver>& receivers = all.list;
   for (const auto snap : {Receiver::Snap::surface, Receiver::Snap::ground}) {
     if (std::ranges::count(receivers, snap, &Receiver::snap) == 0) continue;
     const auto tops = mesh.tops(positions_of(receivers), snap == Receiver::Snap::ground);
@@ -67,12 +89,14 @@ void place_receivers(const PointFinder& mesh, std::vector<Receiver>& receivers) 
       receiver.position.z = tops[i] - receiver.burial;
     }
   }
+  if (all.skip_outside) leave_out_receivers(mesh, all);
   locate_all(
       mesh, positions_of(receivers),
       [&](std::size_t i) {
         return formatted("{}: the receiver '{}'", receivers[i].where, receivers[i].name());
       },
-      "; receivers.snap = \"surface\" moves receivers onto its top");
+      "; receivers.outside = \"skip\" leaves such receivers out and lists them, and receivers.snap "
+      "= \"surface\" moves those above it onto its top");
 }
 
 }  // namespace seiche::wave

@@ -61,7 +61,7 @@ DiscreteProblem discretize(const Communicator& comm, Problem problem,
   run.timeline =
       make_timeline(run.problem, {clock.tick, clock.limiting_cell, clock.ticks_per_round()});
   run.source_places = place_sources(run.domain, run.problem.sources);
-  run.receiver_places = place_receivers(run.domain, run.problem.receivers.list);
+  run.receiver_places = place_receivers(run.domain, run.problem.receivers);
   run.ground = find_ground(run.problem, run.domain);
   report_plan(monitor, run);
   return run;

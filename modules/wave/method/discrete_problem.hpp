@@ -50,7 +50,7 @@ void validate(Problem& problem);
 Locations place_sources(const Domain& domain, Sources& sources);
 
 /// Collective. Snaps the receivers, and refuses those outside the mesh.
-Locations place_receivers(const Domain& domain, std::vector<Receiver>& receivers);
+Locations place_receivers(const Domain& domain, Receivers& receivers);
 
 /// Collective. Tells what the run will do, and warns of what is likely to spoil it.
 void report_plan(const Monitor& monitor, const DiscreteProblem& run);

@@ -110,7 +110,7 @@ Locations place_sources(const Domain& domain, Sources& sources) {
   return places;
 }
 
-Locations place_receivers(const Domain& domain, std::vector<Receiver>& receivers) {
+Locations place_receivers(const Domain& domain, Receivers& receivers) {
   Locations places;
   place_receivers(finder_of(domain, places), receivers);
   return places;

@@ -59,6 +59,13 @@ void report_sources(const Monitor& monitor, const Sources& sources) {
                  formatted("{}, from {:.4g} s on; the first at {}", sources.points.size(),
                            sources.pulses.onset(sources.earliest().pulse),
                            to_string(sources.earliest().position)));
+  if (const auto depth = sources.earliest().burial)
+    monitor.report("source depth", formatted("{:.1f} m below the surface", *depth));
+  if (const Vec3 force = sources.earliest().force; norm(force) > 0) {
+    monitor.report("force", formatted("x {:.4g}, y {:.4g}, z {:.4g} N, times its time function",
+                                      force.x, force.y, force.z));
+  }
+  for (const std::string& warning : sources.warnings) monitor.warn(warning);
   if (moment > 0) {
     for (double& component : total)
       component = std::abs(component) < 1e-12 * moment ? 0 : component;
@@ -77,6 +84,9 @@ void report_receivers(const Monitor& monitor, const Receivers& receivers,
   if (receivers.list.empty()) return;
   monitor.report("receivers", formatted("{}, with {} samples {:g} s apart", receivers.list.size(),
                                         timeline.samples.size(), receivers.interval));
+  if (const auto& names = receivers.left_out; !names.empty())
+    monitor.report("left out",
+                   formatted("{} outside the mesh: {}", names.size(), join(names, " ")));
   const auto distance = [](const Receiver& receiver) { return std::abs(receiver.moved); };
   if (const Receiver& farthest = *std::ranges::max_element(receivers.list, {}, distance);
       distance(farthest) > 1e-6) {

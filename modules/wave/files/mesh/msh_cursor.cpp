@@ -20,7 +20,13 @@ T MshCursor::bytes() {
 
 MshCursor::MshCursor(const MappedFile& file, const std::filesystem::path& path)
     : path_(&path), whole_(file.bytes()), rest_(file.text()) {
-  if (word() != "$MeshFormat") fail("this is not a Gmsh mesh");
+  if (word() != "$MeshFormat") {
+    throw InputError(
+        "{0}: this is not a Gmsh mesh, and its name does not end in .h5, as PUML's does; convert "
+        "others with `meshio convert {0} mesh.msh -o gmsh22`, or Gambit's and Simmetrix's with "
+        "`pumgen {0}`",
+        path);
+  }
   const std::string_view version = word();
   has_blocks_ = version == "4.1";
   if (!has_blocks_ && !version.starts_with('2')) {

@@ -3,9 +3,9 @@
 #include "core/base/host_memory.hpp"
 #include "core/base/stored_size.hpp"
 #include "core/base/text.hpp"
-#include "modules/earth/files/settings.hpp"
+#include "modules/earth/files/source_files.hpp"
 
-namespace seiche::earth {
+namespace seiche::earth::detail {
 namespace {
 
 /// In SI units and the mesh's axes.
@@ -19,9 +19,14 @@ struct Subfault {
   double interval = 0;
 };
 
+bool all_zero(std::span<const double> rates) {
+  return std::ranges::all_of(rates, [](double rate) { return rate == 0; });
+}
+
+/// If the `slip` is given, the rates are only its shape.
 void add_slip(const Subfault& subfault, Vec3 direction, std::span<const double> rates,
-              Sources& sources) {
-  if (std::ranges::all_of(rates, [](double rate) { return rate == 0; })) return;
+              std::optional<double> slip, Sources& sources) {
+  if (all_zero(rates) || slip == 0.0) return;
   const auto finite = [](double value) { return std::isfinite(value); };
   if (!(subfault.interval > 0 && subfault.area >= 0 && subfault.rigidity >= 0) ||
       !finite(subfault.onset + subfault.interval + subfault.area + norm(direction) +
@@ -31,8 +36,18 @@ void add_slip(const Subfault& subfault, Vec3 direction, std::span<const double> 
         "{}, point {}: expected finite values, an area, and a sample interval above zero",
         sources.origins.back(), subfault.number);
   }
+  Pulse pulse = sources.pulses.evenly_sampled(subfault.onset, subfault.interval, rates);
+  if (slip) {
+    const double area = sources.pulses.area(pulse);
+    if (std::abs(area) <= 1e-3 * sources.pulses.absolute_area(pulse)) {
+      throw InputError(
+          "{}, point {}: its slip is {:g} cm, but its rates add up to nothing; correct one of them",
+          sources.origins.back(), subfault.number, 100 * *slip);
+    }
+    pulse.scale = *slip / area;
+  }
   sources.add({.position = subfault.centre,
-               .pulse = sources.pulses.evenly_sampled(subfault.onset, subfault.interval, rates),
+               .pulse = pulse,
                .tensor = symmetric_product(direction, subfault.normal, subfault.area / 2),
                .is_potency = true,
                .rigidity = subfault.rigidity,
@@ -84,9 +99,11 @@ class SrfWords {
   std::size_t line_number_ = 0;
 };
 
-/// SRF has depths in km, other lengths in cm, and densities in g/cm3.
-void read_srf_point(SrfWords& in, bool has_medium, std::int64_t number,
-                    const Projection& projection, Sources& sources) {
+/// SRF has depths in km, other lengths in cm, and densities in g/cm3. Returns false if it
+/// has slip without rates, which cannot be released.
+bool read_srf_point(SrfWords& in, bool has_medium, std::int64_t number, const Region& region,
+                    Sources& sources) {
+  const Projection& projection = region.projection;
   Subfault subfault{number};
   const LonLat place{in.number(), in.number()};
   const std::string where = in.where();
@@ -104,15 +121,20 @@ void read_srf_point(SrfWords& in, bool has_medium, std::int64_t number,
   const FaultAxes axes(strike, dip, in.number(), projection.compass_at(subfault.centre, where));
   subfault.normal = axes.normal;
   std::array<std::vector<double>, 3> rates;
-  for (std::vector<double>& component : rates) {
-    in.number();  // the final slip, which the rates add up to
-    component.resize(in.count());
+  std::array<std::optional<double>, 3> slips;
+  for (int c = 0; c < 3; ++c) {
+    const double slip = 0.01 * in.number();
+    if (!region.as_release_0_1) slips[c] = slip;
+    rates[c].resize(in.count());
   }
+  bool released = true;
   const std::array<Vec3, 3> directions = {axes.slip, axes.across, axes.normal};
   for (int c = 0; c < 3; ++c) {
     for (double& rate : rates[c]) rate = 0.01 * in.number();
-    add_slip(subfault, directions[c], rates[c], sources);
+    add_slip(subfault, directions[c], rates[c], slips[c], sources);
+    released = released && (slips[c].value_or(0) == 0 || !all_zero(rates[c]));
   }
+  return released;
 }
 
 /// Of a compound with the members x, y and z.
@@ -127,24 +149,32 @@ std::vector<Vec3> read_vectors(const NcVariable& variable) {
 
 }  // namespace
 
-void read_srf(const std::filesystem::path& path, const Projection& projection, Sources& sources) {
-  SrfWords in(path);
+SourceFacts read_srf(const SourceFile& source, Sources& sources) {
+  SrfWords in(source.path);
   const auto version = parse_number(in.word());
   if (version != 1.0 && version != 2.0)
     in.fail("expected an SRF file, which begins with 1.0 or 2.0");
   std::int64_t points = 0;
+  std::int64_t stuck = 0;
   // Planes repeat what the points say. Numbers after the last counted point are ignored, as other
   // readers do, so that a file can be shortened by lowering its count.
   for (std::string_view word = in.word(); !word.empty(); word = in.word()) {
     if (to_lower(word) != "points") continue;
     for (std::size_t left = in.count(); left > 0; --left) {
-      read_srf_point(in, version == 2.0, ++points, projection, sources);
+      if (!read_srf_point(in, version == 2.0, ++points, source.region, sources)) ++stuck;
     }
   }
   if (points == 0) in.fail("the file is cut off: it has no POINTS");
+  if (stuck > 0) {
+    sources.warnings.push_back(
+        formatted("{}: {} of its {} points have a slip but no rates, and do not move", source.path,
+                  stuck, points));
+  }
+  return {};
 }
 
-void read_nrf(const std::filesystem::path& path, Sources& sources) {
+SourceFacts read_nrf(const SourceFile& source, Sources& sources) {
+  const std::filesystem::path& path = source.path;
   const NcFile file = NcFile::open(path);
   const NcVariable subfaults = file.variable("subfaults");
   const std::size_t count = subfaults.size();
@@ -181,9 +211,10 @@ void read_nrf(const std::filesystem::path& path, Sources& sources) {
         throw InputError("{}, point {}: its offsets lie outside the slip rates", path, i + 1);
       }
       add_slip(subfault, directions[c][i], std::span(rates[c]).subspan(begin, end - begin),
-               sources);
+               std::nullopt, sources);
     }
   }
+  return {};
 }
 
-}  // namespace seiche::earth
+}  // namespace seiche::earth::detail

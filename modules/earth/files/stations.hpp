@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "core/base/calendar.hpp"
+#include "modules/earth/files/region.hpp"
+#include "modules/earth/pick.hpp"
+#include "modules/earth/station.hpp"
+
+namespace seiche::earth {
+
+inline constexpr std::size_t max_stations = 1'000'000;
+
+struct StationOptions {
+  /// No x or y of the mesh exceeds it in magnitude, in metres.
+  double reach = max_coordinate;
+  Coordinates coordinates = Coordinates::automatic;
+  /// A station that has been moved is taken where it stood then, or else where it stood last.
+  std::optional<DateTime> time = {};
+};
+
+/// From a table, SPECFEM's STATIONS, StationXML or FDSN's text.
+std::vector<Station> read_stations(const std::filesystem::path& path, const StationOptions& options,
+                                   Region& region);
+
+}  // namespace seiche::earth
