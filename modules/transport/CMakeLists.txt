@@ -23,7 +23,10 @@ seiche_library(transport
     files/lon_lat_series.cpp
     files/model_levels.cpp
     files/netcdf_series.cpp
+    files/process_settings.cpp
+    files/results.cpp
     files/settings.cpp
+    files/station_file.cpp
     files/source_table.cpp
     files/tracer_settings.cpp
     files/weather.cpp
@@ -34,6 +37,7 @@ seiche_library(transport
     method/method.cpp
     method/overlaps.cpp
     method/plan.cpp
+    method/processes.cpp
     method/schedule.cpp
     method/shapes.cpp
     method/source_places.cpp
@@ -43,6 +47,8 @@ seiche_library(transport
     method/wind_records.cpp
   KOKKOS
     kernels/air.cpp
+    kernels/column_air.cpp
+    kernels/column_processes.cpp
     kernels/eulerian.cpp
     kernels/field.cpp
     kernels/flux_balance.cpp
@@ -53,11 +59,15 @@ seiche_library(transport
     kernels/recorded_winds.cpp
     kernels/regridder.cpp
     kernels/remap.cpp
+    kernels/reversed_winds.cpp
     kernels/sampler.cpp
     kernels/semi_lagrangian.cpp
     kernels/solver.cpp
     kernels/sources.cpp
+    kernels/stations.cpp
+    kernels/stepper.cpp
     kernels/test_flows.cpp
+    kernels/time_means.cpp
     kernels/trajectories.cpp
     method/model.cpp
   USES seiche::core

@@ -83,6 +83,19 @@ struct Tracer {
   /// The mixing ratio, in kg/kg. A field is global; of several records, that of time 0 is taken.
   std::variant<double, Shape, GriddedField> initial = 0.0;
   double field_scale = 1;  ///< turns the values of such a field into kg/kg
+
+  /// Particles settle as spheres of this diameter in m and density in kg/m³,
+  double diameter = 0;
+  double density = 0;
+  double settling_velocity = 0;  ///< or else at this speed, in m/s
+  /// m/s. The ground takes this times the lowest layer's concentration, beside what settles.
+  double deposition_velocity = 0;
+  /// Precipitation of P mm/h washes out `scavenging` P^`scavenging_exponent` of it in a second.
+  double scavenging = 0;
+  double scavenging_exponent = 0.8;
+
+  bool settles() const { return diameter > 0 || settling_velocity > 0; }
+  bool is_deposited() const { return settles() || deposition_velocity > 0 || scavenging > 0; }
 };
 
 /// In m.
@@ -110,6 +123,36 @@ struct Emission {
   std::string where = {};  ///< begins the messages about it
 };
 
+/// A constant, or records that are interpolated in time.
+using WeatherField = std::variant<double, GriddedField>;
+
+/// Turbulent mixing in the vertical, with the larger of two diffusivities.
+struct Mixing {
+  /// In m above the ground. Below it, K = 0.4 z (h - z)² / (h turnover_time).
+  std::optional<WeatherField> boundary_layer_height = {};
+  double turnover_time = 1200;  ///< s
+  /// In m²/s: one for all heights, or one at each of `heights`, and none above the last.
+  std::vector<double> diffusivities = {};
+  std::vector<double> heights = {};  ///< m above the ground, ascending
+
+  bool is_on() const { return boundary_layer_height || !diffusivities.empty(); }
+};
+
+struct Station {
+  std::string name;
+  LonLat place;
+  double height = 0;  ///< m above the ground
+};
+
+/// Stands for the mean concentration at a site during some time. Its tracer gives the decay and the
+/// deposition, and in the backward run holds how much that mean rises for each kg emitted, in 1/m³.
+struct Receptor {
+  Station site;
+  int tracer = 0;
+  double start = 0;
+  double end = 0;
+};
+
 /// Places the seconds of a run in a calendar.
 struct Clock {
   double start = 0;  ///< as to_seconds counts
@@ -126,6 +169,14 @@ struct Problem {
   std::vector<Tracer> tracers = {};
   std::vector<Emission> emissions = {};
 
+  Mixing mixing = {};
+  std::optional<WeatherField> temperature = {};  ///< K; without it, the standard atmosphere's
+  /// In kg/m²/s. Each record holds until the next.
+  std::optional<WeatherField> precipitation = {};
+  double cloud_top = 6000;  ///< m above the ground; precipitation scavenges below it
+  /// With any, the run goes from the end back to the start, and has no other sources.
+  std::vector<Receptor> receptors = {};
+
   SchemeKind scheme = SchemeKind::eulerian;
   bool limited = true;
   std::optional<double> time_step = {};       ///< the longest
@@ -133,8 +184,24 @@ struct Problem {
 
   double output_interval = seconds_per_day;      ///< steps end on its multiples
   std::optional<double> output_resolution = {};  ///< degrees
-  std::optional<LonLatBox> output_region = {};   ///< by default, all that the winds cover
+  std::optional<Region> output_region = {};      ///< by default, all that the winds cover
   Clock clock = {};                              ///< gives messages their dates
+
+  bool concentrations = false;     ///< whether the air's density will be asked for
+  std::vector<int> averaged = {};  ///< the tracers to keep time means of
+  std::vector<Station> stations = {};
+  double station_interval = 3600;  ///< steps end on its multiples, if there are stations
+
+  bool is_backward() const { return !receptors.empty(); }
+  /// The problem's time when a model has run for so long, and the other way round.
+  double forward_time(double time) const { return is_backward() ? duration - time : time; }
+  bool has_column_processes() const {
+    return mixing.is_on() || std::ranges::any_of(tracers, &Tracer::is_deposited);
+  }
+  bool needs_temperature() const {
+    return has_column_processes() || concentrations || !averaged.empty() || !stations.empty() ||
+           is_backward();
+  }
 };
 
 }  // namespace seiche::transport

@@ -71,6 +71,16 @@ struct Errors {
   double maximum;
 };
 
+/// `dry` includes what settles.
+enum class Deposit { dry, wet };
+
+/// In kg/m³, as (record, station, tracer). A mean is over the time since the record before.
+struct StationSeries {
+  std::vector<double> times;
+  std::vector<double> concentrations;
+  std::vector<double> means;
+};
+
 /// The air and the tracers of a run. All calls but the const ones are collective.
 class Model final : public Simulation {
  public:
@@ -80,8 +90,9 @@ class Model final : public Simulation {
   ~Model() override;
 
   const Plan& plan() const;
+  /// How long it has run, forward or backward.
   double time() const override;
-  /// Takes the schedule's next step, with its emissions and decay. There is none after the end.
+  /// Takes the schedule's next step, with all its processes. There is none after the end.
   void step() override;
   void save(const StateWriter& state) override;
   void restore(const StateReader& state) override;
@@ -105,6 +116,15 @@ class Model final : public Simulation {
   std::vector<double> sample_surface_pressure();                            ///< Pa
   std::vector<double> sample_burden(int tracer);                            ///< kg/m²
   std::vector<double> sample_mixing_ratios(int tracer, IndexRange levels);  ///< (level, point)
+  std::vector<double> sample_deposit(int tracer, Deposit kind);  ///< kg/m² since the start
+  std::vector<double> sample_density(IndexRange levels);         ///< of the air, kg/m³
+  /// Since the output before, for the problem's `averaged`: mean concentrations in kg/m³. In a
+  /// backward run they are footprints instead: the receptor's kg/m³ for each kg/s emitted.
+  std::vector<double> sample_means(int tracer, IndexRange levels);
+  std::vector<double> sample_mean_burden(int tracer);  ///< kg/m²
+
+  /// From the start to the present.
+  StationSeries station_series();
 
  private:
   struct State;

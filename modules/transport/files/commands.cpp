@@ -7,6 +7,63 @@
 namespace seiche::transport {
 namespace {
 
+/// One line for each process that is on, for people and for checkpoints.
+std::vector<std::pair<std::string, std::string>> describe_processes(const Problem& problem) {
+  const auto source = [](const std::optional<WeatherField>& weather, double scale,
+                         const char* units) {
+    const auto* const field = std::get_if<GriddedField>(&weather.value());
+    return field != nullptr ? "from the files"
+                            : formatted("of {:g} {}", scale * std::get<double>(*weather), units);
+  };
+  std::vector<std::pair<std::string, std::string>> lines;
+  const Mixing& mixing = problem.mixing;
+  if (mixing.boundary_layer_height)
+    lines.emplace_back("mixing", "below a height " + source(mixing.boundary_layer_height, 1, "m"));
+  if (!mixing.diffusivities.empty())
+    lines.emplace_back("diffusivity",
+                       formatted("up to {:g} m2/s", std::ranges::max(mixing.diffusivities)));
+  if (problem.precipitation)
+    lines.emplace_back("scavenging",
+                       "by precipitation " + source(problem.precipitation, 3600, "mm/h"));
+  if (problem.needs_temperature()) {
+    lines.emplace_back("air", problem.temperature
+                                  ? "with a temperature " + source(problem.temperature, 1, "K")
+                                  : "with the standard atmosphere's temperature");
+  }
+  if (problem.is_backward()) {
+    lines.emplace_back("direction",
+                       formatted("backward from {}", problem.clock.date(problem.duration)));
+  }
+  return lines;
+}
+
+/// Only what is in use is added, so that a run without any of it has the facts that it had in 0.1.
+void add_processes(const Problem& problem, const OutputOptions& output, Fingerprint& facts) {
+  if (!problem.needs_temperature()) return;
+  for (const auto& [name, text] : describe_processes(problem)) facts.add(name, text);
+  std::vector<double> numbers{problem.mixing.turnover_time, problem.cloud_top};
+  for (const auto* const list : {&problem.mixing.heights, &problem.mixing.diffusivities})
+    numbers.insert(numbers.end(), list->begin(), list->end());
+  for (const Tracer& t : problem.tracers) {
+    numbers.insert(numbers.end(), {t.diameter, t.density, t.settling_velocity,
+                                   t.deposition_velocity, t.scavenging, t.scavenging_exponent});
+  }
+  std::vector<double> sites{problem.station_interval};
+  const auto add_site = [&](const Station& site) {
+    sites.insert(sites.end(), {site.place.longitude, site.place.latitude, site.height});
+  };
+  std::ranges::for_each(problem.stations, add_site);
+  for (const Receptor& receptor : problem.receptors) {
+    add_site(receptor.site);
+    sites.insert(sites.end(), {receptor.start, receptor.end, output.layer_footprints ? 1.0 : 0.0});
+  }
+  facts.add("values of mixing and deposition", numbers)
+      .add("stations and receptors", sites)
+      .add("output.concentrations",
+           std::vector<double>(output.concentrations.begin(), output.concentrations.end()))
+      .add("output.means", std::vector<double>(problem.averaged.begin(), problem.averaged.end()));
+}
+
 /// The facts of format 1. Masses and rates have fewer digits than processors differ in.
 Fingerprint outline_of(const OutputOptions& output, Model& model) {
   const Plan& plan = model.plan();
@@ -47,6 +104,7 @@ Fingerprint outline_of(const OutputOptions& output, Model& model) {
                   rates[e], problem.tracers[emission.tracer].name, place.lon / degree,
                   place.lat / degree, emission.bottom, emission.top, emission.start, emission.end));
   }
+  add_processes(problem, output, fingerprint);
   return fingerprint;
 }
 
@@ -80,6 +138,7 @@ void report_plan(const Context& context, const Settings& settings) {
   context.report("tracers",
                  formatted("{}, with {} emission{}", problem.tracers.size(),
                            problem.emissions.size(), problem.emissions.size() == 1 ? "" : "s"));
+  for (const auto& [name, text] : describe_processes(problem)) context.report(name, text);
   std::string scheme =
       formatted("{}, {}", scheme_name(method.scheme), method.limited ? "limited" : "unlimited");
   if (method.hyperviscosity > 0)
@@ -88,8 +147,11 @@ void report_plan(const Context& context, const Settings& settings) {
   context.report("steps", formatted("{:.0f} of {:.1f} s on average, over {:g} days", steps,
                                     problem.duration / steps, problem.duration / seconds_per_day));
   const double records = 1 + std::ceil(problem.duration / problem.output_interval - 1e-9);
-  const auto planes =
-      static_cast<double>(1 + problem.tracers.size() + settings.output.layered.size() * levels);
+  double planes = 0;
+  for (const Result& result : results_of(settings)) {
+    if (result.shape != Result::Shape::total)
+      planes += result.shape == Result::Shape::map ? 1 : levels;
+  }
   const double values = records * planes * static_cast<double>(plan.grid.cells());
   context.report("output",
                  formatted("{:.0f} records on {} x {} cells, {} before compression", records,
@@ -109,8 +171,9 @@ void report_results(const Context& context, Model& model) {
     const Tracer& tracer = problem.tracers[t];
     const double scale = std::abs(budget.initial[t]) + std::abs(budget.emitted[t]);
     if (scale > 0) worst = std::max(worst, std::abs(masses[t] - budget.expected(t)) / scale);
-    if (t >= most_listed) continue;
-    const bool inert = budget.emitted[t] == 0 && tracer.decay_rate == 0;
+    if (t >= most_listed || problem.is_backward()) continue;
+    const bool inert =
+        budget.emitted[t] == 0 && tracer.decay_rate == 0 && !problem.has_column_processes();
     if (returns_home && inert && std::holds_alternative<Shape>(tracer.initial)) {
       const Errors errors = model.errors(static_cast<int>(t));
       context.report(
@@ -118,9 +181,10 @@ void report_results(const Context& context, Model& model) {
           formatted("errors l1 {:.4g}, l2 {:.4g}, max {:.4g}; values {:.4g} to {:.4g}", errors.l1,
                     errors.l2, errors.largest, errors.minimum, errors.maximum));
     } else {
-      context.report(tracer.name,
-                     formatted("{:.6g} kg: {:.6g} at first, {:.6g} emitted, {:.6g} decayed",
-                               masses[t], budget.initial[t], budget.emitted[t], budget.decayed[t]));
+      std::string account = formatted("{:.6g} kg: {:.6g} at first", masses[t], budget.initial[t]);
+      for (const BudgetTerm& term : budget_terms(model.plan(), static_cast<int>(t)))
+        account += formatted(", {:.6g} {}", term.of(budget, static_cast<int>(t)), term.words);
+      context.report(tracer.name, account);
     }
   }
   context.report("mass unaccounted for", formatted("{:.1e} of a tracer at most", worst));
@@ -133,7 +197,9 @@ void run_command(Context& context) {
   const Plan& plan = settings.plan;
   const Communicator& comm = context.comm();
   report_plan(context, settings);
-  context.expect_outputs({history_name});
+  const bool has_stations = !plan.problem.stations.empty();
+  context.expect_outputs(has_stations ? std::vector{history_name, stations_name}
+                                      : std::vector{history_name});
   context.enter_phase("set-up");
   context.require_memory(
       predict_loads(plan, comm.size(), {comm.rank(), comm.rank() + 1})[0].memory_bytes);
@@ -148,6 +214,7 @@ void run_command(Context& context) {
                         return format == 1 ? outline : with_inputs(outline, plan, time);
                       }};
   run_time_loop(context, loop, model, history);
+  if (has_stations) write_stations(context, model);
   report_results(context, model);
 }
 

@@ -5,48 +5,41 @@
 namespace seiche::transport {
 namespace {
 
-std::string calendar_name(Calendar calendar) {
-  for (const char* name : {"proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"}) {
-    if (find_calendar(name) == calendar) return name;
-  }
-  return "standard";
-}
-
 std::vector<double> middles_of(const std::vector<double>& edges) {
   std::vector<double> middles;
   for (std::size_t i = 1; i < edges.size(); ++i) middles.push_back((edges[i - 1] + edges[i]) / 2);
   return middles;
 }
 
-void define_records(const NcFile& file, const Problem& problem, const OutputOptions& output) {
-  const NcType type = output.single_precision ? NcType::float32 : NcType::float64;
-  const auto total = [&](const std::string& name, const std::string& meaning) {
-    // CDO would take these for a second grid, and then refuse to interpolate the levels.
-    file.add_variable(name, NcType::float64, {"time"})
-        .describe(meaning, "kg")
-        .set_attribute("cdi", "ignore");
-  };
+void define_records(const NcFile& file, const Settings& settings) {
+  const Problem& problem = settings.plan.problem;
+  const NcType type = settings.output.single_precision ? NcType::float32 : NcType::float64;
   file.variable("time").set_attribute("calendar", calendar_name(problem.clock.calendar));
-  file.add_variable("ps", type, {"time", "lat", "lon"})
-      .describe("surface pressure", "Pa", "surface_air_pressure");
-  total("air_mass", "mass of the air");
-  for (const Tracer& tracer : problem.tracers) {
-    const std::string& name = tracer.name;
-    file.add_variable(name + "_burden", type, {"time", "lat", "lon"})
-        .describe("column burden of " + name, "kg m-2");
-    total(name + "_mass", "mass of " + name);
-    total(name + "_emitted", "mass of " + name + " emitted since the start");
-    total(name + "_decayed", "mass of " + name + " decayed since the start");
+  const bool has_periods = !problem.averaged.empty();
+  if (has_periods) {
+    file.variable("time").set_attribute("bounds", "time_bounds");
+    file.add_variable("time_bounds", NcType::float64, {"time", "bounds"});
   }
-  for (const int tracer : output.layered) {
-    const std::string& name = problem.tracers[tracer].name;
-    file.add_variable(name, type, {"time", "lev", "lat", "lon"})
-        .describe("mass mixing ratio of " + name, "kg kg-1");
+  for (const Result& result : results_of(settings)) {
+    const bool is_total = result.shape == Result::Shape::total;
+    std::vector<std::string> dimensions{"time"};
+    if (result.shape == Result::Shape::layers) dimensions.emplace_back("lev");
+    if (!is_total) dimensions.insert(dimensions.end(), {"lat", "lon"});
+    const NcVariable variable =
+        file.add_variable(result.name, is_total ? NcType::float64 : type, dimensions);
+    variable.describe(result.meaning, result.units, result.standard_name);
+    if (has_periods) {
+      variable.set_attribute("cell_methods",
+                             "time: " + (result.over_time.empty() ? "point" : result.over_time));
+    }
+    // CDO would take the totals for a second grid, and then refuse to interpolate the levels.
+    if (is_total) variable.set_attribute("cdi", "ignore");
   }
 }
 
 /// Defines all variables but `time`, and writes those that do not change with time.
-void define_history(const NcFile& file, const Plan& plan, const OutputOptions& output) {
+void define_history(const NcFile& file, const Settings& settings) {
+  const Plan& plan = settings.plan;
   std::vector<double> lon;  // the edges of the cells
   std::vector<double> lat;
   std::vector<double> lev;
@@ -77,7 +70,7 @@ void define_history(const NcFile& file, const Plan& plan, const OutputOptions& o
   file.variable("lev").set_attribute("formula_terms", "ap: ap b: b ps: ps");
   coefficient("ap", ap).describe("hybrid coefficient of pressure", "Pa");
   coefficient("b", b).describe("hybrid coefficient of surface pressure", "1");
-  define_records(file, plan.problem, output);
+  define_records(file, settings);
   file.global()
       .set_attribute("time_step", std::vector{plan.method.time_step})
       .set_attribute("hyperviscosity", std::vector{plan.method.hyperviscosity});
@@ -85,35 +78,51 @@ void define_history(const NcFile& file, const Plan& plan, const OutputOptions& o
 
 }  // namespace
 
+std::string calendar_name(Calendar calendar) {
+  for (const char* name : {"proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"}) {
+    if (find_calendar(name) == calendar) return name;
+  }
+  return "standard";
+}
+
 History::History(Context& context, const Settings& settings, Model& model)
     : HistoryOutput(context, {history_name, "Tracer transport on the cubed sphere",
                               settings.plan.problem.clock.date(0),
-                              [&settings](const NcFile& file) {
-                                define_history(file, settings.plan, settings.output);
-                              },
+                              [&settings](const NcFile& file) { define_history(file, settings); },
                               /*compressed=*/true}),
       settings_(settings),
       model_(model),
+      results_(results_of(settings)),
       writer_(context.comm(), model.sampled_points()) {}
 
-void History::write_record(double time) {
-  const std::vector<Tracer>& tracers = settings_.plan.problem.tracers;
-  const std::vector<double> masses = model_.masses();
+void History::write_period(double time) {
+  const Problem& problem = settings_.plan.problem;
   const std::size_t record = file().records();
-  std::vector<std::pair<std::string, double>> totals{{"air_mass", masses.back()}};
-  for (int t = 0; t < std::ssize(tracers); ++t) {
-    const std::string& name = tracers[t].name;
-    totals.insert(totals.end(), {{name + "_mass", masses[t]},
-                                 {name + "_emitted", model_.budget().emitted[t]},
-                                 {name + "_decayed", model_.budget().decayed[t]}});
-    writer_.write(file().variable(name + "_burden"), model_.sample_burden(t), record);
+  const double since = static_cast<double>(record > 0 ? record - 1 : 0) * problem.output_interval;
+  collectively(context().comm(), [&] {
+    if (const auto bounds = file().variable("time_bounds")) {
+      bounds->write(std::vector{problem.forward_time(since), problem.forward_time(time)},
+                    {{record, 0}, {1, 2}});
+    }
+  });
+}
+
+void History::write_record(double time) {
+  const Plan& plan = settings_.plan;
+  model_.masses();  // which refuses tracers that have blown up
+  // It replaces the time that a backward run has taken.
+  std::vector<std::pair<std::string, double>> totals{{"time", plan.problem.forward_time(time)}};
+  for (const Result& result : results_) {
+    const auto values = [&](IndexRange levels) { return result.values(model_, levels); };
+    if (result.shape == Result::Shape::total) {
+      totals.emplace_back(result.name, values({})[0]);
+    } else {
+      writer_.write<double>(file().variable(result.name),
+                            result.shape == Result::Shape::map ? 1 : plan.winds.layers.count(),
+                            values, file().records());
+    }
   }
-  writer_.write(file().variable("ps"), model_.sample_surface_pressure(), record);
-  for (const int t : settings_.output.layered) {
-    writer_.write<double>(
-        file().variable(tracers[t].name), settings_.plan.winds.layers.count(),
-        [&](IndexRange levels) { return model_.sample_mixing_ratios(t, levels); }, record);
-  }
+  if (!plan.problem.averaged.empty()) write_period(time);
   file().finish_record(time, totals);
 }
 

@@ -1,15 +1,22 @@
-// Writes the model's samples and budgets to tracers.nc.
+// Writes the model's samples and budgets to tracers.nc, and its series to stations.nc.
 #pragma once
 
 #include <string>
 
 #include "core/checkpoint/time_loop.hpp"
 #include "core/grid/grid_writer.hpp"
-#include "modules/transport/files/settings.hpp"
+#include "modules/transport/files/results.hpp"
 
 namespace seiche::transport {
 
 inline const std::string history_name = "tracers.nc";
+inline const std::string stations_name = "stations.nc";
+
+/// As CF spells it.
+std::string calendar_name(Calendar calendar);
+
+/// Collective.
+void write_stations(Context& context, Model& model);
 
 class History final : public HistoryOutput {
  public:
@@ -19,9 +26,12 @@ class History final : public HistoryOutput {
  private:
   bool is_due(double time) const override { return settings_.plan.schedule.is_output(time); }
   void write_record(double time) override;
+  /// The bounds of the record's time.
+  void write_period(double time);
 
   const Settings& settings_;
   Model& model_;
+  std::vector<Result> results_;
   GridWriter writer_;
 };
 

@@ -35,6 +35,22 @@ double read_duration(const Section& root, const Problem& problem) {
   return positive_time(root, "end_time", is_test ? std::optional(test_period) : std::nullopt);
 }
 
+/// For a key that lists tracers, or is true for all of them.
+std::vector<int> read_tracer_list(const Section& section, const std::string& key,
+                                  const Problem& problem, bool all_by_default) {
+  std::vector<int> chosen;
+  if (!section.has(key) || section.kind(key) == Section::Kind::flag) {
+    if (section.flag(key, all_by_default)) chosen.resize(problem.tracers.size());
+    std::iota(chosen.begin(), chosen.end(), 0);
+    return chosen;
+  }
+  for (const std::string& name : section.texts(key)) {
+    const int tracer = find_tracer(problem.tracers, name, section, key);
+    if (std::ranges::count(chosen, tracer) == 0) chosen.push_back(tracer);
+  }
+  return chosen;
+}
+
 OutputOptions read_output(const Section& section, Problem& problem) {
   problem.output_interval = positive_time(section, "interval", seconds_per_day);
   problem.output_resolution = section.positive("resolution_degrees", 30.0 / problem.ne);
@@ -45,15 +61,14 @@ OutputOptions read_output(const Section& section, Problem& problem) {
   }
   OutputOptions output;
   output.single_precision = section.choice("precision", {"double", "single"}, "double") == "single";
-  if (!section.has("mixing_ratios")) {
-    output.layered.resize(problem.tracers.size());
-    std::iota(output.layered.begin(), output.layered.end(), 0);
+  if (problem.is_backward()) {
+    output.layer_footprints = section.flag("layer_footprints", true);
     return output;
   }
-  for (const std::string& name : section.texts("mixing_ratios")) {
-    const int tracer = find_tracer(problem.tracers, name, section, "mixing_ratios");
-    if (std::ranges::count(output.layered, tracer) == 0) output.layered.push_back(tracer);
-  }
+  output.layered = read_tracer_list(section, "mixing_ratios", problem, true);
+  output.concentrations = read_tracer_list(section, "concentrations", problem, false);
+  problem.concentrations = !output.concentrations.empty();
+  problem.averaged = read_tracer_list(section, "means", problem, false);
   return output;
 }
 
@@ -108,7 +123,10 @@ Settings read_settings(Context& context) {
     read_method(root, problem);
     problem.tracers = read_tracers(root, problem.clock);
     problem.emissions = read_emissions(root, problem, context);
+    read_stations(root, problem);
+    read_receptors(root, problem);
     settings.output = read_output(root.section("output"), problem);
+    read_processes(root, wind_files ? &*wind_files : nullptr, problem);
     settings.checkpoints = read_checkpoint_options(root);
     context.finish_settings();
   });

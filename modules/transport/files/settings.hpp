@@ -13,7 +13,9 @@ namespace seiche::transport {
 
 struct OutputOptions {
   bool single_precision = false;
-  std::vector<int> layered;  ///< the tracers whose mixing ratios are written
+  std::vector<int> layered;         ///< the tracers whose mixing ratios are written
+  std::vector<int> concentrations;  ///< likewise
+  bool layer_footprints = true;
 };
 
 struct Settings {
@@ -45,6 +47,17 @@ Winds read_winds(const Section& root, const std::optional<FieldFiles>& files, Cl
 std::vector<Tracer> read_tracers(const Section& root, const Clock& clock);
 std::vector<Emission> read_emissions(const Section& root, const Problem& problem,
                                      const Monitor& monitor = Monitor::silent());
+
+/// The keys of a [[tracer]] table that make it settle or be deposited.
+void read_removal(const Section& section, Tracer& tracer);
+void read_stations(const Section& root, Problem& problem);
+/// If there are any, the problem's tracers become one for each.
+void read_receptors(const Section& root, Problem& problem);
+/// The mixing, and the weather that it and all the rest of the problem need.
+void read_processes(const Section& root, const FieldFiles* files, Problem& problem);
+
+/// Throws unless the section's `name` can begin those of variables.
+void require_variable_name(const std::string& name, const Section& section);
 
 /// The place among `tracers` of the one called `name`, which `key` gave.
 int find_tracer(const std::vector<Tracer>& tracers, const std::string& name, const Section& section,

@@ -54,6 +54,7 @@ Tracer read_tracer(const Section& section, const std::string& name, const Clock&
   }
   if (!std::isfinite(tracer.decay_rate)) section.fail("", "it decays too fast to compute");
   if (section.has("molar_mass_grams")) section.positive("molar_mass_grams");
+  read_removal(section, tracer);
 
   if (section.kind("initial") == Section::Kind::section) {
     read_initial_field(section, clock, tracer);
@@ -67,6 +68,18 @@ Tracer read_tracer(const Section& section, const std::string& name, const Clock&
 
 }  // namespace
 
+void require_variable_name(const std::string& name, const Section& section) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+  };
+  if (name.empty() || name.size() > longest_name ||
+      std::isalnum(static_cast<unsigned char>(name[0])) == 0 ||
+      !std::ranges::all_of(name, allowed)) {
+    section.fail("name",
+                 formatted("'{}' cannot name a NetCDF variable; use letters, digits and _", name));
+  }
+}
+
 std::vector<Tracer> read_tracers(const Section& root, const Clock& clock) {
   std::vector<Tracer> tracers;
   std::set<std::string> variables{"time", "lev",        "lev_bounds", "lat",     "lat_bounds",
@@ -74,16 +87,7 @@ std::vector<Tracer> read_tracers(const Section& root, const Clock& clock) {
                                   "b",    "b_bounds",   "ps",         "air_mass"};
   for (const Section& section : root.sections("tracer")) {
     for (const std::string& name : section.texts("name")) {
-      const auto allowed = [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
-      };
-      if (name.empty() || name.size() > longest_name ||
-          std::isalnum(static_cast<unsigned char>(name[0])) == 0 ||
-          !std::ranges::all_of(name, allowed)) {
-        section.fail(
-            "name",
-            formatted("'{}' cannot name a NetCDF variable; use letters, digits and _", name));
-      }
+      require_variable_name(name, section);
       for (const char* suffix : {"", "_burden", "_mass", "_emitted", "_decayed"}) {
         if (variables.insert(name + suffix).second) continue;
         section.fail(

@@ -60,11 +60,6 @@ void scale_tracers(const Array<double>& factors, int nodes, const Field& tracers
   }
 }
 
-/// The integral from 0 to `seconds` of exp(-rate t).
-double surviving_seconds(double seconds, double rate) {
-  return rate > 0 ? -std::expm1(-rate * seconds) / rate : seconds;
-}
-
 }  // namespace
 
 Sources::Sources(const Problem& problem, Solver& solver)
@@ -157,7 +152,7 @@ void Sources::emit(double from, double to, double until, Budget& budget) {
     const double length = last - std::max(from, emission.start);
     if (length <= 0) continue;
     const double decay_rate = problem_.tracers[emission.tracer].decay_rate;
-    seconds[e] = surviving_seconds(length, decay_rate) * std::exp(-decay_rate * (until - last));
+    seconds[e] = surviving_seconds(length, until - last, decay_rate);
     budget.emitted.add(emission.tracer, rate[e] * length);
     budget.decayed.add(emission.tracer, rate[e] * (length - seconds[e]));
     any = true;
@@ -184,13 +179,6 @@ void Sources::decay(double dt, Budget& budget) {
       scale_tracers(survival_, solver_.mesh().subdomain.touched_nodes, solver_.tracers(),
                     tracer_group);
   }
-}
-
-void Sources::step(double time, double dt, Budget& budget) {
-  decay(dt, budget);
-  emit(time, time + dt / 2, time + dt, budget);
-  solver_.step(time, dt);
-  emit(time + dt / 2, time + dt, time + dt, budget);
 }
 
 }  // namespace seiche::transport

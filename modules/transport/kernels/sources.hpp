@@ -1,6 +1,5 @@
-// Emissions and decay, split from the transport as Strang's scheme does (1968, SIAM J. Numer. Anal.
-// 5). Each part is integrated exactly: with the decay rate k, a source of strength s that runs for
-// a time t leaves
+// Emissions and decay. Each is integrated exactly: with the decay rate k, a source of strength s
+// that runs for a time t leaves
 //   q exp(-k t) + s (1 - exp(-k t)) / k.
 #pragma once
 
@@ -32,17 +31,14 @@ class Sources {
   /// Lists the most that they can take, which is when every grid emits wherever it has cells.
   static void predict(ArrayList& list, const SubdomainSizes& n, const Problem& problem);
 
-  /// Takes one step of the solver. What is emitted in its first half travels with it and what is
-  /// emitted in its second half does not. Decay is exact for any step.
-  void step(double time, double dt, Budget& budget);
+  /// Adds what is emitted between two times and has not decayed by `until`.
+  void emit(double from, double to, double until, Budget& budget);
+  void decay(double dt, Budget& budget);
 
   /// Each emission's rate in kg/s at a time, whether or not it is switched on then.
   const std::vector<double>& rates(double time);
 
  private:
-  /// Adds what is emitted between two times and has not decayed by `until`.
-  void emit(double from, double to, double until, Budget& budget);
-  void decay(double dt, Budget& budget);
   void gather_columns();
 
   const Problem& problem_;

@@ -1,6 +1,7 @@
 // The account of each tracer's mass.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 namespace seiche::transport {
@@ -22,15 +23,24 @@ struct RunningSums {
   std::vector<double> lost;
 };
 
-/// In kg, for each tracer. It is kept from the rates alone, so comparing it with the tracers'
-/// masses checks the transport.
+/// How many seconds' worth of a steady emission is left `wait` after it has run for `length`.
+inline double surviving_seconds(double length, double wait, double decay_rate) {
+  if (decay_rate == 0) return length;
+  return -std::expm1(-decay_rate * length) / decay_rate * std::exp(-decay_rate * wait);
+}
+
+/// In kg, for each tracer. It is kept from the rates and fluxes alone, so comparing it with the
+/// tracers' masses checks the transport.
 struct Budget {
   std::vector<double> initial;
   RunningSums emitted;
   RunningSums decayed;
+  std::vector<double> dry_deposited = std::vector<double>(initial.size());
+  std::vector<double> wet_deposited = dry_deposited;
 
   double expected(std::size_t tracer) const {
-    return initial[tracer] + emitted[tracer] - decayed[tracer];
+    return initial[tracer] + emitted[tracer] - decayed[tracer] - dry_deposited[tracer] -
+           wet_deposited[tracer];
   }
 };
 

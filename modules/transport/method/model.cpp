@@ -4,7 +4,7 @@
 #include "modules/transport/kernels/initial.hpp"
 #include "modules/transport/kernels/regridder.hpp"
 #include "modules/transport/kernels/sampler.hpp"
-#include "modules/transport/kernels/sources.hpp"
+#include "modules/transport/kernels/stepper.hpp"
 #include "modules/transport/method/gridded_field.hpp"
 #include "modules/transport/transport.hpp"
 
@@ -21,6 +21,7 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
     const double sent = Solver::predict(device, n, ranks, plan.method, plan.winds,
                                         static_cast<int>(problem.tracers.size()));
     Sources::predict(device, n, problem);
+    const ProcessArrays processes(device, n, plan);
     const std::size_t sampled = Sampler::predict(device, n, problem.ne, plan.grid, levels);
 
     // The host holds one of these at a time: a tracer on its way to a checkpoint, or else a sample
@@ -69,6 +70,11 @@ struct Model::State {
     throw InputError("there is no tracer {}; they are counted from 0 to {}", tracer,
                      solver.tracer_count() - 1);
   }
+  IndexRange checked(IndexRange wanted) const {
+    if (wanted.begin >= 0 && wanted.size() >= 0 && wanted.end <= levels()) return wanted;
+    throw InputError("levels {} to {} are not among the model's {}", wanted.begin, wanted.end - 1,
+                     levels());
+  }
   /// What checkpoints call the first `count` nodes.
   std::vector<GlobalIndex> node_names(int count) const {
     const Mesh& mesh = solver.mesh();
@@ -92,6 +98,7 @@ struct Model::State {
   Solver solver;
   Sources sources;
   Sampler sampler;
+  std::unique_ptr<Stepper> stepper;  ///< from when the initial fields are set
   /// The least that a sample may be. Rounding leaves specks below zero beside a plume, which would
   /// trouble a logarithm or a chemistry scheme downstream.
   std::vector<double> least_sample;
@@ -113,6 +120,7 @@ Model::Model(const Communicator& comm, Plan plan, Monitor& monitor)
   }
   s.budget = {masses(), RunningSums(least.size()), RunningSums(least.size())};
   s.budget.initial.pop_back();  // the air's
+  s.stepper = std::make_unique<Stepper>(s.plan, s.solver, s.sources, monitor);
 }
 
 Model::~Model() = default;
@@ -138,7 +146,7 @@ void Model::step() {
     s.monitor.enter_phase(phase);
   }
   s.masses.clear();
-  s.sources.step(start, end - start, s.budget);
+  s.stepper->step(start, end, s.budget);
   s.time = end;
 }
 
@@ -151,6 +159,7 @@ void Model::save(const StateWriter& state) {
   for (int t = 0; t < s.solver.tracer_count(); ++t)
     state.array(formatted("tracer_{}", t), names, s.levels(), s.solver.values(t));
   state.array("surface_pressure", names, 1, to_host(s.solver.air().surface_pressure));
+  s.stepper->save(state, names);
 }
 
 void Model::restore(const StateReader& state) {
@@ -162,6 +171,8 @@ void Model::restore(const StateReader& state) {
   for (int t = 0; t < s.solver.tracer_count(); ++t)
     s.solver.set_values(t, state.array(formatted("tracer_{}", t), names, s.levels()));
   copy_to_device(s.solver.air().surface_pressure, state.array("surface_pressure", names, 1));
+  s.stepper->restore(state, std::span(names).first(s.solver.mesh().subdomain.owned_nodes), s.time,
+                     s.budget);
 }
 
 const std::vector<double>& Model::masses() {
@@ -173,7 +184,8 @@ const std::vector<double>& Model::masses() {
     if (std::isfinite(found[t])) continue;
     throw RunFailure(
         "the tracer '{}' blew up before {}; shorten the time step, or turn the limiter on",
-        s.plan.problem.tracers[t].name, s.plan.problem.clock.date(s.time));
+        s.plan.problem.tracers[t].name,
+        s.plan.problem.clock.date(s.plan.problem.forward_time(s.time)));
   }
   return s.masses = std::move(found);
 }
@@ -209,13 +221,42 @@ std::vector<double> Model::sample_burden(int tracer) {
 
 std::vector<double> Model::sample_mixing_ratios(int tracer, IndexRange levels) {
   const double least = state_->least_sample[state_->checked(tracer)];
-  if (levels.begin < 0 || levels.size() < 0 || levels.end > state_->levels()) {
-    throw InputError("levels {} to {} are not among the model's {}", levels.begin, levels.end - 1,
-                     state_->levels());
-  }
+  state_->checked(levels);
   masses();
   return state_->sampler.sample(state_->solver.tracers(), tracer, state_->solver.air(), levels,
                                 least);
+}
+
+std::vector<double> Model::sample_deposit(int tracer, Deposit kind) {
+  const double least = state_->least_sample[state_->checked(tracer)];
+  const int column = deposit_column(tracer, kind);
+  return state_->sampler.sample(state_->stepper->deposits(), {column, column + 1}, least);
+}
+
+std::vector<double> Model::sample_density(IndexRange levels) {
+  return state_->sampler.sample(state_->stepper->density(), state_->checked(levels), 0);
+}
+
+std::vector<double> Model::sample_means(int tracer, IndexRange levels) {
+  const double least = state_->least_sample[state_->checked(tracer)];
+  return state_->sampler.sample(state_->stepper->time_means(tracer), state_->checked(levels),
+                                least);
+}
+
+std::vector<double> Model::sample_mean_burden(int tracer) {
+  const double least = state_->least_sample[state_->checked(tracer)];
+  const int column = state_->levels();
+  return state_->sampler.sample(state_->stepper->time_means(tracer), {column, column + 1}, least);
+}
+
+StationSeries Model::station_series() {
+  StationSeries series = state_->stepper->station_series();
+  const std::vector<double>& least = state_->least_sample;
+  for (std::vector<double>* const values : {&series.concentrations, &series.means}) {
+    for (std::size_t i = 0; i < values->size(); ++i)
+      (*values)[i] = std::max((*values)[i], least[i % least.size()]);
+  }
+  return series;
 }
 
 }  // namespace seiche::transport

@@ -2,23 +2,16 @@
 #pragma once
 
 #include "core/base/index.hpp"
+#include "modules/transport/method/region.hpp"
 
 namespace seiche::transport {
-
-/// In degrees. `east` lies above `west`, by 360 at most.
-struct LonLatBox {
-  double west = 0;
-  double east = 360;
-  double south = -90;
-  double north = 90;
-};
 
 /// Some rows and columns of a global grid of square cells, whose row 0 begins at the south pole and
 /// whose column 0 begins at longitude 0. Columns go on around the globe in both directions.
 struct OutputGrid {
   OutputGrid() = default;
   /// The cells that meet the box.
-  OutputGrid(int global_rows, const LonLatBox& box);
+  OutputGrid(int global_rows, const Region& box);
 
   GlobalIndex cells() const { return rows.size() * columns.size(); }
   /// Counts along the rows, from the south-west corner; -1 for a cell that is left out.

@@ -168,7 +168,7 @@ void add_piece(GlobalIndex cell, const Points<double>& weights, Overlaps& overla
 
 }  // namespace
 
-OutputGrid::OutputGrid(int global_rows, const LonLatBox& box) : latitudes(global_rows) {
+OutputGrid::OutputGrid(int global_rows, const Region& box) : latitudes(global_rows) {
   constexpr double rounding = 1e-6;  // of a cell
   const auto between = [&](double from, double to) {
     const auto begin = static_cast<GlobalIndex>(std::floor(from * latitudes / 180 + rounding));

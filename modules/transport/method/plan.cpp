@@ -1,9 +1,12 @@
 // Checks a Problem, and settles what it leaves to Seiche.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "modules/transport/method/cubed_sphere.hpp"
 #include "modules/transport/method/gridded_field.hpp"
+#include "modules/transport/method/processes.hpp"
 #include "modules/transport/method/source_places.hpp"
 #include "modules/transport/method/wind_records.hpp"
 #include "modules/transport/transport.hpp"
@@ -41,7 +44,7 @@ void check_settings(const Problem& problem) {
   const double resolution = problem.output_resolution.value_or(1);
   require(resolution >= finest_output && resolution <= 90, "output.resolution_degrees",
           formatted("it must lie between {} and 90", finest_output));
-  const auto [west, east, south, north] = problem.output_region.value_or(LonLatBox{});
+  const auto [west, east, south, north] = problem.output_region.value_or(Region{});
   require(std::abs(west) <= 360 && west < east && east <= west + 360 && -90 <= south &&
               south < north && north <= 90,
           "output.region", "give [west, east, south, north] in degrees, as in [-30, 45, 35, 72]");
@@ -156,8 +159,9 @@ Method choose_method(const Problem& problem, double top_speed) {
   Method method = default_method(problem.scheme, problem.ne, top_speed);
   method.limited = problem.limited;
   // A point's emissions leave it in puffs, one for each step, and these should touch.
-  if (std::ranges::any_of(problem.emissions,
-                          [](const Emission& emission) { return !emission.flux; })) {
+  if (problem.is_backward() || std::ranges::any_of(problem.emissions, [](const Emission& emission) {
+        return !emission.flux;
+      })) {
     method.time_step = std::min(method.time_step, method.plume_step());
   }
   method.time_step = problem.time_step.value_or(method.time_step);
@@ -185,6 +189,17 @@ bool keeps_bounds(const Method& method, const Monitor& monitor) {
   return false;
 }
 
+/// Gives the winds, the inputs and the events the times of a run from the end to the start.
+void turn_backward(Plan& plan, std::set<double>& events) {
+  Problem& problem = plan.problem;
+  reverse_winds(plan.winds, problem.duration);
+  for (InputRecord& input : plan.inputs) input.used_after = -1;
+  for (const Receptor& receptor : problem.receptors) events.insert({receptor.start, receptor.end});
+  for (const double time : std::exchange(events, {})) events.insert(problem.forward_time(time));
+  problem.averaged.resize(problem.tracers.size());
+  std::iota(problem.averaged.begin(), problem.averaged.end(), 0);
+}
+
 }  // namespace
 
 Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
@@ -193,6 +208,7 @@ Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
     check_tracer(problem.tracers[t], formatted("tracer[{}]", t), problem.clock);
   for (std::size_t e = 0; e < problem.emissions.size(); ++e)
     check_emission(problem.emissions[e], formatted("emission[{}]", e), problem);
+  check_processes(problem);
   Plan plan;
   plan.problem = std::move(problem);
   const Problem& checked = plan.problem;
@@ -211,11 +227,16 @@ Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
   for (const Emission& emission : checked.emissions) {
     if (emission.flux) events.insert(emission.flux->times.begin(), emission.flux->times.end());
   }
+  for (const double time : survey_weather(comm, checked, plan.inputs)) events.insert(time);
+  for (int i = 1;
+       !checked.stations.empty() && (i - 1) * checked.station_interval < checked.duration; ++i)
+    events.insert(i * checked.station_interval);
+  if (checked.is_backward()) turn_backward(plan, events);
   plan.schedule = {checked.duration, plan.method.time_step, checked.output_interval,
                    std::move(events)};
   const double resolution = checked.output_resolution.value_or(30.0 / checked.ne);
   plan.grid = {static_cast<int>(std::lround(180 / resolution)),
-               checked.output_region.value_or(LonLatBox{})};
+               checked.output_region.value_or(Region{})};
   return plan;
 }
 

@@ -62,6 +62,13 @@ SEICHE_INLINE double height_at_pressure(double pressure) {
   return detail::stratum_of(space, pressure).height_at(pressure);
 }
 
+/// In K.
+SEICHE_INLINE double temperature_at_pressure(double pressure) {
+  const double height = std::fmin(height_at_pressure(pressure), 85000);
+  const detail::Stratum stratum = detail::stratum_of(height, 0);
+  return stratum.temperature + stratum.lapse * (height - stratum.height);
+}
+
 /// In Pa, at a height in m above ground whose pressure is given.
 SEICHE_INLINE double pressure_above(double surface_pressure, double height) {
   return pressure_at_height(height_at_pressure(surface_pressure) + height);

@@ -27,4 +27,7 @@ struct WindSource {
       on_mesh;
 };
 
+/// Makes `on_mesh` give, at the time t, the opposite of the flow at `end` - t.
+void reverse_winds(WindSource& winds, double end);
+
 }  // namespace seiche::transport

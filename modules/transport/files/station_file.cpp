@@ -1,0 +1,68 @@
+// stations.nc: CF's orthogonal representation of time series.
+#include "modules/transport/files/history.hpp"
+
+namespace seiche::transport {
+
+void write_stations(Context& context, Model& model) {
+  const Problem& problem = model.plan().problem;
+  const StationSeries series = model.station_series();
+  const std::size_t stations = problem.stations.size();
+  const std::size_t tracers = problem.tracers.size();
+  ResultFile(context, stations_name, "Tracers at stations", [&](const NcFile& file) {
+    file.global().set_attribute("featureType", "timeSeries");
+    file.add_dimension("station", stations);
+    const NcVariable time =
+        define_axis(file, "time", {"time", "seconds since " + problem.clock.date(0), "time", "T"},
+                    series.times);
+    time.set_attribute("calendar", calendar_name(problem.clock.calendar));
+    std::vector<double> edges{0};
+    edges.insert(edges.end(), series.times.begin(), series.times.end());
+    define_bounds(file, time, "bounds", edges);
+
+    std::vector<std::string> names;
+    std::array<std::vector<double>, 3> places;
+    for (const Station& station : problem.stations) {
+      names.push_back(station.name);
+      places[0].push_back(station.place.longitude);
+      places[1].push_back(station.place.latitude);
+      places[2].push_back(station.height);
+    }
+    const auto of_stations = [&](const char* name, NcType type) {
+      return file.add_variable(name, type, {"station"});
+    };
+    of_stations("station_name", NcType::string)
+        .describe("name of the station", "")
+        .set_attribute("cf_role", "timeseries_id")
+        .write_texts(names);
+    of_stations("lon", NcType::float64)
+        .describe("longitude", "degrees_east", "longitude")
+        .write(places[0]);
+    of_stations("lat", NcType::float64)
+        .describe("latitude", "degrees_north", "latitude")
+        .write(places[1]);
+    of_stations("height", NcType::float64)
+        .describe("height above the ground", "m", "height")
+        .set_attribute("positive", "up")
+        .write(places[2]);
+
+    for (std::size_t t = 0; t < tracers; ++t) {
+      const std::string& name = problem.tracers[t].name;
+      const auto add = [&](const char* suffix, const char* method, const std::vector<double>& all) {
+        std::vector<double> values;
+        for (std::size_t station = 0; station < stations; ++station) {
+          for (std::size_t record = 0; record < series.times.size(); ++record)
+            values.push_back(all[(record * stations + station) * tracers + t]);
+        }
+        file.add_variable(name + suffix, NcType::float64, {"station", "time"})
+            .describe("concentration of " + name, "kg m-3")
+            .set_attribute("coordinates", "lon lat height station_name")
+            .set_attribute("cell_methods", method)
+            .write(values);
+      };
+      add("_concentration", "time: point", series.concentrations);
+      add("_mean_concentration", "time: mean", series.means);
+    }
+  }).publish();
+}
+
+}  // namespace seiche::transport

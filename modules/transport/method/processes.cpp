@@ -1,0 +1,216 @@
+#include "modules/transport/method/processes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "modules/transport/method/gridded_field.hpp"
+#include "modules/transport/method/standard_atmosphere.hpp"
+
+namespace seiche::transport {
+namespace {
+
+constexpr double most_series_values = 5e7;
+
+/// One quantity of the weather, and the values that it can have.
+struct WeatherRule {
+  const char* name;
+  const char* units;
+  double least;
+  double most;
+};
+
+/// Packing and differences of accumulations leave specks below zero, which count as zero.
+template <class SomeProblem, class Visit>
+void for_weather(SomeProblem& problem, const Visit& visit) {
+  visit(problem.temperature, WeatherRule{"temperature", "K", 50, 2000});
+  visit(problem.mixing.boundary_layer_height, WeatherRule{"boundary-layer height", "m", -10, 2e4});
+  visit(problem.precipitation, WeatherRule{"precipitation", "kg/m2/s", -1e-3, 0.5});
+}
+
+void check_weather_value(double value, const WeatherRule& rule, const std::string& where) {
+  if (value >= rule.least && value <= rule.most) return;
+  throw InputError("{}: no {} is {:g} {}; check its units and fill value", where, rule.name, value,
+                   rule.units);
+}
+
+void demand(bool holds, const std::string& key, const std::string& reason) {
+  if (!holds) throw SettingError(key, reason);
+}
+
+bool within(double value, double least, double most) { return value >= least && value <= most; }
+
+void check_mixing(const Mixing& mixing) {
+  const auto& heights = mixing.heights;
+  demand(std::ranges::all_of(mixing.diffusivities, [](double k) { return within(k, 0, 1e6); }),
+         "mixing.diffusivity", "give values from 0 to 1e6 m2/s");
+  demand(heights.empty() ? mixing.diffusivities.size() <= 1
+                         : heights.size() == mixing.diffusivities.size(),
+         "mixing.diffusivity", "give one value, or one for each of the `heights`");
+  demand(heights.size() <= max_levels &&
+             std::ranges::all_of(heights, [](double z) { return within(z, 0, 1e6); }) &&
+             std::ranges::adjacent_find(heights, std::greater_equal()) == heights.end(),
+         "mixing.heights",
+         formatted("give up to {} heights in m above the ground, ascending", max_levels));
+  demand(within(mixing.turnover_time, 1, 1e6), "mixing.turnover_time", "give 1 to 1e6 s");
+}
+
+void check_site(const Station& site, const Problem& problem) {
+  if (!within(site.place.latitude, -90, 90) || !within(site.place.longitude, -720, 720) ||
+      !within(site.height, 0, 1e5)) {
+    throw InputError(
+        "'{}' needs a place on the globe, and a height of 0 to 100 km above the ground", site.name);
+  }
+  const Region region = region_of(problem.winds);
+  if (region.holds(site.place)) return;
+  throw InputError("'{}' lies outside the winds, which cover {}; move it or leave it out",
+                   site.name, region.describe());
+}
+
+void check_receptors(const Problem& problem) {
+  const auto starts_empty = [](const Tracer& tracer) {
+    const auto* const value = std::get_if<double>(&tracer.initial);
+    return value != nullptr && *value == 0;
+  };
+  demand(problem.emissions.empty() && problem.stations.empty() &&
+             std::ranges::all_of(problem.tracers, starts_empty),
+         "receptor",
+         "a run with receptors goes backward, and has no emissions, stations or initial fields; "
+         "remove one or the other");
+  for (const Receptor& receptor : problem.receptors) {
+    check_site(receptor.site, problem);
+    if (receptor.tracer < 0 || receptor.tracer >= std::ssize(problem.tracers))
+      throw InputError("'{}': its tracer is none of the problem's", receptor.site.name);
+    if (receptor.start >= 0 && receptor.start < receptor.end && receptor.end <= problem.duration)
+      continue;
+    throw InputError(
+        "'{}' must start before it ends, within the run from {} to {}; change its start or end",
+        receptor.site.name, problem.clock.date(0), problem.clock.date(problem.duration));
+  }
+}
+
+}  // namespace
+
+const char* removal_fault(const Tracer& tracer) {
+  if (tracer.diameter != 0) {
+    if (!within(tracer.diameter, 1e-9, 0.02))
+      return "particles are 1e-9 to 0.02 m across; for micrometres, write diameter_microns";
+    if (!within(tracer.density, 30, 3e4))
+      return "give its particles a density of 30 to 30000 kg/m3";
+    if (tracer.settling_velocity != 0) return "give either a diameter or a settling_velocity";
+  }
+  if (!within(tracer.settling_velocity, 0, 100))
+    return "its settling_velocity must be 0 to 100 m/s";
+  if (!within(tracer.deposition_velocity, 0, 1))
+    return "its deposition_velocity must be 0 to 1 m/s";
+  if (!within(tracer.scavenging, 0, 1) || !within(tracer.scavenging_exponent, 0, 2))
+    return "its scavenging must be 0 to 1 a second, with an exponent of 0 to 2";
+  return nullptr;
+}
+
+double terminal_velocity(double diameter, double density, double pressure, double temperature) {
+  const double air = pressure / (gas_constant * temperature);
+  const double viscosity = 1.458e-6 * std::pow(temperature, 1.5) / (temperature + 110.4);
+  const double free_path = 2 * viscosity / (air * std::sqrt(8 * gas_constant * temperature / pi));
+  const double knudsen = 2 * free_path / diameter;
+  const double slip = 1 + knudsen * (1.257 + 0.4 * std::exp(-1.1 / knudsen));
+  const double stokes = (density - air) * gravity * diameter * diameter * slip / (18 * viscosity);
+  double speed = stokes;
+  for (double before = 0; std::abs(speed - before) > 1e-12 * speed;) {
+    const double reynolds = air * speed * diameter / viscosity;
+    const double drag = 1 + 0.15 * std::pow(reynolds, 0.687) +
+                        0.0175 * reynolds / (1 + 42500 * std::pow(reynolds, -1.16));
+    before = std::exchange(speed, std::sqrt(speed * stokes / drag));
+  }
+  return speed;
+}
+
+FallSpeed fall_speed_near(const Tracer& tracer, double pressure) {
+  if (tracer.diameter == 0) return {.constant = tracer.settling_velocity};
+  constexpr double nudge = 0.01;
+  const double temperature = temperature_at_pressure(pressure);
+  const auto speed = [&](double per_pressure, double per_temperature) {
+    return terminal_velocity(tracer.diameter, tracer.density, pressure / per_pressure,
+                             temperature / per_temperature);
+  };
+  const double plain = speed(1, 1);
+  const double with_cold = (speed(1, 1 + nudge) - plain) / nudge;
+  const double with_height = (speed(1 + nudge, 1) - plain) / nudge;
+  return {plain - with_cold - with_height, with_cold * temperature, with_height * pressure};
+}
+
+RecordSpan records_around(const GriddedField& field, double time) {
+  const std::vector<double>& times = field.times;
+  const auto later = static_cast<int>(std::ranges::upper_bound(times, time) - times.begin());
+  if (later == 0) return {0, 0, 0};
+  if (later == field.records()) return {later - 1, later - 1, 0};
+  return {later - 1, later, (time - times[later - 1]) / (times[later] - times[later - 1])};
+}
+
+void check_processes(Problem& problem) {
+  for_weather(problem, [&](std::optional<WeatherField>& weather, const WeatherRule& rule) {
+    if (!weather) return;
+    auto* const field = std::get_if<GriddedField>(&*weather);
+    if (field == nullptr)
+      return check_weather_value(std::get<double>(*weather), rule, "a constant of the weather");
+    check_field(*field, formatted("the {}", rule.name), problem.clock);
+    require_cover(*field, region_of(problem.winds));
+    if (&weather != &problem.temperature && !field->grid.levels.empty())
+      throw InputError("{}: it has levels, so it is no {}", field->where(0), rule.name);
+  });
+  check_mixing(problem.mixing);
+  demand(problem.cloud_top > 0, "precipitation.cloud_top", "it must be positive");
+  for (const Tracer& tracer : problem.tracers) {
+    if (const char* const fault = removal_fault(tracer))
+      throw InputError("the tracer '{}': {}", tracer.name, fault);
+    demand(tracer.scavenging == 0 || problem.precipitation, "precipitation", "scavenging needs it");
+  }
+  for (const int tracer : problem.averaged)
+    demand(tracer >= 0 && tracer < std::ssize(problem.tracers), "output.means", "no such tracer");
+  for (const Station& station : problem.stations) check_site(station, problem);
+  const double records = problem.duration / problem.station_interval;
+  demand(problem.stations.empty() ||
+             (records > 0 && records <= max_records &&
+              records * problem.stations.size() * problem.tracers.size() <= most_series_values),
+         "stations.interval",
+         formatted("the series may have {:g} records and {:g} values; lengthen the interval",
+                   max_records, most_series_values));
+  if (problem.is_backward()) check_receptors(problem);
+}
+
+std::vector<double> survey_weather(const Communicator& comm, const Problem& problem,
+                                   std::vector<InputRecord>& inputs) {
+  std::vector<double> times;
+  for_weather(problem, [&](const std::optional<WeatherField>& weather, const WeatherRule& rule) {
+    if (!weather) return;
+    const GriddedField* const field = gridded(weather);
+    if (field == nullptr) return inputs.push_back({rule.name, -1, std::get<double>(*weather)});
+    const int first = records_around(*field, 0).earlier;
+    const RecordSpan end = records_around(*field, problem.duration);
+    std::vector<double> checksums((end.share > 0 ? end.later : end.earlier) + 1 - first);
+    collectively(comm, [&] {
+      for (int i = comm.rank(); i < std::ssize(checksums); i += comm.size()) {
+        Checksum checksum = checksum_of(field->grid);
+        for (const IndexRange levels : level_batches(field->grid, field->grid.all_rows())) {
+          const std::vector<double> values = field->read(first + i, levels, field->grid.all_rows());
+          checksums[i] = checksum.add(values).value();
+          const auto [least, most] = std::ranges::minmax(values);
+          for (const double value : {least, most})
+            check_weather_value(value, rule, field->where(first + i));
+        }
+      }
+    });
+    comm.reduce(checksums, Communicator::Reduction::sum);
+    // Precipitation is used from its time on, and the others from the record before.
+    const int lead = &weather == &problem.precipitation ? 0 : 1;
+    for (int i = 0; i < std::ssize(checksums); ++i) {
+      const double time = field->times.empty() ? 0 : field->times[first + i];
+      inputs.push_back({formatted("{} of {}", rule.name, problem.clock.date(time)),
+                        i == 0 ? -1 : field->times[first + i - lead], checksums[i]});
+      times.push_back(time);
+    }
+  });
+  return times;
+}
+
+}  // namespace seiche::transport
