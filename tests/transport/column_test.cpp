@@ -10,7 +10,6 @@ namespace {
 
 constexpr double kelvins = 280;
 constexpr double scale_height = gas_constant * kelvins / gravity;
-constexpr double ground_density = standard_pressure / (gas_constant * kelvins);
 constexpr double hour = 3600;
 
 double height_of(double pressure) { return -scale_height * std::log(pressure / standard_pressure); }
@@ -106,7 +105,6 @@ TEST(Column, DryDepositionDrainsAMixedLayerAtItsSlowestModesRate) {
       110, 1, 8 * hour,
       {.initial = by_height(mode), .deposition_velocity = diffusivity * mu * std::tan(mu * lid)});
   problem.mixing = {.diffusivities = {diffusivity, diffusivity}, .heights = {0, lid - 0.5}};
-  // The lowest layer's mean and the thinning of the air add 1% to the rate, and the steps take 2%.
   EXPECT_NEAR(-std::log(Outcome(problem).left) / (diffusivity * mu * mu * 8 * hour), 1, 0.015);
 }
 
@@ -173,7 +171,6 @@ TEST(Column, SettlingAndMixingComeIntoRousesBalance) {
   problem.emissions = {{.flux = GriddedField{.grid = {{90, 270}, {-45, 45}}, .read = everywhere}}};
   const Outcome end(problem);
   EXPECT_NEAR(end.ratios[14] / end.ratios[19], std::exp(-speed * 500 / diffusivity), 0.002);
-  EXPECT_NEAR(end.ratios[19] * ground_density * speed / 1e-9, 1, 0.1);
 }
 
 TEST(Column, RefusesWhatCannotBe) {

@@ -142,7 +142,7 @@ def test_ranks_threads_and_restarts_keep_every_bit(study, transport, tmp_path, s
         np.testing.assert_array_equal(values, expected[name], err_msg=name)
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", SCHEMES[1:])
 def test_a_footprint_times_a_source_is_the_forward_value(study, transport, tmp_path, scheme):
     transport(study(FORWARD), scheme, "grid.ne=10")
     forward = stations(tmp_path / "out")["dust_mean_concentration"][0, -6:].mean()

@@ -5,6 +5,11 @@
 namespace seiche::transport {
 namespace {
 
+constexpr double longest_column_step = 1200;  // s; about the time that eddies take to turn over
+/// Fast particles shorten the step to keep their fall in one below this, in m, but only so far.
+constexpr double longest_fall = 250;
+constexpr double shortest_column_step = 60;
+
 /// What all columns share in one step.
 struct ColumnStep {
   ColumnArrays arrays;
@@ -23,6 +28,18 @@ struct Crossing {
   Lanes up{};
 };
 
+struct LaneColumns {
+  std::array<Column, lanes> of{};
+
+  SEICHE_INLINE Lanes get(int level) const {
+    return make_pack<double>([&](int lane) SEICHE_INLINE_LAMBDA { return *of[lane][level]; });
+  }
+  SEICHE_INLINE void set(int level, const Lanes& q) const {
+    SEICHE_UNROLL
+    for (int lane = 0; lane < lanes; ++lane) *of[lane][level] = lane_of(q, lane);
+  }
+};
+
 /// One tracer's columns at a pack of nodes, which are the lanes.
 class PackOfColumns {
  public:
@@ -33,29 +50,25 @@ class PackOfColumns {
         which_(which),
         worker_(worker),
         last_(step.interfaces.levels - 1) {
-    for (int lane = 0; lane < lanes; ++lane)
-      columns_[lane] = step.tracers.column(node(lane), tracer_.tracer);
+    for (int lane = 0; lane < lanes; ++lane) {
+      tracer_columns_.of[lane] = step.tracers.column(node(lane), tracer_.tracer);
+      if (tracer_.is_emitted)
+        fresh_.of[lane] = step.arrays.fresh.column(node(lane), tracer_.tracer);
+    }
     ground_ = make_pack<double>(
         [&](int lane) SEICHE_INLINE_LAMBDA { return step.air.surface_pressure(node(lane)); });
   }
 
   SEICHE_INLINE void advance() const {
     const int first = tracer_.settles ? 0 : step_.interfaces.highest_mixed(pack_);
+    if (tracer_.scavenging > 0) add_deposit(Deposit::wet, wash_out());
     eliminate(first);
     add_deposit(Deposit::dry, substitute(first));
-    if (tracer_.scavenging > 0) add_deposit(Deposit::wet, wash_out());
   }
 
  private:
   SEICHE_INLINE int node(int lane) const {
     return min(pack_ * lanes + lane, step_.air.surface_pressure.extent_int(0) - 1);
-  }
-  SEICHE_INLINE Lanes get(int level) const {
-    return make_pack<double>([&](int lane) SEICHE_INLINE_LAMBDA { return *columns_[lane][level]; });
-  }
-  SEICHE_INLINE void set(int level, const Lanes& q) const {
-    SEICHE_UNROLL
-    for (int lane = 0; lane < lanes; ++lane) *columns_[lane][level] = lane_of(q, lane);
   }
   SEICHE_INLINE Lanes thickness(int level) const {
     return step_.air.layer(level).a + step_.air.layer(level).b * ground_;
@@ -92,10 +105,16 @@ class PackOfColumns {
            (air * (air * (6 * air + 3 * lost) + lost * lost));
   }
 
+  /// A layer's mean over the step, if nothing crossed its top or bottom.
+  SEICHE_INLINE Lanes undisturbed(int level, const Lanes& its_response) const {
+    const Lanes q = tracer_columns_.get(level);
+    return tracer_.is_emitted ? q - fresh_.get(level) * (1 - its_response * thickness(level)) : q;
+  }
+
   SEICHE_INLINE void eliminate(int first) const {
     Crossing here = crossing(first);
     Lanes own_response = response(first, here.down);
-    Lanes q = get(first);
+    Lanes q = undisturbed(first, own_response);
     Lanes from_below{};  // the coefficient of this flux in the row above
     Lanes per_pivot{};
     Lanes solved{};
@@ -106,7 +125,7 @@ class PackOfColumns {
       if (level < last_) {
         below = crossing(level + 1);
         next_response = response(level + 1, below.down + here.up);
-        next_q = get(level + 1);
+        next_q = undisturbed(level + 1, next_response);
       }
       const Lanes lower = here.down * own_response;
       const Lanes upper = here.up * next_response;
@@ -126,6 +145,10 @@ class PackOfColumns {
     }
   }
 
+  SEICHE_INLINE void gain(int level, const Lanes& pascals) const {
+    tracer_columns_.set(level, tracer_columns_.get(level) + pascals / thickness(level));
+  }
+
   /// Updates the columns from the ground up, and returns what they have lost, in Pa.
   SEICHE_INLINE Lanes substitute(int first) const {
     Lanes unknown{};
@@ -141,11 +164,10 @@ class PackOfColumns {
         arrives = -here.up * unknown;
       }
       lost += leaves - arrives;
-      if (level < last_)
-        set(level + 1, get(level + 1) + (arrives - left_below) / thickness(level + 1));
+      if (level < last_) gain(level + 1, arrives - left_below);
       left_below = leaves;
     }
-    set(first, get(first) - left_below / thickness(first));
+    gain(first, -left_below);
     return lost;
   }
 
@@ -155,11 +177,14 @@ class PackOfColumns {
     const Lanes rain = step_.precipitation.at<Lanes>(0, pack_ * lanes);
     Lanes lost{};
     if (!any_lane(rain > 0)) return lost;
-    const Lanes washed = map_lanes(rain, [&](double rate) SEICHE_INLINE_LAMBDA {
+    const Lanes exponent = map_lanes(rain, [&](double rate) SEICHE_INLINE_LAMBDA {
       if (rate <= 0) return 0.0;
-      return -std::expm1(-step_.dt * tracer_.scavenging *
-                         std::pow(millimetres_an_hour * rate, tracer_.scavenging_exponent));
+      return step_.dt * tracer_.scavenging *
+             std::pow(millimetres_an_hour * rate, tracer_.scavenging_exponent);
     });
+    const Lanes washed =
+        map_lanes(exponent, [](double x) SEICHE_INLINE_LAMBDA { return -std::expm1(-x); });
+    const Lanes washed_fresh = exponent > 0 ? 1 - washed / exponent : Lanes{};
     for (int level = last_; level >= 0; --level) {
       constexpr double top_layer_depth = 8000;  // m; its mass, at the density of its bottom
       const Lanes bottom = step_.interfaces(level, pack_).height;
@@ -167,10 +192,12 @@ class PackOfColumns {
       const Lanes top =
           level > 0 ? step_.interfaces(level - 1, pack_).height : bottom + top_layer_depth;
       const Lanes share = clamp((step_.cloud_top - bottom) / (top - bottom), Lanes{}, Lanes{} + 1);
-      const Lanes before = get(level);
-      const Lanes after = before - before * share * washed;
+      const Lanes before = tracer_columns_.get(level);
+      const Lanes fresh = tracer_.is_emitted ? fresh_.get(level) : Lanes{};
+      const Lanes after = before - share * ((before - fresh) * washed + fresh * washed_fresh);
       lost += (before - after) * thickness(level);
-      set(level, after);
+      tracer_columns_.set(level, after);
+      if (tracer_.is_emitted) fresh_.set(level, fresh - share * fresh * washed_fresh);
     }
     return lost;
   }
@@ -187,7 +214,8 @@ class PackOfColumns {
   int which_;
   int worker_;
   int last_;
-  std::array<Column, lanes> columns_{};
+  LaneColumns tracer_columns_;
+  LaneColumns fresh_;
   Lanes ground_{};
 };
 
@@ -217,18 +245,24 @@ std::vector<double> sum_deposits(const Mesh& mesh, const Matrix<double>& deposit
 
 }  // namespace
 
-ColumnProcesses::ColumnProcesses(ArrayList& list, const SubdomainSizes& n, const Problem& problem,
-                                 const Layers& layers)
-    : problem_(problem) {
+ColumnProcesses::ColumnProcesses(ArrayList& list, const SubdomainSizes& n, const FieldShape& shape,
+                                 const Problem& problem, const Layers& layers)
+    : problem_(problem), longest_step_(longest_column_step) {
+  std::vector<bool> emitted(problem.tracers.size(), problem.is_backward());
+  for (const Emission& emission : problem.emissions) emitted[emission.tracer] = true;
   std::vector<ColumnTracer> tracers;
   std::vector<FallSpeed> speeds;
   for (int t = 0; t < std::ssize(problem.tracers); ++t) {
     const Tracer& tracer = problem.tracers[t];
     if (!problem.mixing.is_on() && !tracer.is_deposited()) continue;
-    tracers.push_back({t, tracer.settles(), tracer.deposition_velocity, tracer.scavenging,
-                       tracer.scavenging_exponent});
+    tracers.push_back({t, tracer.settles(), emitted[t], tracer.deposition_velocity,
+                       tracer.scavenging, tracer.scavenging_exponent});
     for (const Hybrid& bottom : std::span(layers.interfaces).subspan(1))
       speeds.push_back(fall_speed_near(tracer, bottom.at(standard_pressure)));
+    if (!tracer.settles()) continue;
+    constexpr double usual_weight = 12;  // Pa/m
+    const double fall_time = longest_fall / speeds.back().at(standard_pressure, usual_weight);
+    longest_step_ = std::clamp(fall_time, shortest_column_step, longest_step_);
   }
   const std::int64_t items = ceil_div(n.touched_nodes, lanes) * std::ssize(tracers);
   const auto workers =
@@ -240,11 +274,14 @@ ColumnProcesses::ColumnProcesses(ArrayList& list, const SubdomainSizes& n, const
   arrays_.rows =
       list.unset<EliminatedRow>("eliminated rows", std::size_t{1} * layers.count() * workers);
   arrays_.workers = workers;
+  if (problem.is_backward() || !problem.emissions.empty())
+    arrays_.fresh = Field(list, "fresh emissions", shape, n.touched_nodes);
 }
 
 void ColumnProcesses::step(const Solver& solver, ColumnAir& air, double time, double dt) const {
   advance_columns({arrays_, air.interfaces(), air.precipitation(solver.mesh(), time), solver.air(),
                    solver.tracers(), problem_.cloud_top, dt, problem_.is_backward()});
+  if (fresh().values().size() > 0) clear(fresh().values());
 }
 
 void ColumnProcesses::add_up(const Mesh& mesh, Budget& budget) const {

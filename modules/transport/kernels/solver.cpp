@@ -60,9 +60,14 @@ Solver::Solver(const Communicator& comm, const Method& method, const WindSource&
   Kokkos::deep_copy(air().surface_pressure, arrays_.winds->at(mesh_, 0).surface_pressure);
 }
 
+FieldShape Solver::predict_shape(int ranks, const Method& method, const WindSource& winds,
+                                 int tracers) {
+  return tracer_shape(method, winds, tracers, ranks, Device().concurrency());
+}
+
 double Solver::predict(ArrayList& list, const PredictedSubdomain& n, int ranks,
                        const Method& method, const WindSource& winds, int tracers) {
-  const FieldShape shape = tracer_shape(method, winds, tracers, ranks, Device().concurrency());
+  const FieldShape shape = predict_shape(ranks, method, winds, tracers);
   const MeshArrays mesh(list, n, sum_columns(method, shape));
   const SolverArrays arrays(list, n, shape, method, winds, tracers);
   const double of_air = 1.0 * shape.levels * n.sent_points;

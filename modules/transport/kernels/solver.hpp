@@ -31,6 +31,9 @@ class Solver {
   Solver(const Communicator& comm, const Method& method, const WindSource& winds, int tracers,
          Monitor& monitor = Monitor::silent());
 
+  /// Of the tracers of a solver on one of `ranks` ranks.
+  static FieldShape predict_shape(int ranks, const Method& method, const WindSource& winds,
+                                  int tracers);
   /// Adds the device arrays of a solver on one of `ranks` ranks to the list, and returns the bytes
   /// that it would send in a step.
   static double predict(ArrayList& list, const PredictedSubdomain& n, int ranks,

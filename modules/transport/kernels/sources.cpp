@@ -16,7 +16,8 @@ SEICHE_INLINE double share_below(const ColumnEmission& source, double pressure) 
 
 /// One thread takes all emissions to a tracer's column, so their order is fixed.
 void add_emissions(const Array<ColumnEmission>& columns, const Array<int>& first,
-                   const Array<double>& seconds, const Air& air, const Field& tracers) {
+                   const Array<double>& seconds, const Air& air, const Field& tracers,
+                   const Field& fresh) {
   const int levels = tracers.shape().levels;
   for_each_item(
       "seiche::transport::emit", first.extent_int(0) - 1, KOKKOS_LAMBDA(int group) {
@@ -33,7 +34,8 @@ void add_emissions(const Array<ColumnEmission>& columns, const Array<int>& first
             const double thickness = air.thickness(level, source.node);
             pressure -= thickness;
             const double below = level == 0 ? 1 : share_below(source, pressure);
-            tracers(level, source.node, source.tracer) += amount * (below - placed) / thickness;
+            add_emitted(tracers, fresh, level, source.node, source.tracer,
+                        amount * (below - placed) / thickness);
             placed = below;
           }
         }
@@ -142,7 +144,7 @@ void Sources::gather_columns() {
   first_of_column_ = to_device("first emissions of columns", first);
 }
 
-void Sources::emit(double from, double to, double until, Budget& budget) {
+void Sources::emit(double from, double to, double until, Budget& budget, const Field& fresh) {
   const std::vector<double>& rate = rates((from + to) / 2);
   std::vector<double> seconds(rate.size());
   bool any = false;
@@ -159,7 +161,7 @@ void Sources::emit(double from, double to, double until, Budget& budget) {
   }
   if (!any) return;
   copy_to_device(seconds_, seconds);
-  add_emissions(columns_, first_of_column_, seconds_, solver_.air(), solver_.tracers());
+  add_emissions(columns_, first_of_column_, seconds_, solver_.air(), solver_.tracers(), fresh);
 }
 
 void Sources::decay(double dt, Budget& budget) {

@@ -23,6 +23,13 @@ struct ColumnEmission {
   bool above_ground;
 };
 
+/// `fresh`, unless it is empty, keeps a note of what has been added.
+SEICHE_INLINE void add_emitted(const Field& tracers, const Field& fresh, int level, int node,
+                               int tracer, double ratio) {
+  tracers(level, node, tracer) += ratio;
+  if (fresh.column(0).top != nullptr) fresh(level, node, tracer) += ratio;
+}
+
 /// All calls are collective.
 class Sources {
  public:
@@ -32,7 +39,7 @@ class Sources {
   static void predict(ArrayList& list, const SubdomainSizes& n, const Problem& problem);
 
   /// Adds what is emitted between two times and has not decayed by `until`.
-  void emit(double from, double to, double until, Budget& budget);
+  void emit(double from, double to, double until, Budget& budget, const Field& fresh);
   void decay(double dt, Budget& budget);
 
   /// Each emission's rate in kg/s at a time, whether or not it is switched on then.

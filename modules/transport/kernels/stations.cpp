@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "modules/transport/kernels/sources.hpp"
+
 namespace seiche::transport {
 namespace {
 
@@ -42,7 +44,8 @@ void read_corners(const Array<StationCorner>& corners, const Solver& solver, con
 /// The adjoint. One thread takes all receptors of a tracer, so their order is fixed.
 void release_at_corners(const Array<StationCorner>& corners, const Solver& solver,
                         const ColumnAir& column_air, const Array<int>& receptors_tracer,
-                        const Array<double>& shares, const Array<double>& released) {
+                        const Array<double>& shares, const Array<double>& released,
+                        const Field& fresh) {
   const Field tracers = solver.tracers();
   const Air air = solver.air();
   const Interfaces interfaces = column_air.interfaces();
@@ -57,9 +60,9 @@ void release_at_corners(const Array<StationCorner>& corners, const Solver& solve
           if (receptors_tracer(receptor) != tracer || corner.node < 0) continue;
           const int level = interfaces.level_at(corner.height, corner.node);
           const double mass = corner.weight * density(level, corner.node);
-          tracers(level, corner.node, tracer) +=
-              shares(receptor) * mass * gravity /
-              (area(corner.node) * air.thickness(level, corner.node));
+          add_emitted(tracers, fresh, level, corner.node, tracer,
+                      shares(receptor) * mass * gravity /
+                          (area(corner.node) * air.thickness(level, corner.node)));
           if (corner.node < owned) released(i) = mass;
         }
       });
@@ -153,7 +156,8 @@ Receptors::Receptors(const Problem& problem, const Solver& solver, const ColumnA
   released_ = make_array<double>("released at receptors", corners_.size());
 }
 
-void Receptors::emit(double from, double to, double until, Budget& budget) const {
+void Receptors::emit(double from, double to, double until, Budget& budget,
+                     const Field& fresh) const {
   std::vector<double> emitted;
   std::vector<double> left;
   for (const Receptor& receptor : problem_.receptors) {
@@ -167,7 +171,7 @@ void Receptors::emit(double from, double to, double until, Budget& budget) const
   }
   if (std::ranges::max(emitted) == 0) return;
   copy_to_device(shares_, left);
-  release_at_corners(corners_, solver_, air_, tracers_, shares_, released_);
+  release_at_corners(corners_, solver_, air_, tracers_, shares_, released_, fresh);
   const std::vector<double> released = from_owners(solver_.mesh().comm, released_);
   for (std::size_t i = 0; i < released.size(); ++i) {
     const std::size_t receptor = i / corners_of_a_station;

@@ -54,7 +54,7 @@ class Receptors {
   Receptors(const Problem& problem, const Solver& solver, const ColumnAir& air);
 
   /// Collective. As Sources::emit, in the backward run's own time.
-  void emit(double from, double to, double until, Budget& budget) const;
+  void emit(double from, double to, double until, Budget& budget, const Field& fresh) const;
 
  private:
   const Problem& problem_;

@@ -5,9 +5,6 @@
 namespace seiche::transport {
 namespace {
 
-/// In s: about the time in which eddies cross the boundary layer.
-constexpr double longest_part = 1200;
-
 template <class Part>
 Part& asked_for(std::optional<Part>& part, const char* what) {
   if (!part) throw InputError("the problem has no {}", what);
@@ -16,11 +13,12 @@ Part& asked_for(std::optional<Part>& part, const char* what) {
 
 }  // namespace
 
-ProcessArrays::ProcessArrays(ArrayList& list, const SubdomainSizes& n, const Plan& plan) {
+ProcessArrays::ProcessArrays(ArrayList& list, const SubdomainSizes& n, const FieldShape& shape,
+                             const Plan& plan) {
   const Problem& problem = plan.problem;
   const Layers& layers = plan.winds.layers;
   if (problem.needs_temperature()) air.emplace(list, n, problem, layers);
-  if (problem.has_column_processes()) columns.emplace(list, n, problem, layers);
+  if (problem.has_column_processes()) columns.emplace(list, n, shape, problem, layers);
   if (problem.concentrations || !problem.averaged.empty())
     means.emplace(list, n, problem, layers.count());
 }
@@ -30,7 +28,7 @@ Stepper::Stepper(const Plan& plan, Solver& solver, Sources& sources, Monitor& mo
       solver_(solver),
       sources_(sources),
       monitor_(monitor),
-      arrays_(allocate<ProcessArrays>(solver.mesh().subdomain, plan)) {
+      arrays_(allocate<ProcessArrays>(solver.mesh().subdomain, solver.tracers().shape(), plan)) {
   const Problem& problem = plan.problem;
   if (arrays_.air) air();
   if (!problem.stations.empty()) stations_.emplace(problem, solver, air());
@@ -45,22 +43,17 @@ ColumnAir& Stepper::air() {
 }
 
 void Stepper::emit(double from, double to, double until, Budget& budget) {
-  if (!receptors_) return sources_.emit(from, to, until, budget);
+  const Field fresh = arrays_.columns ? arrays_.columns->fresh() : Field();
+  if (!receptors_) return sources_.emit(from, to, until, budget, fresh);
   air();
-  receptors_->emit(from, to, until, budget);
+  receptors_->emit(from, to, until, budget, fresh);
 }
 
 void Stepper::take_part(double from, double length, const std::function<void()>& transport,
                         Budget& budget) {
   const Problem& problem = plan_.problem;
   const double middle = from + length / 2;
-  const auto step_columns = [&] {
-    if (!arrays_.columns) return;
-    const std::string phase = monitor_.enter_phase("mixing and deposition");
-    arrays_.columns->step(solver_, air(), problem.forward_time(middle), length);
-    arrays_.columns->add_up(solver_.mesh(), budget);
-    monitor_.enter_phase(phase);
-  };
+  const double to = from + length;
   if (arrays_.means && !problem.averaged.empty())
     arrays_.means->add(solver_, air().density(), length);
   if (stations_) {
@@ -68,11 +61,14 @@ void Stepper::take_part(double from, double length, const std::function<void()>&
     stations_->add(length);
   }
   sources_.decay(length, budget);
-  emit(from, middle, from + length, budget);
+  if (!arrays_.columns) emit(from, middle, to, budget);
   if (transport) transport();
-  if (!problem.mixing.is_on()) step_columns();
-  emit(middle, from + length, from + length, budget);
-  if (problem.mixing.is_on()) step_columns();
+  emit(arrays_.columns ? from : middle, to, to, budget);
+  if (!arrays_.columns) return;
+  const std::string phase = monitor_.enter_phase("mixing and deposition");
+  arrays_.columns->step(solver_, air(), problem.forward_time(middle), length);
+  arrays_.columns->add_up(solver_.mesh(), budget);
+  monitor_.enter_phase(phase);
 }
 
 void Stepper::step(double start, double end, Budget& budget) {
@@ -83,8 +79,8 @@ void Stepper::step(double start, double end, Budget& budget) {
     time_ = end;
     air_is_current_ = false;
   };
-  const int side_parts =
-      arrays_.columns ? static_cast<int>(std::ceil((dt / longest_part - 1) / 2 - 1e-9)) : 0;
+  const double longest = arrays_.columns ? arrays_.columns->longest_step() : dt;
+  const auto side_parts = static_cast<int>(std::ceil((dt / longest - 1) / 2 - 1e-9));
   const double length = dt / (2 * side_parts + 1);
   for (int part = 0; part <= 2 * side_parts; ++part) {
     take_part(start + part * length, length,

@@ -1,9 +1,10 @@
 // The order of the processes within a step.
 //
-// Where columns mix or lose tracer, a long step is cut into an odd number of parts. Each part has
-// its own decay, emissions and column processes, and the middle one has all the transport, so the
-// sequence is symmetric as in Strang's splitting (1968, SIAM J. Numer. Anal. 5). Mixing comes last
-// in a part, or fresh emissions would lie undiluted in their layer whenever the state is read.
+// Decay comes first. Half of the emissions come before the transport and half after it, as in
+// Strang's splitting (1968, SIAM J. Numer. Anal. 5). Where columns mix or lose tracer, they take
+// the emissions in as steady sources instead. A long step is then cut into an odd number of parts,
+// each with its own decay, emissions and column processes, and the middle one has all the
+// transport.
 #pragma once
 
 #include <optional>
@@ -17,7 +18,8 @@ namespace seiche::transport {
 
 /// Each is there if the problem needs it.
 struct ProcessArrays {
-  ProcessArrays(ArrayList& list, const SubdomainSizes& n, const Plan& plan);
+  ProcessArrays(ArrayList& list, const SubdomainSizes& n, const FieldShape& shape,
+                const Plan& plan);
 
   std::optional<ColumnAir> air;
   std::optional<ColumnProcesses> columns;

@@ -21,7 +21,10 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
     const double sent = Solver::predict(device, n, ranks, plan.method, plan.winds,
                                         static_cast<int>(problem.tracers.size()));
     Sources::predict(device, n, problem);
-    const ProcessArrays processes(device, n, plan);
+    const ProcessArrays processes(device, n,
+                                  Solver::predict_shape(ranks, plan.method, plan.winds,
+                                                        static_cast<int>(problem.tracers.size())),
+                                  plan);
     const std::size_t sampled = Sampler::predict(device, n, problem.ne, plan.grid, levels);
 
     // The host holds one of these at a time: a tracer on its way to a checkpoint, or else a sample
