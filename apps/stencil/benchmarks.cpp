@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "apps/bench/machine.hpp"
+#include "apps/stencil/bench_fields.hpp"
 #include "modules/stencil/apply.hpp"
 #include "modules/stencil/operators/horizontal_diffusion.hpp"
 #include "modules/stencil/operators/library.hpp"
@@ -8,19 +9,10 @@
 namespace seiche::stencil {
 namespace {
 
-/// Rough values between `low` and `high`, made on the device.
+/// Rough values between `low` and `high`.
 Field<> noisy_field(const Domain& domain, const std::string& name, Reach halo, double low,
                     double high) {
-  Field<> field = domain.field(name, hull(halo, {}));
-  const StructuredField<double> values = field.view();
-  const double seed = static_cast<double>(std::hash<std::string>{}(name) % 1000);
-  for_each_point(
-      "seiche::stencil::noise", field.with_halo(), KOKKOS_LAMBDA(Offset p) {
-        const double x =
-            seed + p.i * (0.7548776 + 0.0131 * p.j) + 0.5698403 * p.j * p.j + 0.318 * p.k;
-        values(p) = low + (high - low) * (x - std::floor(x));
-      });
-  return field;
+  return patterned(domain, name, {.base = low, .noise = high - low}, hull(halo, {}));
 }
 
 /// Enough sets of fields that a GPU finds none of them in its cache when its turn comes again.
@@ -55,9 +47,9 @@ void run_operator(benchmark::State& state, const LibraryOperator& op, Offset siz
 }
 
 /// An item is one point in one step.
-void repeated_diffusion(benchmark::State& state, Offset size) {
+void repeated_diffusion(benchmark::State& state, Offset size, bool periodic) {
   constexpr int steps = 3;
-  const Domain domain(Communicator::world(), {.grid = {size}});
+  const Domain domain(Communicator::world(), {.grid = {size, periodic, periodic}});
   const Field<> phi = noisy_field(domain, "phi", halo_of(2 * steps), -1, 1);
   const Field<> coeff = noisy_field(domain, "coeff", halo_of(2 * steps - 2), 0.005, 0.03);
   Field<> result = domain.field("result", Reach{});
@@ -84,8 +76,10 @@ bool register_all() {
   }
   for (const Offset size : {medium, large}) {
     bench::timed(name("repeated_diffusion", size),
-                 [size](benchmark::State& state) { repeated_diffusion(state, size); });
+                 [size](benchmark::State& state) { repeated_diffusion(state, size, true); });
   }
+  bench::timed(name("repeated_diffusion_in_walls", large),
+               [large](benchmark::State& state) { repeated_diffusion(state, large, false); });
   return true;
 }
 

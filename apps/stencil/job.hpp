@@ -37,6 +37,7 @@ struct JobFields {
       : result(domain.field<T>(job.op->output, Reach{})) {
     for (const JobInput& input : job.inputs) {
       Field<T>& field = inputs.emplace_back(domain.field<T>(input.variable, input.halo));
+      if (job.boundary == "file") field.set_boundaries({});  // the values that will be read
       if (job.boundary == "fixed") field.set_boundaries(fixed_value<T>(job.boundary_value));
       if (job.boundary == "zero_gradient") field.set_boundaries(zero_gradient<T>());
     }

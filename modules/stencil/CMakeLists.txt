@@ -2,15 +2,17 @@ seiche_library(stencil
   KOKKOS
     boundary.cpp
     detail/call.cpp
-    detail/functions.cpp
     detail/halo_update.cpp
+    detail/steps.cpp
     detail/tiling.cpp
+    detail/walls.cpp
     domain.cpp
     field.cpp
     field_output.cpp
     loads.cpp
     operators/library.cpp
     reduce.cpp
+    transfer.cpp
   USES seiche::core
 )
 # Stencils are planned by constant evaluation, which Clang cuts short by default.

@@ -3,10 +3,13 @@
 
 #include <typeinfo>
 
-#include "modules/stencil/column.hpp"
 #include "modules/stencil/detail/call.hpp"
 #include "modules/stencil/detail/compiled.hpp"
 #include "modules/stencil/detail/kernel.hpp"
+#include "modules/stencil/detail/misuse.hpp"
+#include "modules/stencil/detail/steps.hpp"
+#include "modules/stencil/loops.hpp"
+#include "modules/stencil/repeated.hpp"
 
 namespace seiche::stencil {
 
@@ -17,7 +20,7 @@ void launch_kernel(const char* label, const typename C::Bound& operands, Box reg
                    Offset global_size) {
   constexpr KernelPlan plan = C::plan.kernels[index];
   const Tiling tiling = make_tiling(plan, C::target, C::tuning, grown(region, plan.extent),
-                                    std::int64_t{global_size.i} * global_size.j);
+                                    global_size, plan.reduces && operands.running);
   Kernel<C, index>(operands, tiling).launch(label);
 }
 
@@ -29,12 +32,14 @@ void launch_kernels(const char* label, const typename C::Bound& operands, Box re
 
 /// Works out the scalars that the kernels use, in double precision, from those that were given.
 template <class C>
-void bind_scalars(typename C::Bound& operands, const std::vector<double>& given) {
+void bind_scalars(typename C::Bound& operands, const StructuredGrid& grid,
+                  const std::vector<double>& given) {
   using Code = Evaluator<UniformSource<C>, double, double>;
   Operands<double, 1, C::graph.scalars> arguments{};
-  std::copy(given.begin(), given.end(), arguments.scalars);
+  std::ranges::copy(scalars_of(grid), arguments.scalars);
+  std::ranges::copy(given, arguments.scalars + grid_scalars);
   Code code{};
-  code.run(arguments, {}, {}, std::make_integer_sequence<int, Code::length>{});
+  code.run(arguments, {}, {});
   static constexpr auto stores = UniformSource<C>::program.stores;
   for (const Store& store : stores) {
     operands.scalars[store.target] = static_cast<typename C::Real>(code.registers[store.value]);
@@ -62,63 +67,104 @@ bool require_same_plans(const char* label) {
 }
 
 template <class C>
-void run_compiled(const char* label, const Domain& domain, Call<typename C::Real>& call,
-                  const std::vector<double>& scalars) {
-  [[maybe_unused]] static const bool checked = require_same_plans<C>(label);
+constexpr List<QuantityRecord, max_quantities> results_of() {
+  List<QuantityRecord, max_quantities> results;
+  for (int n = 0; n < C::plan.outputs; ++n) {
+    results.add(C::graph.quantities[C::graph.groups[C::groups - 1].first + n]);
+  }
+  return results;
+}
+
+/// Adds what the stencil asks of its arguments.
+template <class C>
+Call<typename C::Real> planned(Call<typename C::Real> call) {
   static constexpr auto plans = C::plan.inputs;
+  static constexpr auto results = results_of<C>();
   static constexpr auto temporaries = C::plan.temporaries;
   call.plans = {plans.begin(), plans.end()};
+  call.results = {results.begin(), results.end()};
   call.temporaries = {temporaries.begin(), temporaries.end()};
   call.min_levels = C::graph.min_levels;
+  call.extra = C::plan.extra;
+  call.can_run_up_columns = C::plan.kernels.items[0].reduces;
+  call.walls_between_steps = C::plan.walls_between_steps;
+  return call;
+}
 
+template <class C>
+void run_compiled(const char* label, const Domain& domain, const Call<typename C::Real>& call) {
+  [[maybe_unused]] static const bool checked = require_same_plans<C>(label);
   typename C::Bound operands{};
   operands.levels = domain.global_size().k;
-  bind_scalars<C>(operands, scalars);
-  call.run(domain.state(), [&](const auto& views, Box region, bool streaming) {
-    std::copy(views.begin(), views.end(), operands.fields);
-    operands.streaming = streaming;
-    launch_kernels<C>(label, operands, region, domain.global_size(),
+  operands.origin = domain.block().low;
+  bind_scalars<C>(operands, domain.blocks().grid(), call.scalars);
+  call.run(domain.state(), [&](const Launch<typename C::Real>& launch) {
+    std::copy(launch.views.begin(), launch.views.end(), operands.fields);
+    operands.streaming = launch.streaming;
+    operands.running = launch.running;
+    launch_kernels<C>(label, operands, launch.region, domain.global_size(),
                       std::make_integer_sequence<int, C::plan.kernels.size>{});
   });
 }
 
+template <class Stencil, class Outputs, class... Inputs>
+struct Runner {
+  using C = Compiled<Stencil, Outputs, Inputs...>;
+  static void run(const Domain& domain, const Call<typename C::Real>& call) {
+    run_compiled<C>(typeid(Stencil).name(), domain, call);
+  }
+};
+
+template <class Step, int steps, class Outputs, class... Inputs>
+struct Runner<Repeated<Step, steps>, Outputs, Inputs...> {
+  using C = Compiled<Repeated<Step, steps>, Outputs, Inputs...>;
+  using Once = Runner<Step, Outputs, Inputs...>;
+  using Bound = Call<typename C::Real>;
+
+  static void run(const Domain& domain, const Bound& call) {
+    const auto fused = [&](const Bound& all) {
+      run_compiled<C>(typeid(Repeated<Step, steps>).name(), domain, all);
+    };
+    if constexpr (C::plan.walls_between_steps == 0) {
+      fused(call);
+    } else {
+      run_steps<typename C::Real>(steps, call, fused, planned<typename Once::C>(call),
+                                  [&](const Bound& one) { Once::run(domain, one); });
+    }
+  }
+};
+
 }  // namespace detail
 
 /// Collective. Evaluates `Stencil{}(inputs...)` at every point of the domain and writes the stages
-/// that it returns to `outputs`: a field, or a tuple, array or bundle of fields. Inputs are fields,
-/// numbers, or such collections. Stale halos are updated first, as far as the stencil reads them.
+/// that it returns to `outputs`: a field or a reduction, or a tuple, array or bundle of them.
+/// Inputs are fields, numbers, or such collections. Stale halos are updated first, as far as the
+/// stencil reads them. Arguments that are vectors give one item to each of a series of calls.
 template <class Outputs, class Stencil, class... Inputs>
 void apply(const Domain& domain, Outputs&& outputs, Stencil /*stencil*/, const Inputs&... inputs) {
   using namespace detail;
-  using Written = std::remove_cvref_t<Outputs>;
-  using Real = typename Argument<Written>::Real;
-  constexpr bool complete = std::is_invocable_v<Stencil, Traced<Inputs>...>;
-  static_assert(complete,
-                "The arguments after the stencil do not match its operator(): one is missing, "
-                "extra, or of another kind.");
-  static_assert(std::is_empty_v<Stencil>,
-                "A stencil has no data members: pass numbers to it as arguments of apply.");
-  constexpr bool writable = !std::is_const_v<std::remove_reference_t<Outputs>>;
-  static_assert(writable,
-                "The output of apply is const: the outputs come first, then the stencil, then its "
-                "inputs.");
-  constexpr bool one_precision = (Argument<Written>::template computes_in<Real> && ... &&
-                                  Argument<Inputs>::template computes_in<Real>);
-  static_assert(one_precision, "All fields of one call must be float, or all double.");
-  if constexpr (complete && writable && one_precision) {  // or further errors would bury these
-    Call<Real> call;
-    std::vector<double> scalars{static_cast<double>(domain.global_size().k)};
-    for_each_leaf(std::tie(inputs...), [&]<class Leaf>(const Leaf& leaf) {
-      if constexpr (std::is_arithmetic_v<Leaf>) {
-        scalars.push_back(static_cast<double>(leaf));
-      } else {
-        call.inputs.push_back(&leaf.state());
-      }
-    });
-    for_each_leaf(outputs, [&](const auto& field) { call.outputs.push_back(&field.state()); });
-    run_compiled<Compiled<Stencil, Written, Inputs...>>(typeid(Stencil).name(), domain, call,
-                                                        scalars);
+  if constexpr (is_sound_call<Outputs, Stencil,
+                              Inputs...>()) {  // or further errors would bury its own
+    using Run = Runner<Stencil, std::remove_cvref_t<Outputs>, Inputs...>;
+    using Real = typename Run::C::Real;
+    std::vector<std::size_t> lengths;
+    note_lengths(std::tie(outputs, inputs...), lengths);
+    std::vector<Call<Real>> calls(lengths.empty() ? 1 : common_length(lengths));
+    for (std::size_t n = 0; n < calls.size(); ++n) {
+      calls[n] = planned<typename Run::C>(bind_arguments<Real>(n, outputs, std::tie(inputs...)));
+    }
+    if (calls.size() > 1 && Run::C::plan.walls_between_steps == 0)
+      Call<Real>::prepare_series(domain.state(), calls);
+    for (const Call<Real>& call : calls) Run::run(domain, call);
   }
+}
+
+template <class First, class... Others>
+requires(!std::convertible_to<First, Domain> &&
+         detail::Argument<std::remove_cvref_t<First>>::precisions !=
+             0) void apply(First&& /*outputs*/, const Others&... /*others*/) {
+  static_assert(detail::never<First>,
+                "The domain comes first: write apply(domain, outputs, MyStencil{}, inputs...).");
 }
 
 /// How far a stencil reads each of its input fields, for arguments of these types.

@@ -13,6 +13,15 @@ Boundary<T> zero_gradient() {
       KOKKOS_LAMBDA(StructuredField<T> field, const EdgePoint& p) { return field(p.nearest); });
 }
 
+template <class T>
+Boundary<T> mirrored(T sign) {
+  return boundary_rule<T>(KOKKOS_LAMBDA(StructuredField<T> field, const EdgePoint& p) {
+    return sign * field(p.mirror);
+  });
+}
+
+template Boundary<float> mirrored(float);
+template Boundary<double> mirrored(double);
 template Boundary<float> fixed_value(float);
 template Boundary<double> fixed_value(double);
 template Boundary<float> zero_gradient();

@@ -62,4 +62,9 @@ Boundary<T> fixed_value(T value);
 template <class T>
 Boundary<T> zero_gradient();
 
+/// The value as far inside the wall as the point is outside, times `sign`. With -1, a value at the
+/// cells' centres is zero on the wall.
+template <class T>
+Boundary<T> mirrored(T sign);
+
 }  // namespace seiche::stencil

@@ -46,7 +46,45 @@ void note_field(detail::Ledger& ledger, detail::Ledger::Fields kind) {
   ++known->count;
 }
 
+template <class T>
+void allocate(detail::FieldState<T>& field) {
+  field.memory = allocate_field<T>(field.name, field.stored);
+  field.exchanges = shared_exchanges<T>(*field.domain, field.halo);
+  const Reach all = field.halo + Reach{{}, {0, 0, detail::extra_levels(field.on)}};
+  note_field(field.domain->ledger, {field.axes, all, sizeof(T)});
+}
+
 }  // namespace
+
+template <class T>
+detail::FieldState<T>& detail::scratch_like(const FieldState<T>& like, Reach halo, int number) {
+  DomainState& domain = *like.domain;
+  auto& pool = std::get<SharedResources<T>>(domain.resources).scratch;
+  for (std::size_t n = 0;; ++n) {
+    if (n == pool.size()) {
+      // The domain owns the field, so the field must not own the domain.
+      pool.push_back(std::make_shared<FieldState<T>>(
+          FieldState<T>{.name = like.name,
+                        .domain = {std::shared_ptr<void>(), &domain},
+                        .axes = like.axes,
+                        .on = like.on,
+                        .halo = halo,
+                        .interior = like.interior,
+                        .stored = grown(like.interior, domain.blocks.stored(halo))}));
+      allocate(*pool.back());
+    }
+    FieldState<T>& field = *pool[n];
+    if (field.axes != like.axes || field.on != like.on || field.halo != halo || number-- > 0)
+      continue;
+    field.name = like.name;
+    field.walls = {};
+    field.fresh = {};
+    return field;
+  }
+}
+
+template detail::FieldState<float>& detail::scratch_like(const FieldState<float>&, Reach, int);
+template detail::FieldState<double>& detail::scratch_like(const FieldState<double>&, Reach, int);
 
 Domain::Domain(const Communicator& comm, const DomainOptions& options)
     : halo_(halo_of(options.halo)) {
@@ -56,7 +94,7 @@ Domain::Domain(const Communicator& comm, const DomainOptions& options)
 }
 
 template <class T>
-std::shared_ptr<detail::FieldState<T>> Domain::make(const std::string& name, Axes axes,
+std::shared_ptr<detail::FieldState<T>> Domain::make(const std::string& name, Axes axes, On on,
                                                     const ForeignArray<T>& array,
                                                     bool foreign) const {
   if (!covers(array.halo, {}) || array.halo != array.halo.horizontal()) {
@@ -66,25 +104,26 @@ std::shared_ptr<detail::FieldState<T>> Domain::make(const std::string& name, Axe
   field->name = name;
   field->domain = state_;
   field->axes = axes;
+  field->on = on;
   field->halo = {along(axes, array.halo.low), along(axes, array.halo.high)};
-  field->interior = {{}, along(axes, block().size(), 1)};
+  field->interior = {{}, along(axes, block().size() + Offset{0, 0, detail::extra_levels(on)}, 1)};
   field->stored = grown(field->interior, blocks().stored(field->halo));
   if (foreign) {
     field->memory.view = view_of(name, array, grown(field->interior, field->halo));
     if (blocks().is_slice()) field->memory.view.stride_j = 0;
     field->exchanges = std::make_shared<detail::HaloExchanges<T>>();
+    field->own_halo = true;
+    for (detail::Wall<T>& wall : field->walls) wall.source = detail::WallSource::values;
   } else {
-    field->memory = allocate_field<T>(name, field->stored);
-    field->exchanges = shared_exchanges<T>(*state_, field->halo);
-    note_field(state_->ledger, {axes, field->halo, sizeof(T)});
+    allocate(*field);
   }
   return field;
 }
 
-template std::shared_ptr<detail::FieldState<float>> Domain::make(const std::string&, Axes,
+template std::shared_ptr<detail::FieldState<float>> Domain::make(const std::string&, Axes, On,
                                                                  const ForeignArray<float>&,
                                                                  bool) const;
-template std::shared_ptr<detail::FieldState<double>> Domain::make(const std::string&, Axes,
+template std::shared_ptr<detail::FieldState<double>> Domain::make(const std::string&, Axes, On,
                                                                   const ForeignArray<double>&,
                                                                   bool) const;
 

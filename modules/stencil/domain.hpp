@@ -8,6 +8,10 @@
 #include "core/parallel/communicator.hpp"
 #include "modules/stencil/field.hpp"
 
+namespace seiche {
+class ReproducibleSums;
+}
+
 namespace seiche::stencil {
 
 struct DomainOptions {
@@ -37,6 +41,8 @@ template <class T>
 struct SharedResources {
   std::vector<std::pair<Reach, std::shared_ptr<HaloExchanges<T>>>> exchanges;  ///< By halo
   std::vector<std::pair<Reach, AllocatedField<T>>> temporaries;
+  std::vector<AllocatedField<T>> planes;  ///< For the sums or extremes of columns
+  std::vector<std::shared_ptr<FieldState<T>>> scratch;
 };
 
 /// What a domain has allocated and exchanged, in terms that hold for any block of its grid.
@@ -65,7 +71,13 @@ struct DomainState {
   Traffic traffic{};
   Ledger ledger{};
   std::tuple<SharedResources<float>, SharedResources<double>> resources{};
+  std::shared_ptr<ReproducibleSums> sums{};
 };
+
+/// The domain's spare field of this number, shaped like `like` but with this halo. It has no
+/// boundaries, and its values are undefined.
+template <class T>
+FieldState<T>& scratch_like(const FieldState<T>& like, Reach halo, int number);
 
 }  // namespace detail
 
@@ -81,23 +93,42 @@ class Domain {
   Box block() const { return state_->block; }
   const Traffic& traffic() const { return state_->traffic; }
 
+  /// The halo of the fields that ask for no other.
+  Reach halo() const { return halo_; }
+
   /// A field of zeros.
-  template <class T = double, Axes axes = Axes::ijk>
-  Field<T, axes> field(const std::string& name, std::optional<Reach> halo = {}) const {
-    return Field<T, axes>(make<T>(name, axes, {nullptr, halo.value_or(halo_)}, false));
+  template <class T = double, Axes axes = Axes::ijk, On on = On::layers>
+  Field<T, axes, on> field(const std::string& name, std::optional<Reach> halo = {}) const {
+    return Field<T, axes, on>(make<T>(name, axes, on, {nullptr, halo.value_or(halo_)}, false));
+  }
+
+  /// Zeros on the nk + 1 interfaces.
+  template <class T = double>
+  InterfaceField<T> interfaces(const std::string& name, std::optional<Reach> halo = {}) const {
+    return field<T, Axes::ijk, On::interfaces>(name, halo);
+  }
+
+  /// Fields named `name`[0], `name`[1], ...
+  template <class T = double>
+  TracerFields<T> tracers(const std::string& name, int count,
+                          std::optional<Reach> halo = {}) const {
+    TracerFields<T> all;
+    for (int n = 0; n < count; ++n)
+      all.push_back(field<T>(name + "[" + std::to_string(n) + "]", halo));
+    return all;
   }
 
   /// A field that works in place on the array, which must outlive it.
-  template <class T = double, Axes axes = Axes::ijk>
-  Field<T, axes> wrap(const std::string& name, const ForeignArray<T>& array) const {
-    return Field<T, axes>(make<T>(name, axes, array, true));
+  template <class T = double, Axes axes = Axes::ijk, On on = On::layers>
+  Field<T, axes, on> wrap(const std::string& name, const ForeignArray<T>& array) const {
+    return Field<T, axes, on>(make<T>(name, axes, on, array, true));
   }
 
   detail::DomainState& state() const { return *state_; }
 
  private:
   template <class T>
-  std::shared_ptr<detail::FieldState<T>> make(const std::string& name, Axes axes,
+  std::shared_ptr<detail::FieldState<T>> make(const std::string& name, Axes axes, On on,
                                               const ForeignArray<T>& array, bool foreign) const;
 
   std::shared_ptr<detail::DomainState> state_;

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "core/base/host_threads.hpp"
+#include "modules/stencil/detail/walls.hpp"
 #include "modules/stencil/domain.hpp"
 
 namespace seiche::stencil {
@@ -13,9 +14,28 @@ detail::FieldState<T>& AnyField<T>::state() const {
   return *state_;
 }
 
+// A swap is three moves, of which the last two each fill the variable that the other's value left.
+template <class T>
+AnyField<T>& AnyField<T>::operator=(AnyField&& other) noexcept {
+  const auto former = state_ ? nullptr : moved_.lock();
+  state_ = other.release();
+  moved_.reset();
+  if (!former || !state_ || former == state_) return *this;
+  if (former->replaced == state_.get()) {
+    former->replaced = nullptr;
+    detail::keep_walls_in_place(*former, *state_);
+  } else {
+    state_->replaced = former.get();
+  }
+  return *this;
+}
+
 template <class T>
 void AnyField<T>::fill(const std::function<double(Offset)>& value) {
   fill_box(value, with_halo());
+  for (detail::Wall<T>& wall : state_->walls) {
+    wall.source = wall.rule ? wall.source : detail::WallSource::values;
+  }
 }
 
 template <class T>
@@ -51,19 +71,20 @@ void AnyField<T>::assign(const std::vector<T>& values, Box box) {
     throw std::invalid_argument("values were assigned beyond the halo of " + name());
   }
   upload(view(), box, values);
-  mark_changed();
+  detail::note_assignment(*state_, box);
 }
 
 template <class T>
 void AnyField<T>::set_boundary(Side side, const Boundary<T>& boundary) {
-  state().boundaries.at(static_cast<std::size_t>(side)) = boundary;
+  state().walls.at(static_cast<std::size_t>(side)) = {
+      boundary ? detail::WallSource::rule : detail::WallSource::values, boundary};
   mark_changed();
 }
 
 template <class T>
 void AnyField<T>::set_boundaries(const Boundary<T>& boundary) {
-  state().boundaries.fill(boundary);
-  mark_changed();
+  for (const Side side : {Side::west, Side::east, Side::south, Side::north})
+    set_boundary(side, boundary);
 }
 
 template class AnyField<float>;

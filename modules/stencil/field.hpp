@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "modules/stencil/boundary.hpp"
+#include "modules/stencil/vertical.hpp"
 
 namespace seiche::stencil {
 
@@ -19,18 +20,31 @@ struct DomainState;
 template <class T>
 struct HaloExchanges;
 
+/// Where the halo beyond a wall gets its values, from the weakest claim to the strongest.
+enum class WallSource : std::uint8_t { unknown, borrowed_rule, values, rule };
+
+template <class T>
+struct Wall {
+  WallSource source = WallSource::unknown;  ///< The same on all ranks
+  Boundary<T> rule{};
+  bool assigned = false;  ///< This rank has been given values for it
+};
+
 template <class T>
 struct FieldState {
   std::string name;
   std::shared_ptr<DomainState> domain;
   Axes axes = Axes::ijk;
+  On on = On::layers;
   Reach halo{};
-  Reach fresh{};  ///< The part of the halo that is up to date
+  Reach fresh{};          ///< The part of the halo that is up to date
+  bool own_halo = false;  ///< It lacks i or j, and the user has set its halo
   Box interior{};
-  Box stored{};                ///< With the halo
-  AllocatedField<T> memory{};  ///< The storage is empty if the user owns the values
-  std::array<Boundary<T>, 4> boundaries{};
+  Box stored{};                    ///< With the halo
+  AllocatedField<T> memory{};      ///< The storage is empty if the user owns the values
+  std::array<Wall<T>, 4> walls{};  ///< By Side
   std::shared_ptr<HaloExchanges<T>> exchanges{};
+  const FieldState* replaced = nullptr;  ///< Halfway through a swap
 };
 
 }  // namespace detail
@@ -42,6 +56,12 @@ class AnyField {
  public:
   AnyField() = default;
   explicit AnyField(std::shared_ptr<detail::FieldState<T>> state) : state_(std::move(state)) {}
+  AnyField(const AnyField&) = default;
+  AnyField& operator=(const AnyField&) = default;
+  ~AnyField() = default;
+  /// When two fields are swapped and only one has a boundary on some side, its variable keeps it.
+  AnyField(AnyField&& other) noexcept : state_(other.release()) {}
+  AnyField& operator=(AnyField&& other) noexcept;
 
   const std::string& name() const { return state().name; }
   /// The points that this rank owns, in its own indices. An axis that the field lacks has one.
@@ -70,13 +90,20 @@ class AnyField {
 
  private:
   void fill_box(const std::function<double(Offset)>& value, Box box);
+  std::shared_ptr<detail::FieldState<T>> release() noexcept {
+    moved_ = state_;
+    return std::move(state_);
+  }
 
   std::shared_ptr<detail::FieldState<T>> state_;
+  std::weak_ptr<detail::FieldState<T>> moved_;  // what it held until it was moved from
 };
 
 /// Made by a Domain. T is float or double.
-template <class T = double, Axes axes = Axes::ijk>
+template <class T = double, Axes axes = Axes::ijk, On on = On::layers>
 class Field : public AnyField<T> {
+  static_assert(on == On::layers || has(axes, Axes::k), "A field on interfaces varies along k.");
+
  public:
   using AnyField<T>::AnyField;
 };
@@ -85,6 +112,11 @@ template <class T = double>
 using Surface = Field<T, Axes::ij>;
 template <class T = double>
 using Profile = Field<T, Axes::k>;
+template <class T = double>
+using InterfaceField = Field<T, Axes::ijk, On::interfaces>;
+/// A field with a fourth index. `apply` runs a stencil for each in turn.
+template <class T = double>
+using TracerFields = std::vector<Field<T>>;
 
 extern template class AnyField<float>;
 extern template class AnyField<double>;

@@ -9,7 +9,8 @@ double temporary_bytes(const detail::DomainState& domain, Offset size) {
   for (const auto& temporary : std::get<detail::SharedResources<T>>(domain.resources).temporaries) {
     bytes += field_bytes(grown({{}, size}, temporary.first), sizeof(T));
   }
-  return bytes;
+  const auto planes = std::get<detail::SharedResources<T>>(domain.resources).planes.size();
+  return bytes + static_cast<double>(planes) * field_bytes({{}, {size.i, size.j, 1}}, sizeof(T));
 }
 
 RankLoad load_of_rank(const BlockDecomposition& blocks, int rank,

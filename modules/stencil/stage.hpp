@@ -1,94 +1,13 @@
-// Points, quantities and stages: the language in which stencils are written.
+// Quantities and stages: the language in which stencils are written.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <tuple>
 
-#include "modules/stencil/value.hpp"
+#include "modules/stencil/point.hpp"
 
 namespace seiche::stencil {
-
-inline constexpr Offset I{1, 0, 0};
-inline constexpr Offset J{0, 1, 0};
-inline constexpr Offset K{0, 0, 1};
-
-/// The levels from `first` to `last`, both included. Negative numbers count from the end: -1 is the
-/// last level.
-struct Levels {
-  int first = 0, last = -1;
-};
-
-/// The grid point at which a stage is evaluated, or a neighbour of it.
-class Point {
- public:
-  constexpr explicit Point(detail::Graph* graph, Offset offset = {})
-      : graph_(graph), offset_(offset) {}
-
-  friend constexpr Point operator+(Point p, Offset d) { return Point(p.graph_, p.offset_ + d); }
-  friend constexpr Point operator-(Point p, Offset d) { return p + -d; }
-  constexpr Offset offset() const { return offset_; }
-
-  /// The index of this point's level, from 0.
-  constexpr Value level() const {
-    return leaf({.op = detail::Op::level, .offset = {0, 0, offset_.k}});
-  }
-
-  /// The number of levels.
-  constexpr Value levels() const {
-    return leaf({.op = detail::Op::scalar, .source = 0, .uniform = true});
-  }
-
-  /// `then` where the column has a level at `step` from here, else `otherwise`. Every vertical read
-  /// needs this guard, since columns have no halo. A horizontal step always exists.
-  constexpr Value if_has(Offset step, const Value& then, const Value& otherwise = 0.) const {
-    const int rise = offset_.k + step.k;
-    if (step.k == 0 || rise * step.k <= 0) {
-      return then;
-    }
-    detail::Graph* graph = graph_ != nullptr         ? graph_
-                           : then.graph() != nullptr ? then.graph()
-                                                     : otherwise.graph();
-    const Point there(graph, {0, 0, rise});
-    const Value result =
-        where(rise > 0 ? there.level() < there.levels() : there.level() >= 0., then, otherwise);
-    if (!result.is_pending()) {
-      narrow_undefined(*graph, result.node_in(*graph), rise);
-    }
-    return result;
-  }
-
-  /// `inside` on an interval of levels and `outside` on the others.
-  constexpr Value on(Levels interval, const Value& inside, const Value& outside = 0.) const {
-    const Value up_to_last = interval.last < 0 ? if_has((-interval.last - 1) * K, inside, outside)
-                                               : if_has(-(interval.last + 1) * K, outside, inside);
-    return interval.first < 0 ? if_has(-interval.first * K, outside, up_to_last)
-                              : if_has(-interval.first * K, up_to_last, outside);
-  }
-
- private:
-  constexpr Value leaf(const detail::Node& node) const {
-    return graph_ == nullptr ? Value::pending() : Value(graph_, graph_->add(node));
-  }
-
-  /// The guarded branch is not taken on the last `rise` levels, or the first `-rise`; the other
-  /// branch is taken only there.
-  static constexpr void narrow_undefined(detail::Graph& graph, int choice, int rise) {
-    const auto near = rise > 0 ? &detail::Node::undefined_above : &detail::Node::undefined_below;
-    const auto far = rise > 0 ? &detail::Node::undefined_below : &detail::Node::undefined_above;
-    const int guarded = rise > 0 ? rise : -rise;
-    detail::Node& node = graph.nodes[choice];
-    const detail::Node& then = graph.nodes[node.c];
-    const detail::Node& otherwise = graph.nodes[node.d];
-    node.*near = then.*near > guarded ? then.*near : std::min(otherwise.*near, guarded);
-    node.*far = then.*far;
-    if (otherwise.*far > then.*far) {
-      graph.min_levels = std::max(graph.min_levels, guarded + otherwise.*far);
-    }
-  }
-
-  detail::Graph* graph_;
-  Offset offset_;
-};
 
 /// A field argument or a stage: anything that has a value at each point.
 class Quantity {
@@ -101,6 +20,39 @@ class Quantity {
                              : Value(graph_, graph_->add_read(index_, p.offset()));
   }
 
+  /// The value in the column of `p` at a computed level, which is rounded down and kept within the
+  /// column.
+  constexpr Value at(Point p, const Value& level) const {
+    return in_column(detail::Op::gather, p, level);
+  }
+
+  /// For a quantity that rises or falls all along the column of `p`: the level m, from 0 to the
+  /// last but one, for which `value` lies between levels m and m + 1, or else nearest to them.
+  constexpr Value level_of(Point p, const Value& value) const {
+    return in_column(detail::Op::search, p, value);
+  }
+
+  template <class... T>
+  requires(!(std::same_as<T, Point> && ...) || sizeof...(T) != 1) constexpr Value operator()(
+      const T&... /*indices*/) const {
+    static_assert(detail::never<T...>,
+                  "A field takes one point, not indices or a bare step: write phi(p + I - K).");
+    return (*this)(Point(nullptr));
+  }
+
+  template <class T>
+  constexpr Value operator[](const T& /*index*/) const {
+    static_assert(detail::never<T>, "A field is read with round brackets: write phi(p).");
+    return (*this)(Point(nullptr));
+  }
+
+  constexpr detail::Graph* graph() const { return graph_; }
+  constexpr detail::QuantityRecord& record() const { return graph_->quantities[index_]; }
+  /// Whether it lies on the layers or on their interfaces.
+  constexpr On on() const {
+    return graph_ != nullptr && record().extra > 0 ? On::interfaces : On::layers;
+  }
+
   template <std::same_as<Value> T>
   constexpr operator T() const {
     static_assert(detail::never<T>, "A field or stage has values only at points: write phi(p).");
@@ -108,17 +60,36 @@ class Quantity {
   }
 
  private:
+  constexpr Value in_column(detail::Op op, Point p, const Value& operand) const {
+    if (graph_ == nullptr || operand.is_pending()) return Value::pending(graph_);
+    graph_->gathers = true;
+    const Offset column{p.offset().i, p.offset().j, 0};
+    return {
+        graph_,
+        graph_->add({.op = op, .a = operand.node_in(*graph_), .source = index_, .offset = column})};
+  }
+
   detail::Graph* graph_ = nullptr;
   int index_ = detail::none;
 };
 
 namespace detail {
 
-constexpr std::array<Value, 1> components(const Value& value) { return {value}; }
+template <class T>
+concept TupleLike = requires {
+  std::tuple_size<T>::value;
+};
 
-template <std::size_t count>
-constexpr std::array<Value, count> components(const std::array<Value, count>& values) {
-  return values;
+/// What a formula has returned, as an array.
+template <class Result>
+constexpr auto components(const Result& result) {
+  if constexpr (TupleLike<Result>) {
+    return std::apply([](const auto&... parts) { return std::array{Value(parts)...}; }, result);
+  } else {
+    static_assert(Operand<Result>, "A formula returns a Value, or a std::array of them.");
+    const Value value = result;
+    return std::array{value};
+  }
 }
 
 template <std::size_t count>
@@ -141,20 +112,72 @@ constexpr std::array<Quantity, count> quantities_from(Graph& graph, int first) {
   return quantities;
 }
 
-/// Records a formula as a group. A formula that uses the level index runs twice, since only its
+template <std::size_t count>
+constexpr std::array<int, count> nodes_of(Graph& graph, const std::array<Value, count>& values) {
+  std::array<int, count> nodes{};
+  for (std::size_t n = 0; n < count; ++n) nodes[n] = values[n].node_in(graph);
+  return nodes;
+}
+
+/// Records a formula as a group. A formula that uses the point's indices runs twice, since only its
 /// result reveals the graph.
-constexpr auto define(Role role, Cache cache, const auto& formula) {
-  auto values = components(formula(Point(nullptr)));
+constexpr auto define(Role role, Cache cache, On on, const auto& formula) {
+  auto values = components(formula(Point(nullptr, on)));
   Graph& graph = graph_of(values);
   if (std::any_of(values.begin(), values.end(), [](const Value& v) { return v.is_pending(); })) {
-    values = components(formula(Point(&graph)));
+    values = components(formula(Point(&graph, on)));
   }
+  const auto roots = nodes_of(graph, values);
+  graph.close_tables(roots);
   const int first = graph.quantities.size;
-  for (const Value& value : values) {
-    graph.quantities.add({.root = value.node_in(graph)});
-  }
+  for (const int root : roots) graph.quantities.add({.root = root, .extra = extra_levels(on)});
   graph.close_group(role, cache, first);
   return quantities_from<std::tuple_size_v<decltype(values)>>(graph, first);
+}
+
+struct AnyArgument {
+  template <class T>
+  constexpr AnyArgument(const T& /*argument*/) {}
+};
+struct NoMatch {};
+
+/// Overloads a callable with one that is better for the object and worse for each argument. A call
+/// is then ambiguous just if the callable accepts the arguments, whatever its body holds.
+template <class Callable, class... Arguments>
+struct Rivalled : Callable {
+  using Callable::operator();
+  NoMatch operator()(std::conditional_t<true, AnyArgument, Arguments>...);
+};
+
+template <class Callable, class... Arguments>
+constexpr bool accepts() {
+  if constexpr (std::is_class_v<Callable> && !std::is_final_v<Callable>) {
+    return !requires(Rivalled<Callable, Arguments...> rivalled, Arguments... arguments) {
+      { rivalled(arguments...) } -> std::same_as<NoMatch>;
+    };
+  } else {
+    return std::is_invocable_v<Callable, Arguments...>;
+  }
+}
+
+/// Says what is wrong with a formula, if anything is.
+template <class Formula>
+constexpr bool is_formula() {
+  if constexpr (std::same_as<Formula, Quantity>) {
+    return true;
+  } else if constexpr (Operand<Formula>) {
+    static_assert(never<Formula>,
+                  "stage takes a formula, not a value: write [&](Point p) { ... }.");
+    return false;
+  } else if constexpr (std::is_invocable_v<Formula, Point>) {
+    constexpr bool returns = !std::is_void_v<std::invoke_result_t<Formula, Point>>;
+    static_assert(returns, "This formula returns nothing: it lacks a return statement.");
+    return returns;
+  } else {
+    static_assert(accepts<Formula, Point>(),
+                  "A formula takes one point, not indices: write [&](Point p) { ... }.");
+    return false;
+  }
 }
 
 template <std::size_t count>
@@ -170,14 +193,22 @@ constexpr auto single_or_array(const std::array<Quantity, count>& quantities) {
 
 /// Names a formula, a function of a Point that returns a Value, and says where to keep it. A
 /// formula that returns a std::array of values gives an array of quantities.
-constexpr auto stage(Cache cache, const auto& formula) {
-  return detail::single_or_array(detail::define(detail::Role::stage, cache, formula));
+template <class Formula>
+constexpr auto stage(On on, Cache cache, const Formula& formula) {
+  if constexpr (detail::is_formula<Formula>()) {
+    return detail::single_or_array(detail::define(detail::Role::stage, cache, on, formula));
+  } else {
+    return Quantity();
+  }
 }
 
-/// Names a formula and lets the library choose where to keep it.
+/// A stage lies on the layers, and the library chooses where to keep it, unless these say
+/// otherwise.
+constexpr auto stage(On on, const auto& formula) { return stage(on, Cache::automatic, formula); }
+constexpr auto stage(Cache cache, const auto& formula) { return stage(On::layers, cache, formula); }
 constexpr auto stage(const auto& formula) { return stage(Cache::automatic, formula); }
 
 /// A field that each tile reads from memory once, into its cache.
-constexpr Quantity filled(Quantity field) { return stage(Cache::tile, field); }
+constexpr Quantity filled(Quantity field) { return stage(field.on(), Cache::tile, field); }
 
 }  // namespace seiche::stencil

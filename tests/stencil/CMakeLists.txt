@@ -2,7 +2,9 @@ seiche_test(stencil
   SOURCES
     halo_test.cpp
     language_test.cpp
+    physics_test.cpp
     random_stencil_test.cpp
+    walls_test.cpp
   USES seiche::stencil
   RANKS 3 4
 )
@@ -14,6 +16,9 @@ seiche_test(stencil_loads
 )
 
 seiche_app(stencil-tutorial SOURCES "${PROJECT_SOURCE_DIR}/examples/stencil/tutorial.cpp"
+           USES seiche::stencil)
+
+seiche_app(stencil-multigrid SOURCES "${PROJECT_SOURCE_DIR}/examples/stencil/multigrid.cpp"
            USES seiche::stencil)
 
 seiche_python_tests(stencil)

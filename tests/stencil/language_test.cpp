@@ -56,7 +56,9 @@ struct Functions {
     const Quantity cached = filled(a);
     return std::array{
         stage([&](Point p) {
-          return exp(a(p)) + log(2. + a(p)) * sqrt(abs(a(p))) + pow(2. + a(p), scale) / sqrt(scale);
+          Value last = pow(2. + a(p), scale);
+          last /= sqrt(max(0., scale, a(p), -1.));
+          return exp(a(p)) + log(2. + a(p)) * sqrt(max({a(p), 0., -a(p)})) + last;
         }),
         stage([&](Point p) {
           const Value x = cached(p + I);
@@ -64,7 +66,7 @@ struct Functions {
         }),
         stage([&](Point p) {
           return p.on({1, 2}, 10. * p.level() + scale, p.on({-2, -2}, p.levels(), -1.)) +
-                 where(p.level() == 4., 100., 0.);
+                 100. * (p.level() == 4.);
         })};
   }
 };
@@ -97,24 +99,36 @@ TEST(ParallelLanguage, FunctionsConditionsAndLevels) {
 
 struct Transcendental {
   constexpr auto operator()(Quantity x) const {
-    return stage([&](Point p) { return std::array{exp(x(p)), log(x(p)), pow(x(p), 3.)}; });
+    return stage([&](Point p) {
+      return std::array{exp(x(p)),   log(x(p)),  tanh(x(p)),     sin(x(p)),       cos(x(p)),
+                        floor(x(p)), ceil(x(p)), pow(x(p), -5.), pow(x(p), .875), pow(1.5, x(p))};
+    });
   }
 };
 
 TEST(Language, TranscendentalsFollowTheCLibraryOverTheirWholeRange) {
-  std::vector<double> x{0, -2, 1, 1e-310, 1e300, 709, -705, -800, 710, INFINITY, -INFINITY, NAN};
+  std::vector<double> x{0,    -2,  1,        1e-310,    1e300, 709,  -705,
+                        -800, 710, INFINITY, -INFINITY, NAN,   1e-9, 3.141592653589793,
+                        99999};
+  x.resize(48, 0);
   for (int n = 0; n < 2000; ++n) x.push_back(noise({n, 0, 0}) * std::pow(1.004, n - 400));
   const Domain domain = make_domain({static_cast<int>(x.size()), 1, 1});
   F in = domain.field("in");
   in.assign(x);
-  std::array out{domain.field("exp"), domain.field("log"), domain.field("pow")};
+  std::array<F, 10> out;
+  for (F& field : out) field = domain.field("out");
   apply(domain, out, Transcendental{}, in);
-  const std::array got{out[0].values(), out[1].values(), out[2].values()};
+  std::vector<std::vector<double>> got(out.size());
+  std::ranges::transform(out, got.begin(), &F::values);
   for (std::size_t n = 0; n < x.size(); ++n) {
-    const std::array want{std::exp(x[n]), std::log(x[n]), std::pow(x[n], 3.)};
+    const std::array want{std::exp(x[n]),     std::log(x[n]),      std::tanh(x[n]),
+                          std::sin(x[n]),     std::cos(x[n]),      std::floor(x[n]),
+                          std::ceil(x[n]),    std::pow(x[n], -5.), std::pow(x[n], .875),
+                          std::pow(1.5, x[n])};
     for (std::size_t f = 0; f < want.size(); ++f) {
       if (got[f][n] == want[f] || (std::isnan(got[f][n]) && std::isnan(want[f]))) continue;
-      EXPECT_NEAR(got[f][n] / want[f], 1, f < 2 ? 1e-15 : 1e-14)
+      EXPECT_NEAR(got[f][n] / want[f], 1,
+                  f < 7 ? 1e-15 : 1e-15 + 3e-16 * std::abs(std::log(std::abs(want[f]))))
           << "function " << f << " of " << x[n];
     }
   }
@@ -150,7 +164,11 @@ TEST(ParallelLanguage, OverlappedTilesKeepTheLevelsThatAreStillRead) {
 
 struct ColumnSum {
   constexpr auto operator()(Quantity a) const {
-    return backward([&](Point p, Quantity above) { return a(p) + p.if_has(K, above(p + K)); });
+    const Quantity up =
+        forward([&](Point p, Quantity below) { return a(p) + p.if_has(-K, below(p - K)); });
+    return std::array{
+        backward([&](Point p, Quantity above) { return a(p) + p.if_has(K, above(p + K)); }),
+        stage([&](Point p) { return 2. * up(p); })};
   }
 };
 
@@ -159,7 +177,9 @@ TEST(ParallelLanguage, Reductions) {
   F a = domain.field("a");
   a.fill([](Offset p) { return p.i - 10 * p.j + 100 * p.k; });
   auto columns = domain.field<double, Axes::ij>("columns");
-  apply(domain, columns, ColumnSum{}, a);
+  auto twice = domain.field<double, Axes::ij>("twice");
+  apply(domain, std::tie(columns, twice), ColumnSum{}, a);
+  EXPECT_EQ(0, largest_error(domain, twice, [](Offset p) { return 8 * (p.i - 10 * p.j) + 1200; }));
   EXPECT_EQ(0, largest_error(domain, columns, [](Offset p) { return 4 * (p.i - 10 * p.j) + 600; }));
   EXPECT_EQ(sum(a), 21 * 5 * 4 * (10 - 20 + 150));
   EXPECT_EQ(sum(columns), sum(a));
@@ -169,6 +189,28 @@ TEST(ParallelLanguage, Reductions) {
   a.fill([](Offset p) { return p == Offset{7, 2, 1} ? NAN : 1.0; });
   EXPECT_EQ(maximum(a), INFINITY);
   EXPECT_EQ(minimum(a), -INFINITY);
+}
+
+struct Thrice {
+  constexpr auto operator()(Quantity a) const { return std::array{a, a, a}; }
+};
+
+TEST(ParallelLanguage, FusedReductionsGiveTheBitsOfSeparateOnes) {
+  // A GPU's threads take whole columns only on the larger grid.
+  for (const Offset size : {Offset{21, 5, 4}, Offset{401, 259, 3}}) {
+    const Domain domain = make_domain(size);
+    F a = noisy(domain, "a", 0);
+    GlobalSum total;
+    GlobalMax most;
+    GlobalMin least;
+    apply(domain, std::tie(total, most, least), Thrice{}, a);
+    EXPECT_EQ(total.value, sum(a));
+    EXPECT_EQ(most.value, maximum(a));
+    EXPECT_EQ(least.value, minimum(a));
+    a.fill([](Offset p) { return p == Offset{7, 2, 1} ? NAN : 1.0; });
+    apply(domain, std::tie(total, most, least), Thrice{}, a);
+    EXPECT_TRUE(std::isnan(total) && most == INFINITY && least == -INFINITY);
+  }
 }
 
 TEST(ParallelLanguage, AFieldThatIsReadAtItsOwnPointCanBeUpdatedInPlace) {

@@ -1,46 +1,68 @@
-// Random stencils under every choice of cache, tile and solver, against plain loops.
+// Random stencils on every shape of field, between walls and without, and under every choice of
+// cache, tile and solver, against plain loops. -DFIRST_SEED=n hunts among other programs.
 
-#include "tests/stencil/support.hpp"
+#include "tests/stencil/random_recipe.hpp"
 
-namespace seiche::stencil {
+namespace seiche::stencil::random_programs {
 namespace {
 
-constexpr int input_count = 4;  // two 3-D fields, a surface and a profile
-constexpr int stage_count = 6;
-constexpr int second_output = input_count + stage_count - 3;
-constexpr double beyond_column = 0.25;
+using Quantities = std::array<Quantity, input_count + stage_count>;
 
-enum class Kind { linear, limited, upward, downward, implicit };
-
-struct Term {
-  int source;
-  Offset offset;
-};
-
-struct StageRecipe {
-  Kind kind;
-  std::array<Term, 3> terms;
-};
-
-/// Even seeds couple the levels of columns in half their stages; odd ones never do.
-constexpr std::array<StageRecipe, stage_count> recipe(unsigned seed) {
-  unsigned state = seed * 2654435761U;
-  const auto draw = [&](unsigned count) {
-    state = state * 1664525U + 1013904223U;
-    return static_cast<int>((state >> 16U) % count);
+constexpr Quantity stage_from(const Recipe& all, int number, const Quantities& q) {
+  const StageRecipe& recipe = all[number];
+  const On on = recipe.on_interfaces ? On::interfaces : On::layers;
+  const Quantity mask = q[mask_input];
+  const auto t = [&](int n, Point p) {
+    const auto [source, d, stops_at_walls] = recipe.terms[n];
+    Value value = q[source](p + d);
+    if (recipe.on_interfaces && !lies_on_interfaces(all, source))
+      value = p.if_has((d.k + 1) * K, value, beyond_grid);
+    return stops_at_walls ? p.if_has(d, value, beyond_grid) : p.if_level(d, value, beyond_grid);
   };
-  std::array<StageRecipe, stage_count> stages{};
-  for (int s = 0; s < stage_count; ++s) {
-    const bool coupled = seed % 2 == 0 && s % 2 == 1;
-    stages[s].kind = static_cast<Kind>(coupled ? 2 + (s / 2 + seed / 2) % 3 : draw(2));
-    const bool in_column = seed % 4 == 0 && s > 1;  // so that several sweeps share a kernel
-    for (Term& term : stages[s].terms) {
-      term = {draw(input_count + s), {draw(3) - 1, draw(3) - 1, draw(3) - 1}};
-      if (in_column) term.offset.i = term.offset.j = 0;
-    }
-    stages[s].terms[0].source = s == 0 ? 0 : input_count + s - 1;
+  const auto linear = [&](Point p) { return .5 * t(0, p) - .3 * t(1, p) + .2 * t(2, p); };
+  switch (recipe.kind) {
+    case Kind::linear:
+      return stage(on, linear);
+    case Kind::limited:
+      return stage(on, [&](Point p) { return t(0, p) * t(1, p) + max(t(2, p), 0.); });
+    case Kind::masked:
+      return stage(on, [&](Point p) { return where(mask(p) > 0., tanh(linear(p)), t(1, p)); });
+    case Kind::iterated:
+      return stage(on, [&](Point p) {
+        const Value turns = mask(p) + p.level() - 2. * floor(.5 * p.level());
+        return iterate(
+            std::array{linear(p), Value(0.)}, [&](const auto& x) { return x[1] < turns; },
+            [&](const auto& x) {
+              return std::array{.5 * x[0] + .25 * t(1, p), x[1] + 1.};
+            })[0];
+      });
+    case Kind::upward:
+      return forward(
+          on, [&](Point p, Quantity self) { return linear(p) + .5 * p.if_has(-K, self(p - K)); });
+    case Kind::downward:
+      return backward(on, [&](Point p, Quantity self) {
+        return linear(p) - .5 * p.if_has(2 * K, self(p + 2 * K));
+      });
+    case Kind::implicit:
+      return tridiagonal(on, [&](Point p) {
+        return Row{t(1, p), 1. + square(t(1, p)) + square(t(2, p)), t(2, p), t(0, p)};
+      });
+    case Kind::gathered:
+      return stage(on, [&](Point p) {
+        const Value level = 3. * mask(p) + p.index_i() + p.index_j() - 2. * p.level();
+        return .5 * (linear(p) + q[recipe.terms[0].source].at(p + recipe.terms[0].offset, level));
+      });
+    default:
+      return repeat_while(
+          std::array{stage(on, linear), stage(on, mask)},
+          [](Point p, const auto& x) { return x[1](p) > 0.; },
+          [&](const auto& x) {
+            return stage(on, [&](Point p) {
+              return std::array{.5 * x[0](p) + .25 * p.if_has(K, x[0](p + K)) + .25 * t(1, p),
+                                x[1](p) - 1.};
+            });
+          })[0];
   }
-  return stages;
 }
 
 template <unsigned seed, Cache cache, Solver solver, int rows, int segments>
@@ -53,156 +75,121 @@ struct RandomStencil {
                                  .rows = rows,
                                  .segments = segments};
 
-  constexpr auto operator()(Quantity a, Quantity b, Quantity surface, Quantity profile) const {
-    std::array<Quantity, input_count + stage_count> q{a, b, surface, profile};
-    int next = input_count;
-    for (const StageRecipe& recipe : stencil::recipe(seed)) {
-      const auto t = [&](int n, Point p) {
-        const Term& term = recipe.terms[n];
-        return p.if_has(term.offset, q[term.source](p + term.offset), beyond_column);
-      };
-      const auto linear = [&](Point p) { return .5 * t(0, p) - .3 * t(1, p) + .2 * t(2, p); };
-      if (recipe.kind == Kind::linear) {
-        q[next] = stage(linear);
-      } else if (recipe.kind == Kind::limited) {
-        q[next] = stage([&](Point p) { return t(0, p) * t(1, p) + max(t(2, p), 0.); });
-      } else if (recipe.kind == Kind::upward) {
-        q[next] = forward(
-            [&](Point p, Quantity self) { return linear(p) + .5 * p.if_has(-K, self(p - K)); });
-      } else if (recipe.kind == Kind::downward) {
-        q[next] = backward([&](Point p, Quantity self) {
-          return linear(p) - .5 * p.if_has(2 * K, self(p + 2 * K));
-        });
-      } else {
-        q[next] = tridiagonal([&](Point p) {
-          return Row{t(1, p), 1. + square(t(1, p)) + square(t(2, p)), t(2, p), t(0, p)};
-        });
-      }
-      ++next;
-    }
-    return std::array{q.back(), q[second_output]};
+  constexpr auto operator()(auto... inputs) const {
+    constexpr Recipe recipe = recipe_of(seed);
+    Quantities q{inputs...};
+    for (int s = 0; s < stage_count; ++s) q[input_count + s] = stage_from(recipe, s, q);
+    return std::array{q[last_output], q[second_output], q[surface_output], q[last_output],
+                      q[second_output]};
   }
 };
 
-double input_value(int input, Offset p) {
-  return noise(along(input == 2 ? Axes::ij : input == 3 ? Axes::k : Axes::ijk, p), input);
-}
-
-/// All inputs and stages on the whole periodic grid.
-class PlainLoops {
- public:
-  PlainLoops(unsigned seed, Offset size) : size_(size) {
-    for (int input = 0; input < input_count; ++input) {
-      add([&](int i, int j) {
-        std::vector<double> column(size.k);
-        for (int k = 0; k < size.k; ++k) column[k] = input_value(input, {i, j, k});
-        return column;
-      });
-    }
-    for (const StageRecipe& stage : recipe(seed)) {
-      add([&](int i, int j) { return column_of(stage, i, j); });
-    }
-  }
-
-  double operator()(int quantity, Offset p) const {
-    if (p.k < 0 || p.k >= size_.k) return beyond_column;
-    return columns_[quantity][(p.i + size_.i) % size_.i + (p.j + size_.j) % size_.j * size_.i][p.k];
-  }
-
- private:
-  void add(const std::function<std::vector<double>(int, int)>& column) {
-    std::vector<std::vector<double>> all(size_.i * size_.j);
-    for (int n = 0; n < size_.i * size_.j; ++n) all[n] = column(n % size_.i, n / size_.i);
-    columns_.push_back(all);
-  }
-
-  std::vector<double> column_of(const StageRecipe& stage, int i, int j) const {
-    const int levels = size_.k;
-    const auto t = [&](int n, int k) {
-      return (*this)(stage.terms[n].source, Offset{i, j, k} + stage.terms[n].offset);
-    };
-    std::vector<double> x(levels);
-    for (int k = 0; k < levels; ++k) {
-      x[k] = stage.kind == Kind::limited ? t(0, k) * t(1, k) + std::max(t(2, k), 0.)
-                                         : .5 * t(0, k) - .3 * t(1, k) + .2 * t(2, k);
-    }
-    for (int k = 1; stage.kind == Kind::upward && k < levels; ++k) x[k] += .5 * x[k - 1];
-    for (int k = levels - 3; stage.kind == Kind::downward && k >= 0; --k) x[k] -= .5 * x[k + 2];
-    if (stage.kind == Kind::implicit) {
-      std::vector<double> pivot(levels);
-      for (int k = 0; k < levels; ++k) {
-        const double factor = k > 0 ? t(1, k) / pivot[k - 1] : 0;
-        pivot[k] = 1 + t(1, k) * t(1, k) + t(2, k) * t(2, k) - (k > 0 ? factor * t(2, k - 1) : 0);
-        x[k] = t(0, k) - (k > 0 ? factor * x[k - 1] : 0);
-      }
-      for (int k = levels - 1; k >= 0; --k) {
-        x[k] = (x[k] - (k + 1 < levels ? t(2, k) * x[k + 1] : 0)) / pivot[k];
-      }
-    }
-    return x;
-  }
-
-  Offset size_;
-  std::vector<std::vector<std::vector<double>>> columns_;
-};
-
-/// Checks both outputs against the loops, and returns the first.
-template <class T = double, class Stencil>
-std::vector<T> checked(const Communicator& comm, Offset size, const PlainLoops& loops,
-                       Stencil stencil) {
-  const Domain domain(comm, {.grid = {size, true, true}, .halo = stage_count});
-  auto inputs =
-      std::tuple{domain.field<T>("a"), domain.field<T>("b"), domain.field<T, Axes::ij>("surface"),
-                 domain.field<T, Axes::k>("profile")};
+template <class T, std::size_t... n>
+auto make_inputs(const Domain& domain, std::index_sequence<n...> /*all*/) {
+  std::tuple inputs{
+      domain.field<T, input_axes[n], (n + 1 == input_count ? On::interfaces : On::layers)>(
+          "input")...};
   int input = 0;
-  detail::for_each_leaf(inputs, [&](AnyField<T> field) {
-    field.fill_interior([&](Offset p) { return input_value(input, p); });
+  detail::for_each_leaf(inputs, [&](AnyField<T>& field) {
+    const auto value = [&](Offset p) { return input_value(input, p); };
+    wall_kind(input) == 0 ? field.fill(value) : field.fill_interior(value);
+    if (wall_kind(input) > 0)
+      field.set_boundaries(wall_kind(input) == 1 ? fixed_value<T>(wall_value) : zero_gradient<T>());
     ++input;
   });
-  std::array outputs{domain.field<T>("last"), domain.field<T>("other", Reach{})};
-  std::apply([&](const auto&... fields) { apply(domain, outputs, stencil, fields...); }, inputs);
+  return inputs;
+}
 
+template <class T>
+struct Outputs {
+  Field<T> last, second;
+  Surface<T> surface;
+  GlobalSum total;
+  GlobalMin least;
+};
+
+template <class T>
+void compare(unsigned seed, const Domain& domain, const Outputs<T>& got, PlainLoops& loops) {
   const double tolerance = std::is_same_v<T, float> ? 1e-5 : 1e-13;
-  EXPECT_LT(largest_error(domain, outputs[0],
-                          [&](Offset p) { return loops(input_count + stage_count - 1, p); }),
+  EXPECT_LT(largest_error(domain, got.last,
+                          [&](Offset p) { return loops.column(last_output, p.i, p.j)[p.k]; }),
             tolerance);
-  EXPECT_LT(largest_error(domain, outputs[1], [&](Offset p) { return loops(second_output, p); }),
+  EXPECT_LT(largest_error(domain, got.second,
+                          [&](Offset p) { return loops.column(second_output, p.i, p.j)[p.k]; }),
             tolerance);
-  return outputs[0].values();
+  const bool upward = recipe_of(seed)[surface_output - input_count].kind == Kind::upward;
+  EXPECT_LT(largest_error(domain, got.surface,
+                          [&](Offset p) {
+                            const std::vector<double>& column =
+                                loops.column(surface_output, p.i, p.j);
+                            return upward ? column.back() : column.front();
+                          }),
+            tolerance);
+  EXPECT_NEAR(got.total, sum(got.last), sizeof(T) == 4 ? 1e-2 : 0);
+  EXPECT_EQ(got.least.value, minimum(got.second));
+}
+
+/// Checks all outputs against the loops, and returns the first.
+template <class T = double, class Stencil>
+std::vector<T> checked(unsigned seed, const Domain& domain, PlainLoops& loops, Stencil stencil) {
+  Outputs<T> out{domain.field<T>("last"), domain.field<T>("second", Reach{}),
+                 domain.field<T, Axes::ij>("surface")};
+  std::apply(
+      [&](const auto&... fields) {
+        apply(domain, std::tie(out.last, out.second, out.surface, out.total, out.least), stencil,
+              fields...);
+      },
+      make_inputs<T>(domain, std::make_index_sequence<input_count>{}));
+  compare(seed, domain, out, loops);
+  return out.last.values();
 }
 
 template <unsigned seed>
-void check_all_choices() {
+void check_choices() {
   using enum Cache;
   const Communicator comm = Communicator::world();
-  for (const Offset size :
-       std::vector<Offset>{{5, 1, 1}, {4, 5, 2}, {17, 9, 7}, {67, 35, 5}, {300, 3, 53}}) {
-    SCOPED_TRACE(formatted("seed {} on {} x {} x {}", seed, size.i, size.j, size.k));
-    const PlainLoops loops(seed, size);
-    const auto run = [&](auto stencil) { return checked(comm, size, loops, stencil); };
+  for (const StructuredGrid& grid : std::vector<StructuredGrid>{{{5, 1, 1}, true, true},
+                                                                {{4, 5, 2}, false, false},
+                                                                {{17, 9, 7}, false, true},
+                                                                {{67, 35, 5}, false, false},
+                                                                {{40, 20, 3}, true, true},
+                                                                {{300, 3, 29}, true, false}}) {
+    SCOPED_TRACE(formatted("seed {} on {} x {} x {}", seed, grid.size.i, grid.size.j, grid.size.k));
+    const Domain domain(comm, {.grid = grid, .halo = stage_count});
+    PlainLoops loops(seed, grid);
+    const auto run = [&](auto stencil) { return checked(seed, domain, loops, stencil); };
     const auto bits = run(RandomStencil<seed, automatic, Solver::thomas, 0, 0>{});
-    EXPECT_EQ(bits, run(RandomStencil<seed, tile, Solver::thomas, 3, 0>{}));
-    if constexpr (seed < 3) {
+    if constexpr (seed % 5 < 3) {
+      EXPECT_EQ(bits, run(RandomStencil<seed, tile, Solver::thomas, 3, 0>{}));
+    }
+    if constexpr (seed % 5 == 3) {
       EXPECT_EQ(bits, run(RandomStencil<seed, memory, Solver::thomas, 1, 0>{}));
+    }
+    if constexpr (seed % 5 == 4) {
       EXPECT_EQ(bits, run(RandomStencil<seed, registers, Solver::thomas, 1, 0>{}));
     }
-    if constexpr (seed == 2) run(RandomStencil<seed, automatic, Solver::cyclic_reduction, 0, 0>{});
-    if constexpr (seed == 4) {
-      checked<float>(comm, size, loops,
+    if constexpr (seed % 8 == 4) {
+      checked<float>(seed, domain, loops,
                      RandomStencil<seed, automatic, Solver::cyclic_reduction, 0, 5>{});
     }
   }
 }
 
+#ifdef FIRST_SEED
+TEST(ParallelRandomStencil, OtherProgramsEqualPlainLoops) {
+  unroll<8>([](auto n) { check_choices<FIRST_SEED + decltype(n)::value>(); });
+}
+#else
 TEST(ParallelRandomStencil, PlanesEqualPlainLoops) {
-  check_all_choices<1>();
-  check_all_choices<3>();
+  check_choices<1>();
+  check_choices<3>();
 }
 
 TEST(ParallelRandomStencil, ColumnsEqualPlainLoops) {
-  check_all_choices<2>();
-  check_all_choices<4>();
+  check_choices<4>();
+  check_choices<30>();
 }
+#endif
 
 }  // namespace
-}  // namespace seiche::stencil
+}  // namespace seiche::stencil::random_programs

@@ -223,17 +223,69 @@ def test_tutorial(seiche, examples):
         assert float(lines["mean"]) == 300
 
 
-MISTAKES = {
-    "cannot write to a field": "a(p) = b(p); return a(p);",
-    "cannot branch on data": "return a(p) > 0. ? a(p) : b(p);",
-    "write phi(p)": "return a(p) + b;",
-    "guard each vertical read": "return a(p + K) - b(p);",
-}
-CALLS = {
-    "one is missing": "apply(domain, out, Sum{}, in);",
-    "outputs come first": "apply(domain, in, Sum{}, out, out);",
-    "must be float, or all double": 'apply(domain, out, Sum{}, in, domain.field<float>("f"));',
-}
+def test_multigrid_converges_at_one_rate_on_every_grid(seiche, tmp_path):
+    def solve(cells, ranks=1):
+        (tmp_path / "run.toml").write_text(f"cells = {cells}")
+        done = seiche("stencil-multigrid", "run", tmp_path / "run.toml", ranks=ranks)
+        lines = dict(line.split()[:2] for line in done.stdout.splitlines())
+        return float(lines["rate"]), float(lines["error"])
+
+    for cells in (8, 16, 32, 64):
+        rate, error = solve(cells)
+        half_angle = np.pi / (2 * cells)
+        assert 0.1 < rate < 0.13
+        assert error == pytest.approx((half_angle / np.sin(half_angle)) ** 2 - 1, rel=1e-4)
+    assert solve(32, ranks=3) == solve(32)
+
+
+def in_stage(body):
+    return f"return stage([&](auto p) {{ {body} }});"
+
+
+UP = "forward([&](auto p, auto s) { return a(p) + p.if_has(-K, s(p - K)); })"
+DOWN = "backward([&](auto p, auto s) { return a(p) + p.if_has(K, s(p + K)); })"
+SOUND = in_stage("return a(p) + b(p);")
+CALL = "apply(domain, out, S{}, in, in, 1.);"
+# The sentence, the body of a stencil of two fields and a number, and its call.
+MISTAKES = [
+    ("cannot write to a field", in_stage("a(p) = b(p); return a(p);"), CALL),
+    ("cannot branch on data", in_stage("return a(p) > 0. ? a(p) : b(p);"), CALL),
+    ("write phi(p)", in_stage("return a(p) + b;"), CALL),
+    ("guard each vertical read", in_stage("return a(p + K) - b(p);"), CALL),
+    ("leave out std::", in_stage("return std::exp(a(p));"), CALL),
+    ("numbers are Value or auto", in_stage("double x = a(p); return x * b(p);"), CALL),
+    ("min and max go without std::", in_stage("return std::max(a(p), 0.);"), CALL),
+    ("write Value sum = 0.", in_stage("auto x = 0.; x += a(p); return x * b(p);"), CALL),
+    ("write dt, not dt(p)", in_stage("return dt(p) * a(p);"), CALL),
+    ("A step needs a direction", in_stage("return a(p + 1);"), CALL),
+    ("phi.at(p, level)", in_stage("return a(p + b(p) * K);"), CALL),
+    ("not indices or a bare step", in_stage("return a(p) + a(1, 0, 0);"), CALL),
+    ("round brackets", in_stage("return a[p];"), CALL),
+    ("no power in C++", in_stage("return a(p) ^ 2;"), CALL),
+    ("Values have no %", in_stage("return a(p) * (p.level() % 2);"), CALL),
+    ("first argument of where", in_stage("return where(b(p), a(p), 0.);"), CALL),
+    ("A value is no condition", in_stage("if (b(p)) return a(p); return b(p);"), CALL),
+    ("cannot become a plain number", in_stage("return a(p) * int(b(p));"), CALL),
+    ("lacks a return statement", in_stage("a(p) + b(p);"), CALL),
+    ("A formula takes one point", "return stage([&](int, int, int) { return dt; });", CALL),
+    ("the point and the sweep itself", "return forward([&](auto p) { return a(p); });", CALL),
+    ("returns Row{", "return tridiagonal([&](auto p) { return a(p); });", CALL),
+    ("A stencil returns stages", "return 2. * dt;", CALL),
+    ("another number of stages", "return std::array{a, b};", CALL),
+    ("needs an output on them", "return stage(On::interfaces, [&](auto) { return dt; });", CALL),
+    (
+        "both directions",
+        f"auto u = {UP}; auto d = {DOWN}; " + in_stage("return u(p) - d(p);"),
+        "apply(domain, plane, S{}, in, in, 1.);",
+    ),
+    ("one is missing", SOUND, "apply(domain, out, S{}, in, 1.);"),
+    ("outputs come first", SOUND, "apply(domain, in, S{}, out, out, 1.);"),
+    ("The order is apply(", SOUND, "apply(domain, S{}, out, in, in, 1.);"),
+    ("The domain comes first", SOUND, "apply(out, S{}, in, in, 1.);"),
+    ("use GlobalSum", SOUND, "double x; apply(domain, x, S{}, in, in, 1.);"),
+    ("make every output a vector", SOUND, "apply(domain, out, S{}, std::vector{in, in}, in, 1.);"),
+    ("or all double", SOUND, 'apply(domain, out, S{}, in, domain.field<float>("f"), 1.);'),
+]
 
 
 def test_usual_mistakes_fail_with_a_sentence(bin_dir, tmp_path):
@@ -242,19 +294,17 @@ def test_usual_mistakes_fail_with_a_sentence(bin_dir, tmp_path):
         pytest.skip("needs the build folder")
     entry = next(e for e in json.loads(commands.read_text()) if "stencil-tutorial" in e["command"])
     source = '#include "modules/stencil/apply.hpp"\nusing namespace seiche::stencil;\n'
-    bodies = {f"S{n}": body for n, body in enumerate(MISTAKES.values())}
-    for name, body in {**bodies, "Sum": "return a(p) + b(p);"}.items():
-        source += f"""struct {name} {{ constexpr auto operator()(auto a, auto b) const {{
-            return stage([&](auto p) {{ {body} }}); }} }};\n"""
-    calls = [*CALLS.values(), *(f"apply(domain, out, {name}{{}}, in, in);" for name in bodies)]
-    source += (
-        f"void f(const Domain& domain, Field<>& out, const Field<>& in) {{ {' '.join(calls)} }}"
-    )
+    for n, (_, body, call) in enumerate(MISTAKES):
+        source += f"""namespace mistake{n} {{
+            struct S {{ constexpr auto operator()(auto a, auto b, auto dt) const {{ {body} }} }};
+            void f(const Domain& domain, Field<>& out, Surface<>& plane, const Field<>& in) {{
+            {call} }} }}\n"""
     (tmp_path / "mistakes.cpp").write_text(source)
 
     words = shlex.split(entry["command"])
     command = [
         *words[: words.index("-o")],
+        "-w",
         "-o",
         tmp_path / "out.o",
         "-c",
@@ -262,7 +312,9 @@ def test_usual_mistakes_fail_with_a_sentence(bin_dir, tmp_path):
     ]
     done = subprocess.run(command, cwd=entry["directory"], capture_output=True, text=True)
     assert done.returncode != 0
-    errors = [line for line in (done.stdout + done.stderr).splitlines() if "error" in line]
-    for sentence in [*MISTAKES, *CALLS]:
+    output = done.stdout + done.stderr
+    errors = [line for line in output.splitlines() if "error" in line or "mistake(" in line]
+    for sentence, _, _ in MISTAKES:
         assert any(sentence in line for line in errors), sentence
-    assert len(done.stderr) < 4000 * len(calls)
+    assert sum("do not match" in line for line in errors) == 1
+    assert len(done.stderr) < 4000 * len(MISTAKES)

@@ -42,7 +42,7 @@ struct AdvanceVertical {
                             Value dt) const {
     const TerrainFollowingGrid grid{terrain, spacing};
     const auto heat_flux = [&](Quantity carrier, Offset d) {
-      return stage([&](Point p) { return p.if_has(-d, carrier(p) * face_mean(theta, p, d)); });
+      return stage([&](Point p) { return p.if_level(-d, carrier(p) * face_mean(theta, p, d)); });
     };
 
     // Mass and theta after all terms but those in the new w.

@@ -111,7 +111,7 @@ struct VerticalTendencies {
     const auto of_theta = carriers.fluxes(flow.theta, {});
     const auto excess = [&](Quantity upwind, Quantity carrier, Offset d) {
       return stage([&](Point p) {
-        return p.if_has(-d, upwind(p) - carrier(p) * face_mean(flow.theta, p, d));
+        return p.if_level(-d, upwind(p) - carrier(p) * face_mean(flow.theta, p, d));
       });
     };
     const Quantity fx = excess(of_theta[0], state.u, I);
@@ -138,13 +138,13 @@ struct AddViscosity {
     const auto add = [&](Quantity to, Quantity q, Offset stagger) {
       return stage([&](Point p) {
         const auto curvature = [&](Offset d, Value beyond) {
-          return (p.if_has(d, q(p + d), beyond) + p.if_has(-d, q(p - d), q(p)) - 2. * q(p)) *
+          return (p.if_level(d, q(p + d), beyond) + p.if_level(-d, q(p - d), q(p)) - 2. * q(p)) *
                  square(grid.per_length(d));
         };
         const Value at_lid = stagger == K ? Value(0.) : q(p);
         const Value laplacian = curvature(I, 0.) + curvature(J, 0.) +
                                 curvature(K, at_lid) * square(terrain.inverse_stretch(p));
-        return to(p) + viscosity * p.if_has(-stagger, face_mean(mass, p, stagger)) * laplacian;
+        return to(p) + viscosity * p.if_level(-stagger, face_mean(mass, p, stagger)) * laplacian;
       });
     };
     const Quantity departure = stage([&](Point p) { return flow.theta(p) - reference_theta(p); });
@@ -164,7 +164,7 @@ struct Absorb {
     const auto relax = [&](Quantity conserved, Quantity goal, Offset stagger) {
       return stage([&](Point p) {
         const Value gap = face_mean(state.mass, p, stagger) * goal(p) - conserved(p);
-        return conserved(p) + share(p) * p.if_has(-stagger, gap);
+        return conserved(p) + share(p) * p.if_level(-stagger, gap);
       });
     };
     return Flow<Quantity>{relax(state.u, target.u, I), relax(state.v, target.v, J),

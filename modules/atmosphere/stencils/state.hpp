@@ -74,7 +74,7 @@ struct SlowRate {
     const Quantity level_flux = level_flux_of(state, grid);
     return stage([&](Point p) {
       const auto outflow = [&](Quantity flux, Offset d) {
-        return (p.if_has(d, max(flux(p + d), 0.)) - min(flux(p), 0.)) * grid.per_length(d);
+        return (p.if_level(d, max(flux(p + d), 0.)) - min(flux(p), 0.)) * grid.per_length(d);
       };
       const Value x = outflow(state.u, I);
       const Value y = across * outflow(state.v, J);

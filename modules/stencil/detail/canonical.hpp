@@ -28,6 +28,13 @@ class Canonical {
   constexpr void visit_group(const Group& group) {
     const int end = group.first + group.count;
     for (int q = group.first; q < end; ++q) unvisited_[q] = 0;
+    if (group.role == Role::loop_end) {
+      // What the loop only reads comes first, then its variables, and then its body.
+      List<bool, max_nodes> seen;
+      for (int q = group.first; q < end; ++q)
+        visit_before(traced_.quantities[q].root, group.state, seen);
+      visit_quantity(group.state);
+    }
     for (int q = group.first; q < end; ++q) {
       const int root = visit_node(traced_.quantities[q].root);
       graph_.quantities[q].root = root;
@@ -35,13 +42,26 @@ class Canonical {
     graph_.groups.add(group);
   }
 
+  constexpr void visit_quantity(int q) {
+    if (unvisited_[q] != 0) visit_group(traced_.groups[unvisited_[q] - 1]);
+  }
+
+  /// Visits the quantities below number `first` on which a node depends.
+  constexpr void visit_before(int n, int first, List<bool, max_nodes>& seen) {
+    if (n == none || seen[n]) return;
+    seen[n] = true;
+    const Node& node = traced_.nodes[n];
+    for (const int operand : {node.a, node.b, node.c, node.d}) visit_before(operand, first, seen);
+    if (!reads_quantity(node.op)) return;
+    node.source < first ? visit_quantity(node.source)
+                        : visit_before(traced_.quantities[node.source].root, first, seen);
+  }
+
   constexpr int visit_node(int n) {
     if (n == none) return none;
     if (renamed_.items[n] != 0) return renamed_.items[n] - 1;
     const Node& old = traced_.nodes.items[n];
-    if (old.op == Op::read && unvisited_[old.source] != 0) {
-      visit_group(traced_.groups[unvisited_[old.source] - 1]);
-    }
+    if (reads_quantity(old.op)) visit_quantity(old.source);
     const int a = visit_node(old.a);
     const int b = visit_node(old.b);
     const int c = visit_node(old.c);

@@ -27,7 +27,7 @@ class ColumnWalk {
     // If tiles overlap, an empty one at the end finishes the last.
     for (int number = first; number < end + (overlaps ? 1 : 0); ++number) {
       const Tile tile = number < end ? place(number, scratch) : Tile{};
-      phases(tile, previous, std::make_integer_sequence<int, Compiled::groups>{});
+      phases<none>(tile, previous, std::make_integer_sequence<int, Compiled::groups>{});
       previous = tile;
     }
   }
@@ -54,15 +54,17 @@ class ColumnWalk {
     return {box, cache, tiling_[number + 1].low};
   }
 
-  template <int... group>
+  /// The phases in the body of a loop, or those outside all loops.
+  template <int loop, int... group>
   SEICHE_INLINE void phases(const Tile& tile, const Tile& previous,
                             std::integer_sequence<int, group...> /*all*/) const {
-    (phase<group>(tile, previous), ...);
+    (phase<loop, group>(tile, previous), ...);
   }
 
-  template <int group>
+  template <int loop, int group>
   SEICHE_INLINE void phase(const Tile& tile, const Tile& previous) const {
-    constexpr bool own = Compiled::plan.groups[group].kernel == index;
+    constexpr bool own =
+        Compiled::plan.groups[group].kernel == index && Compiled::plan.groups[group].loop == loop;
     constexpr bool runs_with_another =
         (group == plan.stores && plan.last_sweep != none) || (group == plan.last_sweep && overlaps);
     if constexpr (own && Compiled::graph.groups[group].role == Role::solve) {
@@ -70,13 +72,20 @@ class ColumnWalk {
     } else if constexpr (own && !runs_with_another) {
       walk<group>(tile, previous);
     }
+    if constexpr (own && Compiled::graph.groups[group].role == Role::loop_state) {
+      int turns = 0;
+      do {
+        phases<group>(tile, previous, std::make_integer_sequence<int, Compiled::groups>{});
+      } while (
+          goes_on<Compiled, group>(tiling_, tile.box, tile.cache, operands_.levels, ++turns, 0));
+    }
   }
 
   /// Step n of a phase is its n-th level. Away from the column's ends, the steps have a loop of
   /// their own, in which every address advances by a constant.
   template <int group>
   SEICHE_INLINE void walk(const Tile& tile, const Tile& previous) const {
-    const Step levels = operands_.levels;
+    const Step levels = levels_of<group>();
     const Step lead = tiling_.levels_ahead;
     constexpr Step margin = plan.level_reach;
     for (Step n = 0; n < levels;) {
@@ -130,7 +139,13 @@ class ColumnWalk {
   template <int group>
   SEICHE_INLINE Step level(Step n) const {
     constexpr bool downward = Compiled::graph.groups[group].role == Role::backward;
-    return downward ? operands_.levels - 1 - n : n;
+    return downward ? levels_of<group>() - 1 - n : n;
+  }
+
+  template <int group>
+  SEICHE_INLINE Step levels_of() const {
+    constexpr int extra = Compiled::plan.groups[group].extra;
+    return operands_.levels + extra;
   }
 
   const In& operands_;

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <utility>
 
-#include "core/layout/strict_arithmetic.hpp"
+#include "core/layout/pack_columns.hpp"
+#include "core/layout/pack_functions.hpp"
 #include "core/layout/structured_field.hpp"
-#include "modules/stencil/detail/functions.hpp"
 #include "modules/stencil/detail/program.hpp"
 
 namespace seiche::stencil::detail {
@@ -19,7 +19,9 @@ struct Operands {
   StructuredField<T> fields[field_count];  // std::array is not for device code
   T scalars[scalar_count + 1];
   int levels = 1;
+  Offset origin{};         ///< The block's first point in the whole grid
   bool streaming = false;  ///< Stores bypass the CPU's caches
+  bool running = false;    ///< A reduction's field is one plane, which gathers level after level
 };
 
 /// The scratch memory of one tile.
@@ -45,22 +47,22 @@ struct Block {
 };
 
 /// Reads beyond the column stay inside it; a guard then discards them.
-template <int rise>
+template <int rise, bool may_overshoot>
 SEICHE_INLINE Step level_at(const Block& block, int levels) {
   const Step k = block.k;
   if (block.inside) return k + rise;
-  if constexpr (rise > 0) {
+  if constexpr (may_overshoot) {
     return k + rise < levels ? k + rise : levels - 1;
   } else if constexpr (rise < 0) {
     return k + rise > 0 ? k + rise : 0;
   } else {
-    return k;
+    return k + rise;
   }
 }
 
-template <int di, int dj, int dk, class T>
-SEICHE_INLINE T* address(const StructuredField<T>& field, const Block& block, int levels) {
-  const Step row = (block.j + dj) * field.stride_j + level_at<dk>(block, levels) * field.stride_k;
+template <int di, int dj, class T>
+SEICHE_INLINE T* address(const StructuredField<T>& field, const Block& block, Step k) {
+  const Step row = (block.j + dj) * field.stride_j + k * field.stride_k;
   if constexpr (on_gpu) {
     return field.origin + (row + block.i) + di;
   } else {
@@ -95,12 +97,32 @@ SEICHE_INLINE V compute(const V& a, const V& b, const V& c, const V& d) {
   } else if constexpr (op == Op::logarithm) {
     return log_of(a);
   } else if constexpr (op == Op::power) {
-    return pow_of(a, b);
+    return pow_of(a, b, c);
+  } else if constexpr (op == Op::hyperbolic_tangent) {
+    return tanh_of(a);
+  } else if constexpr (op == Op::sine) {
+    return sin_of(a);
+  } else if constexpr (op == Op::cosine) {
+    return cos_of(a);
+  } else if constexpr (op == Op::floor) {
+    return floor_of(a);
   } else if constexpr (op == Op::if_less) {
     return a < b ? c : d;
   } else {
     static_assert(op == Op::if_less_equal);
     return a <= b ? c : d;
+  }
+}
+
+/// One step of a reduction. A NaN stays.
+template <Op op, class V>
+SEICHE_INLINE V combine(const V& so_far, const V& value) {
+  if constexpr (op == Op::running_sum) {
+    return so_far + value;
+  } else {
+    const V extreme =
+        op == Op::running_maximum ? seiche::max(so_far, value) : seiche::min(so_far, value);
+    return value == value ? extreme : value;  // NOLINT(misc-redundant-expression)
   }
 }
 
@@ -114,11 +136,19 @@ struct Evaluator {
 
   V registers[length + 1];  // the compiler splits it into variables
 
-  template <class In, int... n>
-  SEICHE_INLINE void run(const In& in, const TileCache<T>& cache, const Block& block,
-                         std::integer_sequence<int, n...> /*all*/) {
+  /// Runs the program's trunk, or one of its branches.
+  template <int branch = 0, class In>
+  SEICHE_INLINE void run(const In& in, const TileCache<T>& cache, const Block& block) {
+    constexpr Branch part = Source::program.branches.items[branch];
+    steps<part.begin>(in, cache, block, std::make_integer_sequence<int, part.end - part.begin>{});
+  }
+
+  template <int begin, class In, int... n>
+  SEICHE_INLINE void steps(const In& in, const TileCache<T>& cache, const Block& block,
+                           std::integer_sequence<int, n...> /*all*/) {
     // An initialiser list, since compilers limit the depth of a fold expression.
-    [[maybe_unused]] const int done[] = {0, (step<n>(in, cache, block), 0)...};
+    [[maybe_unused]] const int done[] = {
+        0, (step<Source::program.order.items[begin + n]>(in, cache, block), 0)...};
   }
 
   template <int n, class In>
@@ -131,20 +161,93 @@ struct Evaluator {
       registers[n] = splat<T, lanes>(in.scalars[now.source]);
     } else if constexpr (now.op == Op::level) {
       registers[n] = splat<T, lanes>(static_cast<T>(block.k + at.k));
-    } else if constexpr (now.op == Op::read_cache) {
-      registers[n] = load<T, lanes>(
-          cache.at(now.source, block.cache_i, block.j + at.j, level_at<at.k>(block, in.levels)) +
-          at.i);
-    } else if constexpr (now.op == Op::read && now.varies_in_i) {
+    } else if constexpr (now.op == Op::position && now.source == 0) {
       registers[n] =
-          load<T, lanes>(address<at.i, at.j, at.k>(in.fields[now.source], block, in.levels));
-    } else if constexpr (now.op == Op::read) {
-      registers[n] = splat<T, lanes>(
-          *address<0, at.j, at.k>(in.fields[now.source], {0, block.j, block.k}, in.levels));
-    } else {
+          lane_numbers<T, lanes>() + static_cast<T>(static_cast<int>(block.i) + in.origin.i + at.i);
+    } else if constexpr (now.op == Op::position) {
       registers[n] =
-          compute<now.op>(registers[now.a], registers[now.b], registers[now.c], registers[now.d]);
+          splat<T, lanes>(static_cast<T>(static_cast<int>(block.j) + in.origin.j + at.j));
+    } else if constexpr (now.op == Op::read_cache || now.op == Op::read) {
+      const Step k = level_at<at.k, now.may_overshoot>(block, in.levels + now.extra);
+      if constexpr (now.op == Op::read_cache) {
+        registers[n] =
+            load<T, lanes>(cache.at(now.source, block.cache_i, block.j + at.j, k) + at.i);
+      } else if constexpr (now.varies_in_i) {
+        registers[n] = load<T, lanes>(address<at.i, at.j>(in.fields[now.source], block, k));
+      } else {
+        registers[n] = splat<T, lanes>(*address<0, at.j>(in.fields[now.source], {0, block.j}, k));
+      }
+    } else if constexpr (now.op == Op::gather || now.op == Op::search) {
+      const PackOfColumns<T> table{cache.at(now.source, block.cache_i, block.j, 0), cache.stride_k,
+                                   in.levels + now.extra};
+      if constexpr (now.op == Op::gather) {
+        registers[n] = table.at(registers[now.a]);
+      } else {
+        registers[n] = table.level_of(registers[now.a]);
+      }
+    } else if constexpr (now.op == Op::loop) {
+      loop<n>(in, cache, block);
+    } else if constexpr (now.op == Op::update || now.op == Op::result) {
+      registers[n] = registers[now.b];
+    } else if constexpr (now.op >= Op::running_sum && now.op <= Op::running_minimum) {
+      registers[n] = registers[now.a];
+      if (in.running && block.k > 0) {
+        const V so_far = load<T, lanes>(address<0, at.j>(in.fields[now.source], block, 0));
+        registers[n] = combine<now.op>(so_far, registers[now.a]);
+      }
+    } else if constexpr (now.op != Op::carried) {
+      if constexpr (now.first_branch != 0 || now.second_branch != 0)
+        take_branches<n>(in, cache, block);
+      // An operation ignores the operands that it lacks.
+      constexpr int b = now.b == none ? now.a : now.b;
+      constexpr int c = now.c == none ? now.a : now.c;
+      constexpr int d = now.d == none ? now.a : now.d;
+      registers[n] = compute<now.op>(registers[now.a], registers[b], registers[c], registers[d]);
     }
+  }
+
+  /// Computes each costly side of a choice only if some lane takes it.
+  template <int n, class In>
+  SEICHE_INLINE void take_branches(const In& in, const TileCache<T>& cache, const Block& block) {
+    constexpr Instruction now = Source::program.code.items[n];
+    const unsigned holds =
+        lanes_below<now.op == Op::if_less_equal>(registers[now.a], registers[now.b]);
+    if constexpr (now.first_branch != 0) {
+      registers[now.c] = V{};
+      if (holds != 0) run<now.first_branch>(in, cache, block);
+    }
+    if constexpr (now.second_branch != 0) {
+      registers[now.d] = V{};
+      if (holds != (1U << lanes) - 1) run<now.second_branch>(in, cache, block);
+    }
+  }
+
+  template <int n, class In>
+  SEICHE_INLINE void loop(const In& in, const TileCache<T>& cache, const Block& block) {
+    constexpr Instruction now = Source::program.code.items[n];
+    set_variables<now.a, true>();
+    SEICHE_NO_UNROLL
+    for (int turn = 0; turn <= max_turns; ++turn) {
+      run<now.first_branch>(in, cache, block);
+      if (lanes_below<false>(V{}, registers[now.b]) == 0) return;
+      if (turn == max_turns) return spoil_variables<now.a>(registers[now.b]);
+      set_variables<now.a, false>();
+    }
+  }
+
+  template <int update, bool initial>
+  SEICHE_INLINE void set_variables() {
+    constexpr Instruction now = Source::program.code.items[update];
+    constexpr int from = initial ? Source::program.code.items[now.a].a : update;
+    registers[now.a] = registers[from];
+    if constexpr (now.c != none) set_variables<now.c, initial>();
+  }
+
+  template <int update>
+  SEICHE_INLINE void spoil_variables(const V& unfinished) {
+    constexpr Instruction now = Source::program.code.items[update];
+    registers[now.a] = V{} < unfinished ? splat<T, lanes>(static_cast<T>(NAN)) : registers[now.a];
+    if constexpr (now.c != none) spoil_variables<now.c>(unfinished);
   }
 
   template <class In, int... n>
@@ -157,17 +260,17 @@ struct Evaluator {
   SEICHE_INLINE void store_one(const In& in, const TileCache<T>& cache, const Block& block) const {
     constexpr Store store = Source::program.stores.items[n];
     const Step k = block.k + store.offset.k;
-    if (store.offset.k > 0 && k >= in.levels) return;
+    if (store.may_overshoot && k >= in.levels + store.extra) return;
+    if (store.keep == Keep::first_level && k != 0) return;
+    if (store.keep == Keep::last_level && k != in.levels + store.extra - 1) return;
     if constexpr (store.cached) {
       seiche::store(cache.at(store.target, block.cache_i, block.j + store.offset.j, k),
                     registers[store.value]);
-    } else if (store.offset.j >= block.first_row && store.offset.j < block.end_row &&
-               (!store.surface || k == 0)) {
-      T* target =
-          address<0, store.offset.j, 0>(in.fields[store.target], {block.i, block.j, k}, in.levels);
+    } else if (store.offset.j >= block.first_row && store.offset.j < block.end_row) {
+      T* target = address<0, store.offset.j>(in.fields[store.target], block, k);
       if (block.end_lane - block.first_lane < lanes) {
         strict::store_lanes(target, registers[store.value], block.first_lane, block.end_lane);
-      } else if (in.streaming) {
+      } else if (store.keep == Keep::all && in.streaming) {
         strict::stream(target, registers[store.value]);
       } else {
         seiche::store(target, registers[store.value]);
@@ -185,8 +288,8 @@ struct Evaluator {
   template <int n, class In>
   static SEICHE_INLINE void prefetch_one(const In& in, const Block& ahead) {
     constexpr Instruction read = Source::program.code.items[Source::program.prefetches.items[n]];
-    strict::prefetch_near(
-        address<0, read.offset.j, read.offset.k>(in.fields[read.source], ahead, in.levels));
+    const Step k = level_at<read.offset.k, read.may_overshoot>(ahead, in.levels + read.extra);
+    strict::prefetch_near(address<0, read.offset.j>(in.fields[read.source], ahead, k));
   }
 };
 

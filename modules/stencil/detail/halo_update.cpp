@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/parallel/block_halo.hpp"
+#include "modules/stencil/detail/walls.hpp"
 
 namespace seiche::stencil::detail {
 namespace {
@@ -26,41 +27,57 @@ void note_update(Ledger& ledger, const void* exchange, Reach reach, double bytes
   known->most_at_once = std::max(known->most_at_once, bytes);
 }
 
-/// West and east come first, so that the rules for south and north decide the grid's corners.
+/// A field that lacks i or j is small and seldom changes, so its halo goes through the host.
 template <class T>
-void fill_edges(const FieldState<T>& field, Reach reach) {
-  const StructuredGrid& grid = field.domain->blocks.grid();
-  const Offset origin = field.domain->block.low;
-  const Box whole{-origin, grid.size - origin};
-  const Box all = grown(field.interior, reach);
-  const auto fill = [&](Side side, Box points, Offset outward) {
-    const Boundary<T>& boundary = field.boundaries.at(static_cast<std::size_t>(side));
-    const Offset last = outward.i + outward.j < 0 ? whole.low : whole.high - Offset{1, 1, 1};
-    if (boundary && !points.empty()) boundary(field.memory.view, {points, outward, last, origin});
-  };
-  if (!grid.periodic_i) {
-    const int south = grid.periodic_j ? all.low.j : std::max(all.low.j, whole.low.j);
-    const int north = grid.periodic_j ? all.high.j : std::min(all.high.j, whole.high.j);
-    fill(Side::west, {{all.low.i, south, 0}, {whole.low.i, north, all.high.k}}, {-1, 0, 0});
-    fill(Side::east, {{whole.high.i, south, 0}, {all.high.i, north, all.high.k}}, {1, 0, 0});
+void update_line(FieldState<T>& field) {
+  const DomainState& domain = *field.domain;
+  if (!field.own_halo) {
+    const std::vector<T> whole = gather_whole(field);
+    const Offset size = along(field.axes, domain.blocks.grid().size, 1);
+    const Box all = field.stored;
+    std::vector<T> values = download(field.memory.view, all);
+    for (int n = 0; n < std::ssize(values); ++n) {
+      const Offset local{n % all.size().i, n / all.size().i % all.size().j,
+                         n / (all.size().i * all.size().j)};
+      const Offset p = along(field.axes, domain.blocks.wrapped(domain.block.low + all.low + local));
+      if (domain.blocks.contains(p)) values[n] = whole[p.i + size.i * (p.j + size.j * p.k)];
+    }
+    upload(field.memory.view, all, values);
   }
-  if (!grid.periodic_j) {
-    fill(Side::south, {all.low, {all.high.i, whole.low.j, all.high.k}}, {0, -1, 0});
-    fill(Side::north, {{all.low.i, whole.high.j, 0}, all.high}, {0, 1, 0});
-  }
+  field.fresh = domain.blocks.stored(field.halo);
+  apply_rules(field, field.fresh);
 }
 
 }  // namespace
 
 template <class T>
+std::vector<T> gather_whole(const FieldState<T>& field) {
+  const DomainState& domain = *field.domain;
+  const Offset own = field.interior.size();
+  const Offset first = along(field.axes, domain.block.low);
+  const Offset size = along(field.axes, domain.blocks.grid().size, 1);
+  std::vector<double> whole(std::size_t{1} * size.i * size.j * own.k);
+  if (first == domain.block.low) {  // of the ranks that hold the same values, one gives them
+    const std::vector<T> values = download(field.memory.view, field.interior);
+    for (int row = 0; row < own.j * own.k; ++row) {
+      const std::int64_t place =
+          first.i + size.i * (first.j + row % own.j + std::int64_t{size.j} * (row / own.j));
+      std::copy_n(values.begin() + std::int64_t{row} * own.i, own.i, whole.begin() + place);
+    }
+  }
+  domain.comm.reduce(whole, Communicator::Reduction::sum);
+  return {whole.begin(), whole.end()};
+}
+
+template <class T>
 void HaloUpdate<T>::require(FieldState<T>& field, Reach reach) {
   reach = field.domain->blocks.stored(hull(reach.horizontal(), {}));
-  // The halo of a field that lacks i or j is the user's to fill.
-  if (covers(field.fresh, reach) || !has(field.axes, Axes::i) || !has(field.axes, Axes::j)) return;
+  if (covers(field.fresh, reach)) return;
+  if (!has(field.axes, Axes::i) || !has(field.axes, Axes::j)) return update_line(field);
   // A boundary rule may read as far inside as it writes outside, which on a narrow block is in the
   // halo of the other side.
-  if (std::any_of(field.boundaries.begin(), field.boundaries.end(),
-                  [](const Boundary<T>& rule) { return static_cast<bool>(rule); })) {
+  if (std::ranges::any_of(field.walls,
+                          [](const Wall<T>& wall) { return static_cast<bool>(wall.rule); })) {
     reach = field.domain->blocks.stored(field.halo);
   }
   auto batch = std::find_if(batches_.begin(), batches_.end(), [&](const Batch& known) {
@@ -101,13 +118,15 @@ void HaloUpdate<T>::finish() {
   for (auto& pending : pending_) pending.finish();
   for (const Batch& batch : batches_) {
     for (FieldState<T>* field : batch.fields) {
-      fill_edges(*field, batch.reach);
+      apply_rules(*field, batch.reach);
       field->fresh = batch.reach;
       ++field->domain->traffic.halo_updates;
     }
   }
 }
 
+template std::vector<float> gather_whole(const FieldState<float>&);
+template std::vector<double> gather_whole(const FieldState<double>&);
 template class HaloUpdate<float>;
 template class HaloUpdate<double>;
 

@@ -14,6 +14,10 @@ struct HaloExchanges {
   std::list<std::pair<Reach, Exchange<T>>> by_reach;
 };
 
+/// Collective. All ranks' values of a small field, in the order (k, j, i).
+template <class T>
+std::vector<T> gather_whole(const FieldState<T>& field);
+
 /// Collective.
 template <class T>
 class HaloUpdate {

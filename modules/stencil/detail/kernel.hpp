@@ -90,36 +90,47 @@ class Kernel {
       cache.origin -= low.i + low.j * cache.stride_j + low.k * cache.stride_k;
     }
     if (tile.low.j < tile.high.j) {
-      phases(tile, cache, team, std::make_integer_sequence<int, Compiled::groups>{});
+      phases<none>(tile, cache, team, std::make_integer_sequence<int, Compiled::groups>{});
     }
   }
 
-  template <int... group>
+  /// The phases in the body of a loop, or those outside all loops.
+  template <int loop, int... group>
   SEICHE_INLINE void phases(Box tile, const TileCache<T>& cache, const auto& team,
                             std::integer_sequence<int, group...> /*all*/) const {
-    (phase<group>(tile, cache, team), ...);
+    (phase<loop, group>(tile, cache, team), ...);
   }
 
-  template <int group>
+  template <int loop, int group>
   SEICHE_INLINE void phase(Box tile, const TileCache<T>& cache, const auto& team) const {
     constexpr GroupPlan own = Compiled::plan.groups.items[group];
     constexpr Role role = Compiled::graph.groups.items[group].role;
-    if constexpr (own.kernel == index && role == Role::solve) {
+    constexpr bool runs = own.kernel == index && own.loop == loop;
+    if constexpr (runs && role == Role::solve) {
       solve_tile<Compiled, group>(tiling_, tile, cache, team);
-    } else if constexpr (own.kernel == index) {
+    } else if constexpr (runs) {
       Box box = grown(tile, own.extent);
       box.low.k = box.low.k > 0 ? box.low.k : 0;
-      box.high.k = box.high.k < operands_.levels ? box.high.k : operands_.levels;
+      box.high.k = seiche::min(box.high.k, operands_.levels + own.extra);
       if constexpr (!on_gpu) {
         loop_alone<group>(box, cache);
       } else if constexpr (columns) {
         share_columns<group, role>(box, cache, team.team_rank());
+      } else if constexpr (plan.reduces) {
+        climb_columns<group>(box, cache, team.team_rank());
       } else {
         share_planes<group>(box, cache, team.team_rank());
       }
       if constexpr (own.place == Cache::tile) {
         team.team_barrier();
       }
+    }
+    if constexpr (runs && role == Role::loop_state) {
+      int turns = 0;
+      do {
+        phases<group>(tile, cache, team, std::make_integer_sequence<int, Compiled::groups>{});
+      } while (goes_on<Compiled, group>(tiling_, tile, cache, operands_.levels, ++turns,
+                                        team.team_rank()));
     }
   }
 
@@ -158,6 +169,20 @@ class Kernel {
     SEICHE_NO_UNROLL
     for (int n = first; n < box.high.k; n += step) {
       evaluate<group>(box, cache, i, box.low.j, role == Role::backward ? box.high.k - 1 - n : n);
+    }
+  }
+
+  /// Each thread keeps to its own columns, and takes their levels in order.
+  template <int group>
+  SEICHE_INLINE void climb_columns(Box box, const TileCache<T>& cache, unsigned rank) const {
+    constexpr unsigned width = plan.tile.i;
+    const int i = box.low.i + static_cast<int>(rank % width);
+    const int j = box.low.j + static_cast<int>(rank / width) * rows;
+    if (i >= box.high.i || j >= box.high.j) return;
+    SEICHE_NO_UNROLL
+    for (int k = box.low.k; k < box.high.k; ++k) {
+      if (k + 1 < box.high.k) prefetch<group>({i, j, k + 1});
+      evaluate<group>(box, cache, i, j, k);
     }
   }
 

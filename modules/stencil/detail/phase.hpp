@@ -4,6 +4,7 @@
 #include "core/base/index.hpp"
 #include "modules/stencil/detail/cyclic_reduction.hpp"
 #include "modules/stencil/detail/evaluate.hpp"
+#include "modules/stencil/detail/tile_shape.hpp"
 #include "modules/stencil/detail/tiling.hpp"
 
 namespace seiche::stencil::detail {
@@ -46,7 +47,7 @@ class Phase {
 
   static SEICHE_INLINE void evaluate(const In& in, const TileCache<T>& cache, const Block& block) {
     Code code;  // each register is written before it is read
-    code.run(in, cache, block, std::make_integer_sequence<int, Code::length>{});
+    code.run(in, cache, block);
     code.store_all(in, cache, block, std::make_integer_sequence<int, Code::stores>{});
   }
 
@@ -72,7 +73,8 @@ SEICHE_INLINE void solve_tile(const Tiling& tiling, Box tile, const TileCache<T>
   constexpr int right = Compiled::plan.quantities.items[solution - 1].slot;
   constexpr int lanes = pack_width<T>;
   const Divisor width = tiling.width;
-  const Segments cut = tiling.segments;
+  constexpr int extra = Compiled::plan.groups.items[group].extra;
+  const Segments cut = tiling.segments[extra];
   const int used = ceil_div(tile.size().i, lanes) * lanes;  // the last pack may hold repeats
   const auto segment = [&](int column, int number) {
     const auto foot = [&](int slot) { return cache.at(slot, tile.low.i + column, tile.low.j, 0); };
@@ -92,6 +94,39 @@ SEICHE_INLINE void solve_tile(const Tiling& tiling, Box tile, const TileCache<T>
       for (int item = 0; item < used * cut.count; ++item) work(segment(item % used, item / used));
     });
   }
+}
+
+/// Ends a turn of the loop whose variables are the group `state`, and tells the whole team whether
+/// any point of the tile needs another.
+template <class Compiled, int state, class T>
+SEICHE_INLINE bool goes_on(const Tiling& tiling, Box tile, const TileCache<T>& cache, int levels,
+                           int turns, int rank) {
+  constexpr int lanes = pack_width<T>;
+  constexpr int threads = on_gpu ? gpu_team_size : 1;
+  constexpr Group end = Compiled::graph.groups.items[Compiled::plan.groups.items[state].loop_end];
+  constexpr int flags = Compiled::plan.quantities.items[end.first + end.count - 1].slot;
+  constexpr int extra = Compiled::plan.groups.items[state].extra;
+  const Divisor width = tiling.width;
+  const int size = tile.size().i;
+  const unsigned real_lanes = (1U << (size < lanes ? size : lanes)) - 1;
+  bool any = false;
+  for (int n = rank * lanes; n < width.value() * (levels + extra); n += threads * lanes) {
+    const int i = width.remainder(n);
+    const auto at = [&](int slot) {
+      return cache.at(slot, tile.low.i + i, tile.low.j, width.quotient(n));
+    };
+    if (i >= size) continue;
+    const Pack<T> unfinished = load(at(flags));
+    if ((lanes_below<false>(Pack<T>{}, unfinished) & real_lanes) == 0) continue;
+    any = true;
+    if (turns < max_turns) break;
+    unroll<end.count - 1>([&](auto variable) {
+      constexpr int slot =
+          Compiled::plan.quantities.items[end.first + decltype(variable)::value].slot;
+      store(at(slot), Pack<T>{} < unfinished ? splat(static_cast<T>(NAN)) : load(at(slot)));
+    });
+  }
+  return any_in_team(any) && turns < max_turns;
 }
 
 }  // namespace seiche::stencil::detail

@@ -2,7 +2,7 @@
 // written to memory, how far each extends, and what that asks of the inputs.
 #pragma once
 
-#include "modules/stencil/detail/graph.hpp"
+#include "modules/stencil/detail/demand.hpp"
 
 namespace seiche::stencil::detail {
 
@@ -24,9 +24,14 @@ struct GroupPlan {
   Cache place = Cache::registers;
   bool used = false;
   int kernel = none;
-  Reach extent{};  ///< Around the kernel's tile
-  int work = 0;    ///< Operations a point, with those of the stages that are recomputed here
-  int depth = 1;   ///< Levels that a thread computes together
+  Reach extent{};        ///< Around the kernel's tile
+  int work = 0;          ///< Operations a point, with those of the stages that are recomputed here
+  int depth = 1;         ///< Levels that a thread computes together
+  int extra = 0;         ///< Levels beyond the grid's
+  int loop = none;       ///< The variables of the loop whose body it is in
+  int loop_end = none;   ///< For those variables
+  bool gathers = false;  ///< It reads at computed levels
+  bool long_chains = false;  ///< It calls functions whose operations wait for each other
   bool reads_across_rows = false;
   bool reads_inputs = false;
 };
@@ -42,6 +47,7 @@ struct InputPlan {
   bool used = false;
   Reach reach{};
   bool overwritable = true;  ///< It may be an output too: no point reads what another has written
+  Demand demand{};
 };
 
 struct KernelPlan {
@@ -51,6 +57,9 @@ struct KernelPlan {
   int cached = 0;        ///< Quantities
   int slots = 0;
   bool columns = false;              ///< Its tiles are whole columns
+  bool keeps_columns = false;        ///< It has tables or loops, which use all levels to their end
+  bool reduces = false;              ///< Its threads can carry sums up their columns
+  bool first_level_only = false;     ///< No output needs another
   bool reads_across_levels = false;  ///< Other than a sweep reading itself
   int level_reach = 0;               ///< The most levels between a point and anything that it reads
   int last_sweep = none;             ///< A sweep that the kernel's stores can follow level by level
@@ -69,6 +78,8 @@ struct Plan {
   List<Reach, max_quantities> temporaries;  ///< The extent of each
   List<int, max_scalars> uniforms;          ///< Nodes that the host evaluates for the kernels
   int outputs = 0;
+  int extra = 0;                     ///< 1 if anything lies on interfaces
+  unsigned walls_between_steps = 0;  ///< The sides beyond which `Repeated` reads its own steps
 };
 
 /// Visits the groups from the outputs back to the inputs, so that all readers of a group are placed
@@ -85,12 +96,16 @@ class Planner {
     for (int g = 0; g < graph.groups.size; ++g) {
       for (int n = 0; n < graph.groups[g].count; ++n) {
         plan_.quantities[graph.groups[g].first + n].group = g;
+        plan_.groups[g].extra |= graph.quantities[graph.groups[g].first + n].extra;
       }
+      plan_.extra |= plan_.groups[g].extra;
     }
     for (int g = graph.groups.size - 1; g >= 0; --g) {
       visit(g);
     }
     find_level_reaches();
+    find_loops();
+    note_demands();
     for (int kernel = 0; kernel < plan_.kernels.size; ++kernel) {
       assign_slots(kernel);
       join_phases(kernel);
@@ -132,8 +147,9 @@ class Planner {
     }
 
     // The parts of a recurrence need each other, whichever of them later stages read.
-    const bool whole =
-        group.role == Role::outputs || group.role == Role::forward || group.role == Role::backward;
+    const bool whole = group.role == Role::outputs || group.role == Role::forward ||
+                       group.role == Role::backward ||
+                       (group.role >= Role::loop_state && group.role <= Role::loop_end);
     int work = 0;
     for (int q = group.first; q < group.first + group.count; ++q) {
       plan_.quantities[q].used = plan_.quantities[q].used || whole;
@@ -148,7 +164,9 @@ class Planner {
     evaluated_at_[g] = sites;
     for (int s = sites.begin; s < sites.end; ++s) {
       plan_.groups[sites_[s].phase].work += work;
-      kernel_of(sites_[s]).columns |= group.role == Role::column_result;
+      plan_.groups[sites_[s].phase].long_chains |= plan.long_chains;
+      kernel_of(sites_[s]).columns |= group.role == Role::column_result || plan.gathers;
+      kernel_of(sites_[s]).keeps_columns |= group.role == Role::loop_end || plan.gathers;
     }
   }
 
@@ -191,22 +209,14 @@ class Planner {
       }
       return 0;
     }
-    if (node.op == Op::read) {
+    if (reads_quantity(node.op)) {
       reads_.add({g, node.source, node.offset});
+      plan_.groups[g].gathers |= node.op != Op::read;
     }
+    plan_.groups[g].long_chains |= node.op >= Op::exponential && node.op <= Op::cosine;
     int work = cost(node.op);
     for (const int operand : {node.a, node.b, node.c, node.d}) work += collect_reads(g, operand);
     return work;
-  }
-
-  static constexpr int cost(Op op) {
-    if (op == Op::divide || op == Op::square_root) {
-      return 10;
-    }
-    if (op == Op::exponential || op == Op::logarithm || op == Op::power) {
-      return 60;
-    }
-    return op == Op::read || op == Op::level || op == Op::negate ? 0 : 1;
   }
 
   constexpr Cache choose_place(int g, Range sites, int work) {
@@ -221,12 +231,19 @@ class Planner {
                    : Cache::registers;
       case Role::column_result:
         return in_one_column_kernel(sites) ? Cache::registers : Cache::memory;
+      case Role::loop_state:
+        if (!in_one_column_kernel(sites)) {
+          mistake("The body of repeat_while can read its variables only in their own column.");
+        }
+        return Cache::tile;
       case Role::stage:
+        if (plan_.groups[g].gathers && !in_one_column_kernel(sites)) return Cache::memory;
         break;
       default:
         return Cache::tile;
     }
     Cache wish = group.cache == Cache::automatic ? tuning_.cache : group.cache;
+    if (wish == Cache::memory && group.in_loop) wish = Cache::tile;
     if (wish == Cache::automatic) {
       const int repeated = (sites.end - sites.begin - 1) * std::max(work, 1);
       wish = repeated > max_repeated_work ? Cache::tile : Cache::registers;
@@ -304,7 +321,7 @@ class Planner {
     kernel.cached += graph_.groups[g].count;
     // A column's phase may overwrite what it reads only at its own point.
     for (int s = sites.begin; s < sites.end; ++s) {
-      const bool in_place = kernel.columns && sites_[s].offset == Offset{} &&
+      const bool in_place = kernel.columns && sites_[s].offset == Offset{} && role != Role::table &&
                             graph_.groups[sites_[s].phase].role != Role::solve;
       free_from_[g] = std::max(free_from_[g], sites_[s].phase + (in_place ? 0 : 1));
     }
@@ -340,12 +357,42 @@ class Planner {
     }
   }
 
+  constexpr void note_demands() {
+    const auto demands = find_demands(graph_);
+    for (int q = 0; q < graph_.quantities.size; ++q) {
+      if (q < graph_.inputs) plan_.inputs[q].demand = demands[q];
+      if (graph_.quantities[q].between_steps) plan_.walls_between_steps |= demands[q].walls();
+    }
+    const Group& outputs = graph_.groups[graph_.groups.size - 1];
+    KernelPlan& kernel = plan_.kernels[0];
+    kernel.first_level_only = !kernel.columns;
+    for (int q = outputs.first; q < outputs.first + outputs.count; ++q) {
+      kernel.first_level_only &= graph_.quantities[q].keep == Keep::first_level;
+      kernel.reduces |=
+          is_reduction(graph_.quantities[q].keep) && !kernel.columns && kernel.cached == 0;
+    }
+  }
+
+  /// Inner loops end first. What a body reads from before its loop must outlast every turn.
+  constexpr void find_loops() {
+    for (int end = graph_.inputs; end < graph_.groups.size; ++end) {
+      if (graph_.groups[end].role != Role::loop_end || !plan_.groups[end].used) continue;
+      const int state = plan_.quantities[graph_.groups[end].state].group;
+      plan_.groups[state].loop_end = end;
+      for (int g = graph_.inputs; g <= end; ++g) {
+        if (g > state && plan_.groups[g].loop == none) plan_.groups[g].loop = state;
+        if (g < state && free_from_[g] > state) free_from_[g] = std::max(free_from_[g], end + 1);
+      }
+      free_from_[state] = std::max(free_from_[end], end + 1);
+    }
+  }
+
   constexpr void find_level_reaches() {
     for (const Read& read : reads_) {
       for (int s = evaluated_at_[read.reader].begin; s < evaluated_at_[read.reader].end; ++s) {
         const int rise = sites_[s].offset.k + read.offset.k;
         int& reach = kernel_of(sites_[s]).level_reach;
-        reach = std::max({reach, rise, -rise});
+        reach = std::max({reach, rise + plan_.extra, -rise});
       }
     }
   }
@@ -368,6 +415,9 @@ class Planner {
           ++slot;
         }
         slot = group.role == Role::solve ? plan_.quantities[q - 1].slot : slot;
+        if (group.role == Role::loop_end && q + 1 < group.first + group.count) {
+          slot = plan_.quantities[group.state + q - group.first].slot;
+        }
         busy_until.size = std::max(busy_until.size, slot + 1);
         busy_until[slot] = std::max(free_from_[g], g + 1);
         plan_.quantities[q].slot = slot;
@@ -380,7 +430,7 @@ class Planner {
   constexpr void join_phases(int k) {
     KernelPlan& kernel = plan_.kernels[k];
     if (kernel.last_sweep == none) return;
-    if (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs) {
+    if (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs || plan_.extra > 0) {
       kernel.last_sweep = none;
       return;
     }
@@ -393,7 +443,8 @@ class Planner {
     }
     const bool up_then_down = graph_.groups[first].role != Role::backward &&
                               graph_.groups[kernel.last_sweep].role == Role::backward;
-    if (up_then_down && !solves && graph_.inputs + plan_.outputs <= max_overlapped_fields) {
+    if (up_then_down && !solves && !kernel.keeps_columns &&
+        graph_.inputs + plan_.outputs <= max_overlapped_fields) {
       kernel.overlapping = first;
     }
   }

@@ -1,38 +1,11 @@
-// The straight-line code of one phase, made at compile time: stages that live in registers are
+// The code of one phase, made at compile time: stages that live in registers are
 // expanded at each offset, and nothing is loaded or computed twice.
 #pragma once
 
+#include "modules/stencil/detail/branches.hpp"
 #include "modules/stencil/detail/plan.hpp"
 
 namespace seiche::stencil::detail {
-
-inline constexpr int max_instructions = 2048;
-
-/// Instruction n puts its result in register n.
-struct Instruction {
-  Op op = Op::constant;
-  int a = 0, b = 0, c = 0, d = 0;  ///< Registers
-  int source = 0;                  ///< A field, a slot of the cache or a scalar
-  Offset offset{};
-  bool varies_in_i = true;
-  double constant = 0;
-
-  friend constexpr bool operator==(const Instruction&, const Instruction&) = default;
-};
-
-struct Store {
-  int value = 0;   ///< A register
-  int target = 0;  ///< A field, a slot of the cache or a scalar
-  Offset offset{};
-  bool cached = false;
-  bool surface = false;  ///< The target has no levels, and takes the value at level 0
-};
-
-struct Program {
-  List<Instruction, max_instructions> code;
-  List<Store, max_quantities> stores;
-  List<int, max_quantities> prefetches;  ///< The reads that touch a row of a field first
-};
 
 class Assembler {
  public:
@@ -42,18 +15,29 @@ class Assembler {
   constexpr Program phase(int g) {
     const Group& group = graph_.groups[g];
     const Offset block{1, plan_.kernels[plan_.groups[g].kernel].rows, plan_.groups[g].depth};
+    extra_ = plan_.groups[g].extra;
+    if (plan_.groups[g].long_chains) interleaved_ = block;
     for (int n = 0; n < block.j * block.k; ++n) {
       const Offset at{0, n % block.j, n / block.j};
+      leading_ = n == 0;
       for (int q = group.first; q < group.first + group.count; ++q) {
         const QuantityPlan& quantity = plan_.quantities[q];
         const bool cached = quantity.slot != none;
         if (!quantity.used) continue;
-        program_.stores.add({value(graph_.quantities[q].root, at),
-                             cached ? quantity.slot : quantity.field, at, cached,
-                             !has(graph_.quantities[q].axes, Axes::k)});
+        const QuantityRecord& record = graph_.quantities[q];
+        int result = value(record.root, at);
+        if (is_reduction(record.keep)) {
+          const Op op = record.keep == Keep::sum       ? Op::running_sum
+                        : record.keep == Keep::maximum ? Op::running_maximum
+                                                       : Op::running_minimum;
+          result = emit({.op = op, .a = result, .source = quantity.field, .offset = at});
+        }
+        program_.stores.add({result, cached ? quantity.slot : quantity.field, at, cached,
+                             record.keep, record.extra, at.k + extra_ > record.extra});
       }
     }
     find_prefetches(block);
+    arrange_branches(program_);
     return program_;
   }
 
@@ -63,6 +47,7 @@ class Assembler {
     for (int n = 0; n < plan_.uniforms.size; ++n) {
       program_.stores.add({value(plan_.uniforms[n], {}), n});
     }
+    keep_straight(program_);
     return program_;
   }
 
@@ -101,7 +86,7 @@ class Assembler {
   /// The register that holds a node's value at an offset.
   constexpr int value(int n, Offset at) {
     if (n == none) {
-      return 0;
+      return none;
     }
     const Node& node = graph_.nodes.items[n];
     if (node.op == Op::constant) {
@@ -117,6 +102,10 @@ class Assembler {
     if (node.op == Op::level) {
       return emit({.op = Op::level, .offset = {0, 0, at.k + node.offset.k}});
     }
+    if (node.op == Op::position) {
+      const Offset there = along(node.source == 0 ? Axes::i : Axes::j, at + node.offset);
+      return emit({.op = Op::position, .source = node.source, .offset = there});
+    }
     if (node.op == Op::read) {
       return read(node.source, at + node.offset);
     }
@@ -125,9 +114,24 @@ class Assembler {
         return expansions_.items[e - 1].value;
       }
     }
-    const int result =
-        emit({node.op, value(node.a, at), value(node.b, at), value(node.c, at), value(node.d, at)});
+    Instruction made{node.op, value(node.a, at), value(node.b, at), value(node.c, at),
+                     value(node.d, at)};
+    if (node.op == Op::gather || node.op == Op::search) {
+      made.source = plan_.quantities[node.source].slot;
+      made.extra = graph_.quantities[node.source].extra;
+    } else if (node.op == Op::carried) {  // each copy of a loop has variables of its own
+      made.source = node.source;
+      made.offset = at;
+    }
+    const int result = emit(made);
     last_expansion_.items[n] = 1 + expansions_.add({at, result, last_expansion_.items[n]});
+    if (leading_) {
+      leading_ = false;
+      for (int m = 1; m < interleaved_.j * interleaved_.k; ++m) {
+        value(n, at + Offset{0, m % interleaved_.j, m / interleaved_.j});
+      }
+      leading_ = true;
+    }
     return result;
   }
 
@@ -135,12 +139,19 @@ class Assembler {
     const QuantityPlan& quantity = plan_.quantities.items[q];
     const QuantityRecord& record = graph_.quantities.items[q];
     if (quantity.slot != none) {
-      return emit({.op = Op::read_cache, .source = quantity.slot, .offset = at});
+      const int extra = std::max(extra_, record.extra);
+      return emit({.op = Op::read_cache,
+                   .source = quantity.slot,
+                   .offset = at,
+                   .extra = extra,
+                   .may_overshoot = at.k + extra_ > extra});
     }
     if (quantity.field != none) {
       return emit({.op = Op::read,
                    .source = quantity.field,
                    .offset = along(record.axes, at),
+                   .extra = record.extra,
+                   .may_overshoot = has(record.axes, Axes::k) && at.k + extra_ > record.extra,
                    .varies_in_i = has(record.axes, Axes::i)});
     }
     return value(record.root, at);
@@ -171,6 +182,10 @@ class Assembler {
   const Graph& graph_;
   const Plan& plan_;
   bool on_host_ = false;
+  int extra_ = 0;
+  /// The points whose operations alternate, so that one's fill the other's waits.
+  Offset interleaved_{1, 1, 1};
+  bool leading_ = false;
   Program program_;
   // Two hash tables as linked lists; a link is an index plus one, so that zero ends the list.
   List<Expansion, 2 * max_instructions> expansions_;

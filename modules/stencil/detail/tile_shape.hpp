@@ -27,6 +27,10 @@ constexpr int choose_rows(const Plan& plan, int kernel, Target target) {
   const bool shared = std::any_of(
       plan.groups.begin(), plan.groups.end(),
       [&](const GroupPlan& phase) { return phase.kernel == kernel && phase.reads_across_rows; });
+  const bool long_chains = std::any_of(
+      plan.groups.begin(), plan.groups.end(),
+      [&](const GroupPlan& phase) { return phase.kernel == kernel && phase.long_chains; });
+  if (!target.gpu && long_chains && work <= 10 * medium_work) return 2;
   if (!target.gpu) return !shared || work > medium_work ? 1 : work > light_work ? 2 : 4;
   if (plan.kernels[kernel].slots > 0) return work > medium_work ? 1 : 4;
   return work > 3 * medium_work ? 1 : 2;
@@ -118,6 +122,7 @@ constexpr Plan with_tiles(Plan plan, const Graph& graph, Target target, Tuning t
     kernel.tile = {std::max(tuning.tile_i > 0 ? tuning.tile_i : tile.i, 2 * target.lanes),
                    std::max(tuning.tile_j > 0 ? tuning.tile_j : tile.j, 2 * kernel.rows),
                    tuning.tile_k > 0 ? tuning.tile_k : tile.k};
+    if (target.gpu && kernel.reduces) kernel.tile = {64, gpu_team_size / 64 * kernel.rows, 1};
   }
   return plan;
 }

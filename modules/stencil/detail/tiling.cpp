@@ -47,21 +47,26 @@ int choose_segments(Tuning tuning, int levels, std::int64_t columns, int most) {
 
 }  // namespace
 
-Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box region,
-                   std::int64_t columns) {
+Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box region, Offset grid,
+                   bool whole_columns) {
+  if (kernel.first_level_only) region.high.k = 1;
   const Offset size = region.size();
   Tiling tiling{.region = region, .tile = kernel.tile, .block = {target.lanes, kernel.rows, 1}};
   Offset cache = cache_size(kernel, target);
+  if (whole_columns) tiling.tile.k = size.k;
   if (kernel.columns) {
     tiling.tile = cache = {column_tile_width(kernel, target, region), 1, size.k};
     if (kernel.overlapping != none) cache.k += kernel.level_reach;
     constexpr int prefetch_bytes = 1500;
     tiling.levels_ahead =
-        std::min(size.k, ceil_div(prefetch_bytes, tiling.tile.i * target.value_bytes));
+        std::min(grid.k, ceil_div(prefetch_bytes, tiling.tile.i * target.value_bytes));
     tiling.width = Divisor(tiling.tile.i);
-    const int segments = choose_segments(tuning, size.k, columns,
-                                         target.gpu ? gpu_team_size / tiling.tile.i : size.k);
-    tiling.segments = {segments, size.k / segments, size.k % segments};
+    for (const int extra : {0, 1}) {
+      const int levels = grid.k + extra;
+      const int count = choose_segments(tuning, levels, std::int64_t{grid.i} * grid.j,
+                                        target.gpu ? gpu_team_size / tiling.tile.i : levels);
+      tiling.segments[extra] = {count, levels / count, levels % count};
+    }
   }
   // On a CPU, slots that lie a whole number of pages apart would compete for the same cache sets.
   tiling.slot_size =

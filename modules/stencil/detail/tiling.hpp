@@ -41,10 +41,10 @@ struct Tiling {
   /// Tiles run along i, across a band of this many in j, up the levels, and then on to the next
   /// band: a level is still in the processor's cache when the next one reads it.
   Divisor band{};
-  Divisor width{};  ///< Of a tile of whole columns
-  Segments segments{};
-  int levels_ahead = 1;  ///< How far a sweep on a CPU prefetches
-  int rows_ahead = 0;    ///< How far a team on a GPU does
+  Divisor width{};         ///< Of a tile of whole columns
+  Segments segments[2]{};  ///< On layers, and on interfaces
+  int levels_ahead = 1;    ///< How far a sweep on a CPU prefetches
+  int rows_ahead = 0;      ///< How far a team on a GPU does
   int slot_size = 0;
   std::size_t cache_bytes = 0;
 
@@ -71,9 +71,10 @@ struct Tiling {
   }
 };
 
-/// `columns` counts those of all ranks, so that every decomposition picks the same solver.
-Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box region,
-                   std::int64_t columns);
+/// `grid` is the size on all ranks, so that every decomposition picks the same solver. With
+/// `whole_columns`, one thread takes all the levels of a point.
+Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box region, Offset grid,
+                   bool whole_columns);
 
 /// Calls `work(kernel, first, end, cache)` on each of the CPU's threads, with its share of the
 /// tiles' numbers. Compiled once, so that a stencil does not pay for a Kokkos launch of its own.

@@ -10,8 +10,8 @@ namespace seiche::stencil {
 /// Nothing crosses the ends of a column.
 constexpr Quantity bott_step(Quantity q, const auto& density, const auto& crossing, Offset d) {
   const auto parts = stage([&](Point p) {
-    const Value before = p.if_has(-d, q(p - d), q(p));
-    const Value after = p.if_has(d, q(p + d), q(p));
+    const Value before = p.if_level(-d, q(p - d), q(p));
+    const Value after = p.if_level(d, q(p + d), q(p));
     const Value slope = .25 * (after - before);
     const Value curvature = (1. / 12) * (after + before - 2. * q(p));
     const Value volume = 1. / density(p);
@@ -20,8 +20,8 @@ constexpr Quantity bott_step(Quantity q, const auto& density, const auto& crossi
       const Value courant = mass * volume;
       return max(mass * (q(p) + (1. - courant) * (tilt + curvature * (1. - 2. * courant))), 0.);
     };
-    const Value onward = leaving(p.if_has(d, max(crossing(p + d), 0.)), slope);
-    const Value back = leaving(p.if_has(-d, max(-crossing(p), 0.)), -slope);
+    const Value onward = leaving(p.if_level(d, max(crossing(p + d), 0.)), slope);
+    const Value back = leaving(p.if_level(-d, max(-crossing(p), 0.)), -slope);
     const Value content = density(p) * q(p);
     const Value wanted = onward + back;
     // A cell that is asked for more than it holds is emptied exactly, whatever the rounding.
@@ -30,7 +30,7 @@ constexpr Quantity bott_step(Quantity q, const auto& density, const auto& crossi
     return std::array{kept, share * onward, share * back};
   });
   return stage([&](Point p) {
-    return parts[0](p) + p.if_has(-d, parts[1](p - d)) + p.if_has(d, parts[2](p + d));
+    return parts[0](p) + p.if_level(-d, parts[1](p - d)) + p.if_level(d, parts[2](p + d));
   });
 }
 

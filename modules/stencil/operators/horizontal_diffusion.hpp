@@ -1,7 +1,7 @@
 // COSMO's fourth-order horizontal diffusion, with the flux limiter of Xue (2000).
 #pragma once
 
-#include "modules/stencil/stage.hpp"
+#include "modules/stencil/repeated.hpp"
 
 namespace seiche::stencil {
 
@@ -20,18 +20,6 @@ struct HorizontalDiffusion {
     auto fy = flux(J);
     return stage(
         [&](auto p) { return phi(p) - coeff(p) * (fx(p) - fx(p - I) + fy(p) - fy(p - J)); });
-  }
-};
-
-/// Several steps of a stencil in one pass over memory. Each step's result is the next one's first
-/// argument, and the reach grows with every step.
-template <class Step, int steps>
-struct Repeated {
-  constexpr Quantity operator()(Quantity state, auto... others) const {
-    for (int step = 0; step < steps; ++step) {
-      state = Step{}(state, others...);
-    }
-    return state;
   }
 };
 
