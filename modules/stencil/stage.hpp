@@ -99,7 +99,7 @@ constexpr Graph& graph_of(const std::array<Value, count>& values) {
       return *value.graph();
     }
   }
-  mistake("A stage must read a field, another stage or a scalar argument.");
+  mistake("If this is the first error: a stage must read a field, a stage or an argument.");
   return *values[0].graph();
 }
 
@@ -176,6 +176,10 @@ constexpr bool is_formula() {
   } else {
     static_assert(accepts<Formula, Point>(),
                   "A formula takes one point, not indices: write [&](Point p) { ... }.");
+    static_assert(!accepts<Formula, Point>(),
+                  "The error above is in this formula. There, numbers are Value or auto; min and "
+                  "max go without "
+                  "std::; and a point has level(), index_i() and index_j().");
     return false;
   }
 }

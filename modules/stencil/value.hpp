@@ -304,11 +304,11 @@ constexpr Value operator^(const A& a, const B& /*b*/) {
   return a;
 }
 template <Recorded T>
-constexpr Offset operator*(const T& /*count*/, Offset step) {
+constexpr Offset operator*(const T& /*count*/, Offset /*step*/) {
   static_assert(detail::never<T>,
                 "A step must be known while compiling: to read at a computed level, write "
                 "phi.at(p, level).");
-  return step;
+  return {};
 }
 
 }  // namespace seiche::stencil

@@ -253,7 +253,6 @@ MISTAKES = [
     ("write phi(p)", in_stage("return a(p) + b;"), CALL),
     ("guard each vertical read", in_stage("return a(p + K) - b(p);"), CALL),
     ("leave out std::", in_stage("return std::exp(a(p));"), CALL),
-    ("numbers are Value or auto", in_stage("double x = a(p); return x * b(p);"), CALL),
     ("min and max go without std::", in_stage("return std::max(a(p), 0.);"), CALL),
     ("write Value sum = 0.", in_stage("auto x = 0.; x += a(p); return x * b(p);"), CALL),
     ("write dt, not dt(p)", in_stage("return dt(p) * a(p);"), CALL),

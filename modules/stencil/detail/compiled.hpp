@@ -31,8 +31,7 @@ constexpr QuantityRecord output_record(Graph& graph, QuantityRecord output, Quan
     }
   } else if (output.axes == Axes::ij) {
     if ((traits & ends_at_last_level) != 0 && (traits & ends_at_first_level) != 0) {
-      mistake(
-          "Sweeps in both directions end in this Surface: choose its level with q.at(p, level).");
+      mistake("Sweeps in both directions feed this Surface: pick a level with q.at(p, level).");
     }
     output.keep = (traits & ends_at_last_level) != 0 ? Keep::last_level : Keep::first_level;
   } else if (output.axes != Axes::ijk) {
@@ -58,8 +57,9 @@ constexpr Graph trace() {
   Argument<Outputs>::trace(outputs);
   const int first = graph.quantities.size;
   for_each_leaf(results, [&](const Quantity& stage) {
-    if (stage.graph() == nullptr)
-      mistake("A Quantity that is returned has not been given a stage.");
+    if (stage.graph() == nullptr) {
+      mistake("If this is the first error: a Quantity is returned that was never given a stage.");
+    }
     graph.quantities.add(
         output_record(graph, outputs.quantities[graph.quantities.size - first], stage));
   });

@@ -53,10 +53,8 @@ constexpr bool is_sound_call() {
   using Written = std::remove_cvref_t<Outputs>;
   if constexpr (!has_sound_arguments<Outputs, Stencil, Inputs...>()) {
   } else if constexpr (!std::is_invocable_v<Stencil, Traced<Inputs>...>) {
-    static_assert(never<Stencil>,
-                  "The first error above is inside this stencil. There, numbers are Value or auto, "
-                  "never double or int; min and max go without std::; and a point has level(), "
-                  "index_i() and index_j().");
+    // The stencil's own body has failed, with errors of its own.
+    static_assert(never<Stencil>, "This stencil does not compile: the first error says why.");
   } else {
     constexpr Census results = Argument<std::invoke_result_t<Stencil, Traced<Inputs>...>>::census;
     if constexpr (results.stages != results.all()) {
