@@ -44,6 +44,7 @@ seiche_library(transport
     method/subdomain.cpp
     method/sum_order.cpp
     method/under_ground.cpp
+    method/vertex_graph.cpp
     method/wind_records.cpp
   KOKKOS
     kernels/air.cpp
@@ -54,6 +55,7 @@ seiche_library(transport
     kernels/flux_balance.cpp
     kernels/initial.cpp
     kernels/limiter.cpp
+    kernels/mass_fixer.cpp
     kernels/mesh.cpp
     kernels/packed_level_remap.cpp
     kernels/recorded_winds.cpp

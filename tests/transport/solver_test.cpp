@@ -93,6 +93,45 @@ TEST(Transport, KeepsItsPropertiesOverManySteps) {
   }
 }
 
+/// A cone with a radius of so many points at ne = 20.
+Shape plume_at(double longitude, double latitude, double radius) {
+  const Vec3 centre = to_vector({longitude * degree, latitude * degree});
+  return [=](const Vec3& place, double /*pressure*/) {
+    return std::max(1 - norm(place - centre) / (1.5 * degree * radius), 0.0);
+  };
+}
+
+/// The share of its mass that a thin plume gains from a broad one in the same tracer.
+double traded_share(FlowKind flow, int levels, double degrees_apart, double background) {
+  Trial trial({.kind = flow, .levels = levels}, SchemeKind::semi_lagrangian, 20);
+  const Shape thin = plume_at(40, degrees_apart / 2, 1.5);
+  const Shape broad = plume_at(40, -degrees_apart / 2, 4);
+  const Shape both = [&](const Vec3& place, double pressure) {
+    return background + thin(place, pressure) + broad(place, pressure);
+  };
+  const Solver& solver = trial.start({both, thin, broad});
+  trial.run(seconds_per_day / 2);
+  const std::array q{solver.values(0), solver.values(1), solver.values(2)};
+  double together = 0;
+  double alone = 0;
+  for (std::size_t i = 0; i < q[0].size(); ++i) {
+    if (q[1][i] <= q[2][i]) continue;
+    const double air =
+        solver.mesh().host_area[i / levels] *
+        trial.winds.layers.thickness(static_cast<int>(i % levels)).at(standard_pressure);
+    together += air * (q[0][i] - background);
+    alone += air * q[1][i];
+  }
+  return together / alone - 1;
+}
+
+TEST(Transport, PlumesThatNeverMeetDoNotTradeMass) {
+  for (const double degrees_apart : {120.0, 40.0}) {
+    EXPECT_NEAR(traded_share(FlowKind::deformational, 1, degrees_apart, 0), 0, 1e-3);
+    EXPECT_NEAR(traded_share(FlowKind::dcmip_1_1, 6, degrees_apart, 5), 0, 1e-3);
+  }
+}
+
 TEST(Transport, ALoneTracerInPackedLevelsMovesAsItDoesAmongMany) {
   const std::vector<Shape> shapes{rough_shape, uniform_shape, stratified_shape, spike_shape,
                                   mirrored_shape};

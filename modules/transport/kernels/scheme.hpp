@@ -27,8 +27,8 @@ class Scheme {
 std::unique_ptr<Scheme> make_eulerian(ArrayList& list, const SubdomainSizes& n,
                                       const FieldShape& shape, const Method& method);
 
-/// Interpolation at departure points, with each layer's tracer masses restored. It reads and sets
-/// the owned nodes, and needs a mesh with the method's reach. Levels must not be packed.
+/// Interpolation at departure points, with tracer masses restored where they were lost. It reads
+/// and sets the owned nodes, and needs a mesh with the method's reach. Levels must not be packed.
 std::unique_ptr<Scheme> make_semi_lagrangian(ArrayList& list, const SubdomainSizes& n,
                                              const FieldShape& shape, const Method& method);
 

@@ -1,107 +1,162 @@
 // Interpolation semi-Lagrangian transport with the Islet basis (Bradley, Bosler and Guba 2022,
-// Geosci. Model Dev. 15), and clip-and-assured-sum as the mass fixer (Bradley et al. 2019, SIAM J.
-// Sci. Comput. 41). A value q is interpolated at its departure point and clipped to the range
-// [low, high] of that element. With m the air at the nodes, a layer that lacks the mass M then gets
-//   q += M (high - q) / Σ m (high - q),
-// and one that has too much gives it up likewise, towards `low`.
+// Geosci. Model Dev. 15). A value q is interpolated at its departure point and clipped to the range
+// [low, high] of that element. It then takes its part of the mass that has gone missing nearby; see
+// mass_fixer.hpp.
 #include <cmath>
 #include <limits>
 
 #include "modules/transport/kernels/limiter.hpp"
+#include "modules/transport/kernels/mass_fixer.hpp"
 #include "modules/transport/kernels/scheme.hpp"
 #include "modules/transport/kernels/trajectories.hpp"
 
 namespace seiche::transport {
 namespace {
 
-/// The sums over a layer, for each column of a chunk.
-enum Tally : int { old_mass, missing_mass, room_above, room_below, tallies };
+/// The air of a step, by the element that it starts in.
+struct DepartingAir {
+  /// At a point of an own element before the step, Pa m².
+  SEICHE_INLINE double at(int e, int level, int p) const {
+    return metric(e).area[p] * layer(level).at(surface_pressure(points(e)[p]));
+  }
+
+  Array<MetricTerms> metric;
+  Array<Points<int>> points;
+  Array<Hybrid> layer;
+  Array<double> surface_pressure;
+  Arrivals arrivals;
+};
 
 struct SemiLagrangianWork {
-  Departures departures;
+  DepartingAir air;
+  int first_level;
   Matrix<double> tracers;
   Matrix<double> arrived;
   Ranges ranges;
-  Matrix<double> tallied;  // (own element, tally and column)
-  Array<double> filling;   // (column), the share of the room above, or minus that below
 };
 
-/// Tallies by element, since those sums have the same terms on any number of ranks.
-void interpolate_and_tally(const Mesh& mesh, const LoopRange& elements,
-                           const SemiLagrangianWork& work, bool limited) {
-  const auto points = mesh.points;
-  const auto first_node = mesh.first_node;
-  for_each_column<lanes>(
-      "seiche::transport::interpolate", elements, KOKKOS_LAMBDA(int e, int level, int column) {
-        std::array<Lanes, tallies> sums{};
-        for (int node = first_node(e); node < first_node(e + 1); ++node) {
-          const Departure& from = work.departures(node, level);
-          const Points<int>& nodes = points(from.element);
-          const Range range = work.ranges.at(from.element, column);
-          Lanes q = interpolate(from.xi_weights, from.eta_weights, [&](int p) SEICHE_INLINE_LAMBDA {
-            return load(&work.tracers(nodes[p], column));
-          });
-          if (limited) q = clamp(q, range.low, range.high);
-          const Lanes before = from.air_before * load(&work.tracers(node, column));
-          sums[old_mass] += magnitude(before);
-          sums[missing_mass] += before - from.air_after * q;
-          sums[room_above] += from.air_after * (range.high - q);
-          sums[room_below] += from.air_after * (q - range.low);
-          store(&work.arrived(node, column), q);
-        }
-        for (int tally = 0; tally < tallies; ++tally) {
-          store(&work.tallied(e, tally * work.ranges.width + column), sums[tally]);
-        }
+SEICHE_INLINE Lanes inverse_width(const Range& range) {
+  return 1 / (range.high - range.low + 0x1p-1000);
+}
+
+void tally_air(const LoopRange& own, const DepartingAir& air, const Planes& missing) {
+  for_each_column(
+      "seiche::transport::tally_air", own, KOKKOS_LAMBDA(int e, int level, int /*column*/) {
+        std::array<double, air_tallies> lost{};
+        const auto add = [&](double xi, double eta, double mass) SEICHE_INLINE_LAMBDA {
+          const double upper = mass * (0.5 + 0.5 * eta);
+          const double right = 0.5 + 0.5 * xi;
+          lost[0] += (mass - upper) * (1 - right);
+          lost[1] += (mass - upper) * right;
+          lost[2] += upper * (1 - right);
+          lost[3] += upper * right;
+          lost[4] += mass * (1 - xi * xi);
+          lost[5] += mass * (1 - eta * eta);
+        };
+        for_points([&](int p) SEICHE_INLINE_LAMBDA {
+          add(abscissa(p % side_points), abscissa(p / side_points), air.at(e, level, p));
+        });
+        air.arrivals.for_each(e, level, [&](const Arrival& to) { add(to.xi, to.eta, -to.air); });
+        for (int c = 0; c < air_tallies; ++c) *missing.at(e, c, level) = lost[c];
       });
 }
 
-void fill_room(const LoopRange& nodes, const SemiLagrangianWork& work) {
+void interpolate_and_tally(const LoopRange& in_reach, int own_elements,
+                           const SemiLagrangianWork& work, bool limited, const MassFixer& fixer) {
+  const Planes missing_air = fixer.missing_air();
+  const Planes tallies = fixer.tallies();
   for_each_column<lanes>(
-      "seiche::transport::restore_mass", nodes, KOKKOS_LAMBDA(int node, int level, int column) {
-        const Range range = work.ranges.at(work.departures(node, level).element, column);
-        const Lanes q = load(&work.arrived(node, column));
-        const Lanes share = load(&work.filling(column));
-        const Lanes room = share > Lanes{} ? range.high - q : q - range.low;
-        store(&work.tracers(node, column), q + share * room);
+      "seiche::transport::interpolate", in_reach, KOKKOS_LAMBDA(int e, int in_group, int column) {
+        const int level = work.first_level + in_group;
+        const auto old = gather<Lanes>(work.tracers, work.air.points(e), column);
+        const auto value = [&](int p) SEICHE_INLINE_LAMBDA { return old[p]; };
+        const Range range = range_of(old);
+        Lanes lost{};
+        if (e < own_elements) {
+          lost = sum_points([&](int p)
+                                SEICHE_INLINE_LAMBDA { return work.air.at(e, level, p) * old[p]; });
+          SEICHE_UNROLL
+          for (int c = 0; c < element_corners; ++c)
+            lost -= *missing_air.at(e, c, level) * old[corner_point(c)];
+        }
+        const Lanes per_range = inverse_width(range);
+        Room total{};
+        work.air.arrivals.for_each(e, level, [&](const Arrival& to) SEICHE_INLINE_LAMBDA {
+          const Lanes q = interpolate(stable_weights(to.xi), stable_weights(to.eta), value);
+          const Lanes clipped = clamp(q, range.low, range.high);
+          const Room room = room_of(clipped, range, per_range);
+          total = {total.either + to.air * room.either, total.above + to.air * room.above,
+                   total.below + to.air * room.below};
+          lost -= to.air * (limited ? clipped : q);
+          store(&work.arrived(to.node, column), limited ? clipped : q);
+        });
+        work.ranges.set(e, column, range);
+        store(tallies.at(e, missing_detail, column), lost);
+        store(tallies.at(e, room_either, column), total.either);
+        store(tallies.at(e, room_above, column), total.above);
+        store(tallies.at(e, room_below, column), total.below);
       });
 }
 
-std::vector<double> sum_tallies(int elements, const Matrix<double>& tallied,
-                                ReproducibleSums& sums) {
-  return sums(
-      "seiche::transport::tallies", elements, tallied.width,
-      KOKKOS_LAMBDA(std::int64_t e, int column) { return tallied(e, column); });
+void fill_room(const LoopRange& in_reach, const SemiLagrangianWork& work,
+               const Fillings& fillings) {
+  for_each_column<lanes>(
+      "seiche::transport::restore_mass", in_reach, KOKKOS_LAMBDA(int e, int in_group, int column) {
+        const Range range = work.ranges.at(e, column);
+        const Lanes per_range = inverse_width(range);
+        const Room factors = fillings.of(e, column);
+        work.air.arrivals.for_each(
+            e, work.first_level + in_group, [&](const Arrival& to) SEICHE_INLINE_LAMBDA {
+              const Lanes q = load(&work.arrived(to.node, column));
+              const Room room = room_of(clamp(q, range.low, range.high), range, per_range);
+              store(&work.tracers(to.node, column),
+                    q + (factors.either * room.either + factors.above * room.above +
+                         factors.below * room.below));
+            });
+      });
 }
 
-/// Collective. Gives every element the range of the whole layer.
-void widen_ranges(const Mesh& mesh, const Ranges& ranges) {
-  std::vector<double> bounds = to_host(ranges.bounds.values);
+/// Collective. The lowest value in each column of the elements' ranges, and then the highest.
+std::vector<double> layer_ranges(const Mesh& mesh, const Ranges& ranges) {
+  const std::vector<double> bounds = to_host(ranges.bounds.values);
   const std::size_t row = ranges.bounds.width;
   const auto sign = [&](std::size_t i) { return 2 * (i % row) < row ? -1.0 : 1.0; };
   std::vector<double> widest(row, -std::numeric_limits<double>::infinity());
-  for (std::size_t i = 0; i < bounds.size(); ++i) {
+  for (std::size_t i = 0; i < bounds.size(); ++i)
     widest[i % row] = std::max(widest[i % row], sign(i) * bounds[i]);
-  }
   mesh.comm.reduce(widest, Communicator::Reduction::max);
-  for (std::size_t i = 0; i < bounds.size(); ++i) bounds[i] = sign(i) * widest[i % row];
-  copy_to_device(ranges.bounds.values, bounds);
+  for (std::size_t i = 0; i < row; ++i) widest[i] *= sign(i);
+  return widest;
 }
 
-/// Collective. Takes the tracers as newly arrived, and returns the room above them in each column
-/// and then the room below.
-std::vector<double> measure_room(const LoopRange& nodes, const SemiLagrangianWork& work,
-                                 ReproducibleSums& sums) {
+/// Collective. In rare cases, such as a peak that no trajectory started near, the elements' ranges
+/// leave too little room. The layer's own range always leaves enough, as the layer has kept its
+/// air.
+void fill_layers(const Mesh& mesh, const Air& air, double dt, const LoopRange& nodes,
+                 const SemiLagrangianWork& work, std::vector<double> missing) {
   const int width = work.ranges.width;
-  Kokkos::deep_copy(
-      work.arrived.values,
-      Kokkos::subview(work.tracers.values, std::pair(std::size_t{0}, work.arrived.values.size())));
-  return sums(
-      "seiche::transport::room", nodes.end, 2 * width, KOKKOS_LAMBDA(std::int64_t node, int index) {
-        const int column = index % width;
-        const double q = work.arrived(node, column);
-        const double room = index < width ? work.ranges.bounds(0, width + column) - q
-                                          : q - work.ranges.bounds(0, column);
-        return work.departures(node, column / (nodes.packs * lanes)).air_after * room;
+  const int columns = static_cast<int>(missing.size());
+  const auto bounds = to_device("layers' ranges", layer_ranges(mesh, work.ranges));
+  const auto area = mesh.area;
+  const std::vector<double> rooms = mesh.sums(
+      "seiche::transport::room", nodes.end, 2 * columns,
+      KOKKOS_LAMBDA(std::int64_t node, int index) {
+        const int column = index % columns;
+        const int level = work.first_level + column / (nodes.packs * lanes);
+        const double q = work.tracers(node, column);
+        return area(node) * air.thickness(level, node, dt) *
+               (index < columns ? bounds(width + column) - q : q - bounds(column));
+      });
+  std::vector<double> shares(columns);
+  for (int c = 0; c < columns; ++c) shares[c] = take_room(missing[c], rooms[c], rooms[columns + c]);
+  const auto filling = to_device("layers' shares", shares);
+  for_each_column<lanes>(
+      "seiche::transport::fill_layers", nodes, KOKKOS_LAMBDA(int node, int /*level*/, int column) {
+        const Lanes q = load(&work.tracers(node, column));
+        const Lanes share = load(&filling(column));
+        const Lanes room =
+            share > Lanes{} ? load(&bounds(width + column)) - q : q - load(&bounds(column));
+        store(&work.tracers(node, column), q + share * room);
       });
 }
 
@@ -112,80 +167,50 @@ class SemiLagrangian : public Scheme {
       : shape_(shape),
         limited_(method.limited),
         trajectories_(list, n, shape, method.speed_cap()),
-        work_{.departures = {},
+        fixer_(list, n, shape, method),
+        work_{.air = {},
+              .first_level = 0,
               .tracers = {},
-              .arrived = {list, "arrived tracers", n.owned_nodes, shape.width()},
-              .ranges = {list, n.elements_in_reach, shape.width()},
-              .tallied = {list, "element tallies", n.own_elements, tallies * shape.width()},
-              .filling = list.zeros<double>("filling", shape.width())} {}
+              .arrived = {list, "arrived tracers", n.nodes_in_reach, shape.width()},
+              .ranges = {list, n.elements_in_reach, shape.width()}} {}
 
   void advance(const Mesh& mesh, const AirFlow& flow, const Air& air, double dt,
                const Field& tracers, Monitor& monitor) override {
+    monitor.enter_phase("trajectories");
+    work_.air = {mesh.metric, mesh.points, air.layer, air.surface_pressure,
+                 trajectories_.trace(mesh, flow, air, dt)};
+    monitor.enter_phase("mass fixer");
+    tally_air({0, mesh.subdomain.own_elements, shape_.levels}, work_.air, fixer_.missing_air());
+    fixer_.balance_air(mesh);
     for (int group = 0; group < shape_.level_groups(); ++group) {
-      monitor.enter_phase("trajectories");
-      work_.departures = trajectories_.trace(mesh, flow, air, group, dt);
-      monitor.enter_phase("interpolation");
+      work_.first_level = shape_.first_level(group);
+      const LoopRange in_reach = tracer_loop(shape_, group, mesh.subdomain.elements_in_reach);
       for (int tracer_group = 0; tracer_group < shape_.component_groups(); ++tracer_group) {
+        monitor.enter_phase("interpolation");
         work_.tracers = tracers.chunk(group, tracer_group);
-        advance_chunk(mesh, group);
+        mesh.node_ghosts.start(work_.tracers.rows()).finish();
+        interpolate_and_tally(in_reach, mesh.subdomain.own_elements, work_, limited_, fixer_);
+        monitor.enter_phase("mass fixer");
+        const std::vector<double> missing = fixer_.share_out(mesh, air, work_.tracers, group);
+        fill_room(in_reach, work_, fixer_.fillings());
+        if (std::ranges::all_of(missing, [](double mass) { return mass == 0; })) continue;
+        fill_layers(mesh, air, dt, tracer_loop(shape_, group, mesh.subdomain.owned_nodes), work_,
+                    missing);
       }
     }
   }
 
-  /// The tracers, and the three components of the wind.
+  /// The tracers, the three components of the wind, and the four of a departure.
   double values_sent(const PredictedSubdomain& n) const override {
-    return (shape_.components + 3.0) * shape_.level_groups() * shape_.chunk_levels * n.sent_nodes;
+    return (shape_.components + 7.0) * shape_.level_groups() * shape_.chunk_levels * n.sent_nodes +
+           fixer_.values_sent(n);
   }
 
  private:
-  void advance_chunk(const Mesh& mesh, int group) {
-    const LoopRange own = tracer_loop(shape_, group, mesh.subdomain.own_elements);
-    const LoopRange in_reach = tracer_loop(shape_, group, mesh.subdomain.elements_in_reach);
-    const LoopRange nodes = tracer_loop(shape_, group, mesh.subdomain.owned_nodes);
-    mesh.node_ghosts.start(work_.tracers.rows()).finish();
-    find_ranges(mesh, in_reach, work_.tracers, work_.ranges);
-    interpolate_and_tally(mesh, own, work_, limited_);
-
-    const std::vector<double> totals = sum_tallies(own.end, work_.tallied, mesh.sums);
-    const auto tally = [&](Tally which) {
-      return std::span(totals).subspan(std::size_t{1} * which * shape_.width());
-    };
-    std::vector<double> missing(
-        tally(missing_mass).begin(),
-        tally(missing_mass).begin() + own.level_packs * shape_.chunk_components);
-    restore(nodes, missing, tally(room_above));
-
-    // In rare cases, such as a peak that no trajectory started near, the local ranges leave too
-    // little room. The layer's own range always leaves enough, as the layer has kept its air.
-    bool short_of_room = false;
-    for (std::size_t c = 0; c < missing.size(); ++c) {
-      if (std::abs(missing[c]) <= std::numeric_limits<double>::epsilon() * tally(old_mass)[c]) {
-        missing[c] = 0;
-      }
-      short_of_room = short_of_room || missing[c] != 0;
-    }
-    if (!short_of_room) return;
-    widen_ranges(mesh, work_.ranges);
-    restore(nodes, missing, measure_room(nodes, work_, mesh.sums));
-  }
-
-  /// Puts back as much of each column's missing mass as there is room for, and leaves the rest.
-  void restore(const LoopRange& nodes, std::vector<double>& missing,
-               std::span<const double> rooms) {
-    std::vector<double> filling(missing.size());
-    for (std::size_t c = 0; c < missing.size(); ++c) {
-      const double room = std::max(rooms[missing[c] > 0 ? c : c + shape_.width()], 0.0);
-      const double restored = std::clamp(missing[c], -room, room);
-      filling[c] = room > 0 ? restored / room : 0;
-      missing[c] -= restored;
-    }
-    copy_to_device(work_.filling, filling);
-    fill_room(nodes, work_);
-  }
-
   FieldShape shape_;
   bool limited_;
   Trajectories trajectories_;
+  MassFixer fixer_;
   SemiLagrangianWork work_;
 };
 
