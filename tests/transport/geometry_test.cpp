@@ -76,7 +76,7 @@ int misplaced_terms(const Subdomain& subdomain, const SumOrder& order) {
   std::vector<int> stored(std::size_t{1} * turns * edge_points, -1);
   int misplaced = 0;
   const auto sum = [&](int run) {
-    for (int i = order.first[run]; i < order.first[run + 1]; ++i) {
+    for (int i = order.turns[run].first_node; i < order.turns[run + 1].first_node; ++i) {
       for (const int row : order.shared_nodes[i].edge_rows)
         misplaced +=
             row >= 0 && row < std::ssize(stored) && stored[row] != order.shared_nodes[i].node;

@@ -45,11 +45,14 @@ void diverge(const Mesh& mesh, const AirFlow& flow, const Air& air) {
 double fastest_thinning(const Mesh& mesh, const Air& air) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const int levels = air.thinning.shape().levels;
+  // Neighbouring GPU threads take neighbouring levels.
+  constexpr int stripes = on_gpu ? 8 : 1;
   double fastest = 0;
   Kokkos::parallel_reduce(
-      "seiche::transport::fastest_thinning", mesh.subdomain.owned_nodes,
-      KOKKOS_LAMBDA(int node, double& largest) {
-        for (int level = 0; level < levels; ++level) {
+      "seiche::transport::fastest_thinning", stripes * mesh.subdomain.owned_nodes,
+      KOKKOS_LAMBDA(int item, double& largest) {
+        const int node = item / stripes;
+        for (int level = item % stripes; level < levels; level += stripes) {
           const double thickness = air.thickness(level, node);
           const double rate = air.thinning(level, node) / thickness;
           largest = max(largest, thickness > 0 && rate < infinity ? rate : infinity);

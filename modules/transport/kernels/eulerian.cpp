@@ -9,11 +9,11 @@
 namespace seiche::transport {
 namespace {
 
-/// Many tracers share an element's air, so it is stored for them. Where levels are packed there are
-/// few, and each stage works it out again: storing it makes a whole run with two tracers take 1.4
-/// times as long on an AVX-512 core.
+/// On a CPU the chunks of many tracers share an element's air, so it is stored for them. Where
+/// levels are packed there are few, and each stage works it out again: storing it makes a whole run
+/// with two tracers take 1.4 times as long on an AVX-512 core. A GPU's chunk holds all tracers.
 template <class LevelPack>
-constexpr bool stores_elements = levels_in_pack<LevelPack> == 1;
+constexpr bool stores_elements = !on_gpu && levels_in_pack<LevelPack> == 1;
 
 /// Both are (row, level pack in the group).
 template <class LevelPack>
@@ -25,12 +25,12 @@ struct StoredAir {
 template <class LevelPack>
 void store_air(const Mesh& mesh, const StepAir& air, int level_packs,
                const StoredAir<LevelPack>& stored) {
-  for_each_column(
-      "seiche::transport::stage_air",
-      {0, stores_elements<LevelPack> ? mesh.subdomain.own_elements : 0, level_packs},
-      KOKKOS_LAMBDA(int e, int level_pack, int /*column*/) {
-        air.of_element(e, level_pack, 0, stored.elements(e, level_pack));
-      });
+  if constexpr (stores_elements<LevelPack>) {
+    for_each_column("seiche::transport::stage_air", {0, mesh.subdomain.own_elements, level_packs},
+                    [&](int e, int level_pack, int /*column*/) {
+                      air.of_element(e, level_pack, 0, stored.elements(e, level_pack));
+                    });
+  }
   for_each_column(
       "seiche::transport::node_air", {0, mesh.subdomain.touched_nodes, level_packs},
       KOKKOS_LAMBDA(int node, int level_pack, int /*column*/) {
@@ -50,6 +50,7 @@ struct EulerianWork {
   Matrix<double> staged;
   Matrix<double> laplacian;
   Ranges ranges;
+  int ahead = 8;
   bool limited = false;
   bool damped = false;
 };
@@ -59,6 +60,14 @@ SEICHE_INLINE void prefetch_all(const T& object) {
   constexpr std::size_t cache_line = 64;
   for (std::size_t byte = 0; byte < sizeof(T); byte += cache_line)
     prefetch(reinterpret_cast<const char*>(&object) + byte);
+}
+
+/// A GPU thread's later columns are on their way while it works on this one.
+SEICHE_INLINE void prefetch_columns(const Matrix<double>& chunk, const Points<int>& nodes,
+                                    int column, int ahead) {
+  if (!on_gpu || ahead == 0 || column + ahead >= chunk.width) return;
+  for_points([&](int p)
+                 SEICHE_INLINE_LAMBDA { prefetch_on_gpu(&chunk(nodes[p], column) + ahead); });
 }
 
 /// Gives the change of the mixing ratio at each point, times the air there after the stage. Working
@@ -83,6 +92,13 @@ struct EulerStage {
     }
   }
 
+  SEICHE_INLINE Range range_around(int e, int column) const {
+    Range range = work.ranges.at(e, column);
+    SEICHE_UNROLL
+    for (const int neighbour : work.neighbours(e)) range.include(work.ranges.at(neighbour, column));
+    return range;
+  }
+
   SEICHE_INLINE Points<Lanes> operator()(int e, int level_pack, int column) const {
     return (*this)(e, level_pack, column, work.air.elements(e, level_pack));
   }
@@ -94,6 +110,17 @@ struct EulerStage {
     prefetch_element(e + 2, level_pack, column);
     const StageAir<LevelPack>& air = shared.stage[Stage % Count];
     const Points<int>& nodes = work.points(e);
+    Range range{};
+    if (on_gpu && work.limited) range = range_around(e, column);
+    prefetch_columns(Stage == 0 ? work.tracers : work.staged, nodes, column, work.ahead);
+    if (Stage == last_stage) {
+      prefetch_columns(work.tracers, nodes, column, work.ahead);
+      prefetch_columns(work.laplacian, nodes, column, work.ahead);
+    }
+    if (on_gpu && work.ahead > 0 && column + work.ahead < work.ranges.width) {
+      prefetch_on_gpu(&work.ranges.bounds(e, column + work.ahead));
+      prefetch_on_gpu(&work.ranges.bounds(e, work.ranges.width + column + work.ahead));
+    }
     Points<Lanes> mass{};
     if (Stage == last_stage && work.damped) {
       mass = weak_laplacian(work.stiffness(e), gather<Lanes>(work.laplacian, nodes, column));
@@ -115,8 +142,7 @@ struct EulerStage {
       return mass;
     }
 
-    Range range = work.ranges.at(e, column);
-    for (const int neighbour : work.neighbours(e)) range.include(work.ranges.at(neighbour, column));
+    if (!on_gpu) range = range_around(e, column);
     range = {range.low - base, range.high - base};
     // The middle stage saves an exchange: it reuses the first stage's ranges.
     if (Stage == 1) range.include(range_of(q));
@@ -127,12 +153,14 @@ struct EulerStage {
 };
 
 /// The same where the elements' air is not stored.
-template <int Stage>
-struct PackedLevelStage : EulerStage<Lanes, Stage> {
+template <class LevelPack, int Stage>
+struct StageWithAir : EulerStage<LevelPack, Stage> {
+  using Shared = ElementAir<LevelPack, 1>;
+
   StepAir step;
 
   SEICHE_INLINE void prefetch_air(int e, int level_pack) const {
-    if (e >= static_cast<int>(step.metric.size())) return;
+    if (on_gpu || e >= static_cast<int>(step.metric.size())) return;
     prefetch_all(step.metric(e));
     prefetch_all(step.correction(e));
     for (int node = this->work.first_node(e); node < this->work.first_node(e + 1); ++node) {
@@ -143,11 +171,9 @@ struct PackedLevelStage : EulerStage<Lanes, Stage> {
     }
   }
 
-  SEICHE_INLINE ElementAir<Lanes, 1> share(int e, int level_pack) const {
+  SEICHE_INLINE void share(int e, int level_pack, Shared& air) const {
     prefetch_air(e + 2, level_pack);
-    ElementAir<Lanes, 1> air;
     step.of_element(e, level_pack, Stage, air);
-    return air;
   }
 };
 
@@ -158,15 +184,24 @@ struct Increment {
   Matrix<double> tracers;
   Matrix<double> staged;
 
-  SEICHE_INLINE void operator()(int node, int level_pack, int column, const Lanes& mass) const {
-    const Lanes before = load(&(Stage == 0 ? tracers : staged)(node, column));
-    const Lanes change = air(node, level_pack).per_mass[Stage] * mass;
+  struct Read {
+    Lanes before;
+    Lanes old;
+    LevelPack per_mass;
+    LevelPack new_share;
+  };
+
+  SEICHE_INLINE Read read(int node, int level_pack, int column) const {
+    return {load(&(Stage == 0 ? tracers : staged)(node, column)), load(&tracers(node, column)),
+            air(node, level_pack).per_mass[Stage], air(node, level_pack).new_share};
+  }
+
+  SEICHE_INLINE void operator()(int node, int column, const Read& at, const Lanes& mass) const {
+    const Lanes change = at.per_mass * mass;
     if constexpr (Stage == last_stage) {
-      const Lanes old = load(&tracers(node, column));
-      store(&tracers(node, column),
-            old + (air(node, level_pack).new_share * (before - old) + change));
+      store(&tracers(node, column), at.old + (at.new_share * (at.before - at.old) + change));
     } else {
-      store(&staged(node, column), before + change);
+      store(&staged(node, column), at.before + change);
     }
   }
 };
@@ -184,6 +219,7 @@ struct FirstLaplacian {
         prefetch(&work.laplacian(node, column));
       }
     }
+    prefetch_columns(work.staged, work.points(e), column, work.ahead);
     const auto q = gather<Lanes>(work.staged, work.points(e), column);
     work.ranges.set(e, column, range_of(q));
     return weak_laplacian(work.stiffness(e), q);
@@ -267,7 +303,7 @@ class Eulerian : public Scheme {
     if constexpr (stores_elements<LevelPack>) {
       run(EulerStage<LevelPack, Stage>{work_});
     } else {
-      run(PackedLevelStage<Stage>{{work_}, step_});
+      run(StageWithAir<LevelPack, Stage>{{work_}, step_});
     }
   }
 

@@ -20,7 +20,7 @@ FieldShape field_shape(SchemeKind scheme, int levels, int tracers, int elements,
   // The size of a chunk, as elements times columns. With its work space each pair has about 50
   // values, so a CPU thread's share fills 2 MB of cache. A GPU needs millions of threads a launch.
   constexpr double for_cpu_thread = 5000;
-  constexpr double for_gpu = 4e6;
+  constexpr double for_gpu = 2e7;
   const double wanted = on_gpu ? for_gpu : for_cpu_thread * threads;
   const double packs_that_fit = wanted / (std::max(elements, 1) * 1.0 * shape.level_pack_width());
   const int level_packs = ceil_div(levels, shape.packed_levels);

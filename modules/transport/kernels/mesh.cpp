@@ -34,7 +34,7 @@ MeshArrays::MeshArrays(ArrayList& list, const SubdomainSizes& n, int sum_columns
       stiffness(list.unset<Stiffness>("stiffness", n.own_elements)),
       points(list.unset<Points<int>>("element nodes", n.elements_in_reach)),
       neighbours(list.unset<std::array<int, 8>>("element neighbours", n.own_elements)),
-      work_order(list.unset<int>("element order", n.own_elements)),
+      turns(list.unset<Turn>("element order", n.own_elements + 3)),
       first_node(list.unset<int>("first owned nodes", n.own_elements + 1)),
       shared_nodes(list.unset<SharedNode>("shared nodes", n.edge_nodes())),
       position(list.unset<Vec3>("node positions", n.touched_nodes)),
@@ -89,7 +89,7 @@ Mesh::Mesh(const Communicator& communicator, int ne, int reach, int sum_columns)
   copy_to_device(stiffness, tensors);
   copy_to_device(points, subdomain.points);
   copy_to_device(neighbours, subdomain.neighbours);
-  copy_to_device(work_order, subdomain.work_order);
+  copy_to_device(turns, sum_order.turns);
   copy_to_device(first_node, subdomain.first_node);
   copy_to_device(shared_nodes, sum_order.shared_nodes);
   copy_to_device(position, subdomain.positions);

@@ -17,7 +17,7 @@ struct MeshArrays {
   Array<Stiffness> stiffness;  ///< (own element)
   Array<Points<int>> points;   ///< (element within reach), its nodes
   Array<std::array<int, 8>> neighbours;
-  Array<int> work_order;
+  Array<Turn> turns;
   Array<int> first_node;
   Array<SharedNode> shared_nodes;  ///< as SumOrder lists them
   Array<Vec3> position;            ///< (touched node), on the unit sphere

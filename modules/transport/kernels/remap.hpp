@@ -18,8 +18,6 @@ class Remap {
   void apply(const Air& air, double dt, Field& tracers);
 
  private:
-  int nodes_;
-  Field geometry_;  // what the tracers of a column share
   Field spare_;
 };
 

@@ -20,7 +20,7 @@ struct StageAir {
 
 /// All that the tracers of one level pack in one element share during `Count` stages.
 template <class LevelPack, int Count>
-struct ElementAir {
+struct alignas(16) alignas(LevelPack) ElementAir {
   Flux<LevelPack> flux;  ///< over one stage
   std::array<StageAir<LevelPack>, Count> stage;
   LevelPack damping;  ///< multiplies the weak Laplacian of the Laplacian
@@ -28,7 +28,7 @@ struct ElementAir {
 
 /// Turns the summed increments of each stage into changes of the mixing ratio.
 template <class LevelPack>
-struct NodeAir {
+struct alignas(16) alignas(LevelPack) NodeAir {
   std::array<LevelPack, stages> per_mass;
   LevelPack new_share;  ///< of the last stage's value in the step's
 };

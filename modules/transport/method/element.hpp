@@ -32,13 +32,16 @@ SEICHE_INLINE constexpr bool on_edge(int point) {
   return point != 5 && point != 6 && point != 9 && point != 10;
 }
 
+/// The i-th of those that are not.
+SEICHE_INLINE constexpr int inner_point(int i) { return i < 2 ? 5 + i : 7 + i; }
+
 /// Numbers the edge points of all elements.
 SEICHE_INLINE constexpr int edge_row(int element, int point) {
   return element * edge_points + (point < 5 ? point : (point < 9 ? point - 2 : point - 4));
 }
 
 /// An element's geometry, for a sphere of the Earth's radius.
-struct MetricTerms {
+struct alignas(16) MetricTerms {
   Points<double> area;  ///< quadrature weight, m²
   /// A mass flux in kg/m/s, dotted with these, gives kg/s across lines of constant ξ or η.
   Points<Vec3> xi_normal;
@@ -46,7 +49,7 @@ struct MetricTerms {
 };
 
 /// The symmetric tensor that turns a field's weighted derivatives into the flux of its gradient.
-struct Stiffness {
+struct alignas(16) Stiffness {
   Points<double> xi_xi;
   Points<double> xi_eta;
   Points<double> eta_eta;
