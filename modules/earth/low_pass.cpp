@@ -43,7 +43,10 @@ Pulse filtered(const LowPass& filter, const Pulse& pulse, const Pulses& from, Pu
   // Until the slowest pole has decayed to 1e-4.
   const double ringing = 9.2 / (2 * pi * std::sin(pi / (2 * filter.corners))) / filter.frequency;
   const double step = 1 / (steps_per_period * filter.frequency);
-  const double begin = from.onset(pulse) - (filter.zero_phase ? ringing : steps_per_knot * step);
+  const double lead = filter.zero_phase ? ringing : steps_per_knot * step;
+  // An impulse must fall on a step, or it would be shifted to one.
+  const double centre = from.centre(pulse);
+  const double begin = centre - step * std::ceil((centre - from.onset(pulse) + lead) / step);
   const double seconds = from.end(pulse) + ringing - begin;
   if (!(seconds * filter.frequency <= max_periods)) {
     throw InputError(

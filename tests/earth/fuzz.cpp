@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "modules/earth/files/models.hpp"
 #include "modules/earth/files/settings.hpp"
 #include "modules/earth/files/stations.hpp"
 #include "modules/earth/files/tables.hpp"
+#include "tests/earth/texts.hpp"
 
 namespace seiche::testing {
 namespace {
@@ -68,12 +70,31 @@ void check_depth_model(const fs::path& path) {
   require(material.vp > 0 || material.vs >= 0, "there is no speed");
 }
 
+void check_terrain(const fs::path& path) {
+  const auto heights = sample_topography(Communicator::self(), {.file = path, .extend = true},
+                                         {{10, 20, 0}}, alps());
+  require(std::isfinite(heights.at(0)), "a height is not finite");
+}
+
 }  // namespace
 
 std::vector<FuzzedParser> fuzzed_parsers() {
   const std::string event = seed_from("examples/wave/regional/CMTSOLUTION");
   return {
       {"CMTSOLUTION", {event, "# two\n" + event + event}, read_source_file},
+      {"FORCESOLUTION", {texts::forcesolution(1), texts::forcesolution(2)}, read_source_file},
+      {"events.ndk", {texts::ndk}, read_source_file},
+      {"events.quakeml", {texts::quakeml()}, read_source_file},
+      {"fault.param", {texts::param}, read_source_file},
+      {"fault.fsp",
+       {texts::fsp("center", "TRUP RISE SF_MOMENT", "2 4 1e17"), texts::fsp("top-center", "", "")},
+       read_source_file},
+      {"inventory", {texts::fdsn_channels, texts::stationxml()}, check_stations},
+      {"model.nd", {texts::named_discontinuities}, check_depth_model},
+      {"terrain.xyz",
+       {"2 2\n7.3 46.1 5\n7.5 46.1 6\n7.3 46.3 7\n7.5 46.3 8\n",
+        "x,y,z\n0,0,1\n50,0,2\n0,90,3\n50,90,4\n"},
+       check_terrain},
       {"fault.srf",
        {"1.0\nPLANE 1\n7.4 46.2 1 1 2 2\n30 50 1 0 1\nPOINTS 1\n7.4 46.2 2 30 50 1e9 0.1 0.1\n"
         "110 20 3 0 0 1 1\n40 100 60\n10\n",

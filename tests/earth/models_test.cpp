@@ -2,6 +2,7 @@
 
 #include "modules/earth/files/tables.hpp"
 #include "tests/earth/samples.hpp"
+#include "tests/earth/texts.hpp"
 
 namespace seiche::earth {
 namespace {
@@ -90,6 +91,51 @@ TEST_F(DepthTable, WhatIsUnclearIsRefused) {
   EXPECT_TRUE(refuses("top,vp,vs,rho\n0,5e3,3e3,2500\n20,6e3,3e3,2700\n", "top_m or top_km"));
   EXPECT_TRUE(refuses("depth,thickness,vp,vs,rho\n0,5e3,5e3,3e3,2500\n", "top or its bottom"));
   EXPECT_TRUE(refuses("top,vp,vs,rho\n0,5e3,3e3,2500\n-2e3,6e3,3e3,2700\n", ":3: the depth"));
+}
+
+TEST_F(DepthTable, TaupsModelsAreInKilometres) {
+  const DepthModel named =
+      read_depth_model(scratch.write("a.nd", texts::named_discontinuities), {});
+  EXPECT_EQ(named.at(15e3), (Material{5500, 3250, 2600, 400, 200}));
+  EXPECT_EQ(named.at(30e3), (Material{8000, 4500, 3300, 900, 450}));
+  const auto path = scratch.write("a.TVEL", "1066 - P\n1066 - S\n0 5 3 2.5\n30 6 3.5 2.7\n");
+  EXPECT_EQ(sample_depth_table(Communicator::self(), {path}, {{0, 0, -15e3}})[0],
+            (Material{5500, 3250, 2600}));
+  EXPECT_TRUE(testing::fails_with(
+      [&] { read_depth_model(scratch.write("b.nd", "0 5000 3000\n"), {}); }, {"b.nd:1", "km/s"}));
+}
+
+TEST_F(DepthTable, BulkAndShearQGiveQp) {
+  const std::string table =
+      "top,vp,vs,rho,Q_kappa,Q_mu\n0,1500,0,1000,57823,0\n2000,5500,3180,2400,9999,100\n";
+  EXPECT_NEAR(sampled(table, -3000).qp, 221.6, 0.05);
+  EXPECT_EQ(sampled(table, -1000).qp, 57823);
+  EXPECT_NEAR(
+      sampled("top,vp,vs,rho,qmu\n0,5500,3180,2400,100\n", -1, {.relations = {.qkappa = 9999}}).qp,
+      221.6, 0.05);
+}
+
+TEST_F(DepthTable, RelationsGiveWhatItLacks) {
+  const auto from = [&](const char* column, double speed, const Relations& relations) {
+    return sampled(formatted("top,{}\n0,{}\n", column, speed), -1, {.relations = relations});
+  };
+  const Relations brocher{.brocher_vp = true, .brocher_density = true};
+  EXPECT_NEAR(from("vs", 3500, brocher).vp, 5957, 0.5);
+  EXPECT_NEAR(from("vs", 3500, brocher).density, 2707, 0.5);
+  EXPECT_NEAR(from("vs", 6000, brocher).vp / 6000, 1.757, 1e-3);
+  EXPECT_NEAR(from("vp", 6000, {.brocher_vs = true, .brocher_density = true}).vs, 3549, 0.5);
+  EXPECT_EQ(from("vs", 2000, {.brocher_density = true, .vp_over_vs = 1.75}).vp, 3500);
+  EXPECT_TRUE(testing::fails_with([&] { from("vs", 2000, {}); }, {"vp = \"brocher\""}));
+}
+
+TEST(Relations, TheFloorRaisesRockButNotWater) {
+  const auto floored = [](const Material& given) {
+    return completed(given, given, {.min_vs = 500});
+  };
+  EXPECT_EQ(floored({1500, 150, 1800}), (Material{1500, 500, 1800}));
+  EXPECT_EQ(floored({350, 200, 1800}), (Material{875, 500, 1800}));
+  EXPECT_EQ(floored({1500, 0, 1000}), (Material{1500, 0, 1000}));
+  EXPECT_EQ(floored({1500, 600, 1800}), (Material{1500, 600, 1800}));
 }
 
 TEST_F(DepthTable, RaysPassOverDensityAndQ) {

@@ -2,6 +2,7 @@
 #include "modules/earth/files/settings.hpp"
 #include "modules/earth/files/stations.hpp"
 #include "modules/earth/files/tables.hpp"
+#include "tests/earth/texts.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche::earth {
@@ -83,6 +84,79 @@ TEST_F(Places, NetworksListsAgree) {
     EXPECT_TRUE(found.in_degrees && found.on_ground) << table;
   }
   EXPECT_FALSE(station("lon,lat,z\n7,46,800\n").on_ground);
+}
+
+TEST_F(Places, InventoriesGiveEachSensorOnceWhereItStoodThen) {
+  for (const std::string& text : {texts::fdsn_channels, texts::stationxml()}) {
+    const std::vector<Station> now = stations(text);
+    ASSERT_EQ(now.size(), 3U) << text;
+    EXPECT_EQ(now[0].network + now[0].code + now[1].code + now[2].code, "XXAB.00B.10");
+    EXPECT_EQ(now[0].x, 7.2);
+    EXPECT_EQ((std::array{now[2].x, now[2].y, now[2].height, now[2].burial}),
+              (std::array{7.3, 46.3, 700.0, 150.0}));
+    EXPECT_TRUE(now[2].in_degrees && now[2].on_ground);
+    EXPECT_EQ(stations(text, {.time = DateTime{2005}})[0].x, 7.1);
+  }
+  EXPECT_TRUE(
+      testing::fails_with([&] { stations("<?xml?><seiscomp/>"); }, {"obspy.read_inventory"}));
+}
+
+TEST_F(Places, DegreesAreNeverReadAsMetres) {
+  for (const char* table :
+       {"A 46.25 7.5 800\n", "A 7.5 46.25 800\n", "46.25 7.5 800\n", "name,x,y\nA,7.5,46.25\n"}) {
+    const Station found = station(table);
+    EXPECT_TRUE(found.in_degrees && found.on_ground) << table;
+    EXPECT_EQ((std::array{found.x, found.y}), (std::array{7.5, 46.25})) << table;
+  }
+  for (const char* table :
+       {"A 7 46 0\n", "A 7.5 46.25 0\nB 700 0 0\n", "x_m,y_m\n7.5,46.25\n", "A XX 5.1e6 4e5 0 0\n"})
+    EXPECT_FALSE(station(table).in_degrees) << table;
+  const auto refused = [&](const char* table, const char* phrase) {
+    return testing::fails_with([&] { station(table); }, {"stations.csv:", phrase});
+  };
+  EXPECT_TRUE(refused("A 39.2759 -121.027 911\n", "look like degrees"));
+  alps = {};
+  EXPECT_TRUE(refused("A 39.2759 -121.027 911\n", "add [geography]"));
+  EXPECT_TRUE(refused("A XX 39.2 -121.1 0 0\n", "need a map projection"));
+  width = 400;
+  EXPECT_EQ(station("A XX 39.2 -121.1 0 0\n").x, -121.1);
+}
+
+TEST_F(Places, SpecfemsCartesianStations) {
+  alps = {};
+  const auto found = stations("2\nA\tDB\t67000\t20\t0\t5\nB\tDB  100\t\t22732.5 0 0\n");
+  ASSERT_EQ(found.size(), 2U);
+  EXPECT_EQ((std::array{found[0].x, found[0].y, found[0].burial, found[1].x}),
+            (std::array{20.0, 67000.0, 5.0, 22732.5}));
+  EXPECT_TRUE(found[0].on_ground && !found[0].in_degrees);
+  const Station exact = station("A DB 67000 20 0 -1900\n");
+  EXPECT_TRUE(exact.height == -1900 && exact.burial == 0 && !exact.on_ground);
+}
+
+TEST(Projections, DegreesAreOnWgs84) {
+  // As pyproj puts them, from EPSG:4326.
+  const Vec3 tokyo = Projection::from_definition("EPSG:30169")->to_map({139.7, 35.7}, 0, "");
+  EXPECT_LT(norm(tokyo - Vec3{-11773, -33631, 0}), 10);
+  const Vec3 paris = Projection::from_definition("EPSG:27572")->to_map({2.35, 48.85}, 0, "");
+  EXPECT_LT(norm(paris - Vec3{600991, 2427962, 0}), 10);
+}
+
+TEST(Projections, OneThatStretchesTheRegionIsRefused) {
+  const auto check = [](const char* definition, Vec3 centre, double half_width) {
+    return [=] {
+      Projection::from_definition(definition)
+          ->require_true_scale(Bounds{centre, centre}.widened({half_width, half_width, 0}), "");
+    };
+  };
+  EXPECT_TRUE(
+      testing::fails_with(check("EPSG:3857", {1491681, 5213553, 0}, 1e3), {"scale of 1.35"}));
+  EXPECT_TRUE(testing::fails_with(check("EPSG:2229", {6.5e6, 1.8e6, 0}, 1e3), {"scale of 3.28"}));
+  EXPECT_TRUE(testing::fails_with(check("+proj=eqc +datum=WGS84", {0, 2e6, 0}, 1e3), {"too long"}));
+  EXPECT_TRUE(testing::fails_with(check("EPSG:4326", {0, 0, 0}, 1e3), {"must give metres"}));
+  // A transverse Mercator's scale is cosh(x / R).
+  EXPECT_NO_THROW(check("+proj=tmerc +datum=WGS84", {}, 1.25e6)());
+  EXPECT_TRUE(testing::fails_with(check("+proj=tmerc +datum=WGS84", {}, 1.3e6), {"scale of 1.02"}));
+  EXPECT_NO_THROW(check("EPSG:32661", {2e6, 2e6, 0}, 1e5)());
 }
 
 TEST_F(Places, ASpreadsheetsSummaryRowIsNoStation) {

@@ -6,7 +6,7 @@ seiche_test(wave
     mesh_test.cpp
     physics_test.cpp
     stability_test.cpp
-  USES seiche::wave
+  USES seiche::wave seiche_deps::hdf5
   RANKS 3
 )
 seiche_fuzzer(wave USES seiche::wave)

@@ -1,4 +1,6 @@
 // The readers, on other people's files where those are present.
+#include <hdf5.h>
+
 #include "modules/earth/files/settings.hpp"
 #include "modules/wave/files/mesh/readers.hpp"
 #include "modules/wave/files/settings.hpp"
@@ -45,6 +47,34 @@ TEST_F(ParallelSeismicSamples, EveryMeshFormatHoldsTheSameBox) {
   RawMesh cube = read_puml(comm, sample("seissol_24tets.puml.h5"));
   connect(comm, cube, {});
   EXPECT_EQ(comm.sum(cube.cells.size()), 24U);
+}
+
+TEST(Puml, CompactIntegersAreRead) {
+  const testing::ScratchFolder scratch;
+  const auto path = scratch.path() / "mesh.h5";
+  const hid_t file = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+  const hid_t three_bytes = H5Tcopy(H5T_STD_U64LE);
+  H5Tset_size(three_bytes, 3);
+  H5Tcommit2(file, "compact", three_bytes, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  const auto write = [&](const char* name, hid_t type, std::vector<hsize_t> shape,
+                         std::vector<int> values) {
+    const hid_t space = H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr);
+    const hid_t data = H5Dcreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    H5Dwrite(data, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
+    H5Dclose(data);
+    H5Sclose(space);
+  };
+  write("geometry", H5T_IEEE_F64LE, {4, 3}, {0, 0, 6, 0, 0, 0, 2, 0, 0, 0, 3, 0});
+  write("connect", three_bytes, {1, 4}, {1, 2, 3, 0});
+  write("group", three_bytes, {1}, {70'000});
+  write("boundary", H5T_STD_I32LE, {1}, {0x05050501});
+  H5Tclose(three_bytes);
+  H5Fclose(file);
+  const RawMesh mesh = read_puml(Communicator::self(), path);
+  EXPECT_EQ(mesh.cells.at(0).shape.signed_volume(), 6);
+  EXPECT_EQ(mesh.cells[0].volume, 70'000);
+  EXPECT_EQ(mesh.faces.at(0).group, 1);
+  EXPECT_EQ(centre_of(mesh.faces[0].corners).z, 0);
 }
 
 TEST_F(SeismicSamples, EveryCutOfAMeshIsRefused) {

@@ -151,6 +151,33 @@ std::optional<TableLayout> read_as_first_row(std::string_view line,
   return std::nullopt;
 }
 
+/// Rows typed by hand mix tabs and blanks, even if the first has only tabs.
+void allow_blanks_among_tabs(TableLayout& layout) {
+  TableLayout blanks = layout;
+  blanks.separator = ' ';
+  bool needed = false;
+  Cells cells;
+  for (std::string_view rest = layout.body; layout.separator == '\t' && !rest.empty();) {
+    const std::string_view line = take_line(rest);
+    if (is_remark(line)) continue;
+    if (!blanks.split(line, cells) || cells.size() != layout.width) return;
+    needed = needed || (layout.split(line, cells) && cells.size() != layout.width);
+  }
+  if (needed) layout.separator = ' ';
+}
+
+/// Without a first line that only counts the rows, or gives the two sizes of their grid.
+std::string_view without_count(std::string_view text) {
+  std::string_view body = text;
+  std::string_view sizes = take_line(body);
+  const auto first = parse_integer(take_word(sizes));
+  const auto second = trim(sizes).empty() ? 1 : parse_integer(trim(sizes));
+  if (!first || !second) return text;
+  double rows = 0;
+  for (std::string_view rest = body; !rest.empty();) rows += is_remark(take_line(rest)) ? 0 : 1;
+  return rows == static_cast<double>(*first) * static_cast<double>(*second) ? body : text;
+}
+
 /// Whether a comment says nothing against the order and the units of a file without a header.
 bool agrees(const TableLayout& comment, const TableLayout& plain,
             const std::vector<Column>& columns) {
@@ -214,6 +241,7 @@ bool TableLayout::fits(const Cells& cells) const {
 TableLayout find_layout(const std::filesystem::path& path, std::string_view text,
                         const std::vector<Column>& columns,
                         const std::vector<std::vector<int>>& orders) {
+  if (!orders.empty() && orders[0].size() > 2) text = without_count(text);
   // Of the lines that name the columns, the header is the best that a row below it fits.
   std::vector<Candidate> candidates;
   Candidate best;
@@ -257,6 +285,7 @@ TableLayout find_layout(const std::filesystem::path& path, std::string_view text
     titled = true;
   }
   if (plain && !settled) {
+    allow_blanks_among_tabs(*plain);
     if (!best.complete || columns.size() == 1) return *plain;
     if (best.comment && agrees(best.layout, *plain, columns)) return *plain;
     if (best.comment) {

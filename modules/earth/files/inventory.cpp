@@ -99,17 +99,16 @@ std::vector<Station> read_stationxml(const std::filesystem::path& path,
       const auto add = [&](const XmlElement& part, const std::string& channel) {
         const XmlElement& placed = part.find_number("Latitude") ? part : station;
         const XmlElement& dated = part.attribute("startDate").empty() ? station : part;
-        epochs.push_back(
-            {{.code = station.attribute("code"),
-              .network = network.attribute("code"),
-              .where = part.where(),
-              .x = placed.number("Longitude"),
-              .y = placed.number("Latitude"),
-              .height = placed.find_number("Elevation").value_or(0),
-              .burial = std::max(part.find_number("Depth").value_or(0), 0.0)},
-             part.attribute("locationCode"),
-             channel,
-             times_of(dated.attribute("startDate"), dated.attribute("endDate"), dated.where())});
+        const Station place{.code = station.attribute("code"),
+                            .network = network.attribute("code"),
+                            .where = part.where(),
+                            .x = placed.number("Longitude"),
+                            .y = placed.number("Latitude"),
+                            .height = placed.find_number("Elevation").value_or(0),
+                            .burial = std::max(part.find_number("Depth").value_or(0), 0.0)};
+        const Interval times =
+            times_of(dated.attribute("startDate"), dated.attribute("endDate"), dated.where());
+        epochs.push_back({place, part.attribute("locationCode"), channel, times});
       };
       const std::vector<XmlElement> channels = station.children("Channel");
       for (const XmlElement& channel : channels) add(channel, channel.attribute("code"));
@@ -122,7 +121,7 @@ std::vector<Station> read_stationxml(const std::filesystem::path& path,
 std::vector<Station> read_fdsn_text(const std::filesystem::path& path,
                                     std::optional<DateTime> time) {
   enum { network, code, latitude, longitude, start, end, elevation, depth, location, channel };
-  const Table table(path, {{"network"},
+  const Table table(path, {{"network", {"#network"}},
                            {"station"},
                            {"latitude", {}, "degrees_north"},
                            {"longitude", {}, "degrees_east"},
@@ -140,16 +139,15 @@ std::vector<Station> read_fdsn_text(const std::filesystem::path& path,
     const auto word = [&](int column) {
       return table.is_missing(row, column) ? "" : table.text(row, column);
     };
-    epochs.push_back({{.code = table.text(row, code),
-                       .network = table.text(row, network),
-                       .where = table.where(row),
-                       .x = table.number(row, longitude),
-                       .y = table.number(row, latitude),
-                       .height = length(elevation),
-                       .burial = std::max(length(depth), 0.0)},
-                      word(location),
-                      word(channel),
-                      times_of(word(start), word(end), table.where(row))});
+    const Station place{.code = table.text(row, code),
+                        .network = table.text(row, network),
+                        .where = table.where(row),
+                        .x = table.number(row, longitude, {-360, 360}),
+                        .y = table.number(row, latitude, {-90, 90}),
+                        .height = length(elevation),
+                        .burial = std::max(length(depth), 0.0)};
+    const Interval times = times_of(word(start), word(end), table.where(row));
+    epochs.push_back({place, word(location), word(channel), times});
   }
   return stations_of(path, std::move(epochs), time);
 }

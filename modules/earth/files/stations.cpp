@@ -136,7 +136,8 @@ std::vector<Station> read_station_table(const std::filesystem::path& path,
 
 std::vector<Station> read_stations(const std::filesystem::path& path, const StationOptions& options,
                                    Region& region) {
-  const std::string start = to_lower(read_unpacked_start(path, 1 << 14));
+  std::string start = to_lower(read_unpacked_start(path, 1 << 14));
+  std::erase_if(start, [](char c) { return c == ' ' || c == '_'; });
   const auto has = [&](const char* words) { return start.find(words) != std::string::npos; };
   if (has("fdsnstationxml")) return detail::read_stationxml(path, options.time);
   if (has("<?xml") || has("<seiscomp") || start.starts_with("000001v") || has("b050f03")) {

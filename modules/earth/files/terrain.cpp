@@ -10,31 +10,6 @@ namespace seiche::earth {
 namespace detail {
 namespace {
 
-/// SW4's grids begin with their two sizes. Nothing for another file.
-std::optional<std::vector<Vec3>> read_counted_rows(const std::filesystem::path& path) {
-  const std::string start = read_unpacked_start(path, 200);
-  std::string_view top = start;
-  std::string_view sizes = take_line(top);
-  const auto nx = parse_integer(take_word(sizes));
-  const auto ny = parse_integer(take_word(sizes));
-  if (!nx || !ny || !trim(sizes).empty()) return std::nullopt;
-  const TextFile file(path, Table::max_bytes);
-  std::string_view rest = file.text();
-  take_line(rest);
-  std::vector<Vec3> rows;
-  while (static_cast<double>(rows.size()) < static_cast<double>(*nx) * static_cast<double>(*ny)) {
-    Vec3& row = rows.emplace_back();
-    for (int axis = 0; axis < 3; ++axis) {
-      const auto value = parse_number(take_word(rest));
-      if (!value || !std::isfinite(*value))
-        throw InputError("{}: point {} of {} by {} is cut off, or is not three numbers", path,
-                         rows.size(), *nx, *ny);
-      row[axis] = *value;
-    }
-  }
-  return rows;
-}
-
 /// Sets the frame's x to degrees or metres if the headings tell.
 std::vector<Vec3> read_xyz_rows(const std::filesystem::path& path, GridAxis& axis) {
   std::vector<Column> columns = place_columns({""});
@@ -64,8 +39,7 @@ bool is_no_data(double height) { return height == -9999 || std::abs(height) > 3e
 
 Terrain read_xyz(const std::filesystem::path& path) {
   GridFrame frame{path, {GridAxis{.name = "x"}, GridAxis{.name = "y"}}};
-  auto counted = read_counted_rows(path);
-  const std::vector<Vec3> rows = counted ? std::move(*counted) : read_xyz_rows(path, frame.axes[0]);
+  const std::vector<Vec3> rows = read_xyz_rows(path, frame.axes[0]);
   for (const int a : {0, 1}) {
     std::vector<double>& values = frame.axes[a].values;
     for (const Vec3& row : rows) {

@@ -73,7 +73,11 @@ void for_each_point(const SourceFile& source, const char* format,
       }
       continue;
     }
-    if (!point.lines.emplace(key, KeyedLines::Line{trim(line.substr(colon + 1)), where}).second)
+    if (!point.lines
+             .emplace(key, KeyedLines::Line{trim(line.substr(std::min(
+                                                line.find_first_not_of(':', colon), line.size()))),
+                                            where})
+             .second)
       throw InputError("{}: '{}' comes again before the event has all its lines", where, key);
     std::erase(missing, key == "f0" ? "halfduration" : key);
     if (!missing.empty()) continue;
