@@ -33,6 +33,18 @@ std::string facts_text(const Fingerprint& fingerprint) {
   return text;
 }
 
+/// Collective. Their paths, from the newest on.
+std::vector<std::string> newest_first(const Communicator& comm, const fs::path& folder) {
+  std::map<std::int64_t, fs::path> files;
+  on_root(comm, [&] { files = numbered_files(folder); });
+  std::vector<std::string> paths(comm.max(std::ssize(files)));
+  for (std::string& path : paths) {
+    if (!files.empty()) path = files.extract(std::prev(files.end())).mapped().string();
+    comm.broadcast(path);
+  }
+  return paths;
+}
+
 constexpr const char* remedy =
     "choose another folder with --output, or start afresh with --set checkpoint.resume=false";
 
@@ -82,6 +94,20 @@ CheckpointOptions read_checkpoint_options(const Section& root) {
           .resume = section.flag("resume", true)};
 }
 
+std::optional<CheckpointHeader> newest_checkpoint(Context& context,
+                                                  const CheckpointOptions& options) {
+  if (!options.enabled || !options.resume) return std::nullopt;
+  for (const std::string& path :
+       newest_first(context.comm(), context.output().folder() / "checkpoints")) {
+    try {
+      return CheckpointReader(context.comm(), path).header();
+    } catch (const DamagedCheckpoint&) {
+      continue;  // Checkpoints::resume warns of it.
+    }
+  }
+  return std::nullopt;
+}
+
 Fingerprint& Fingerprint::add(const std::string& name, const std::string& text) {
   facts_[name] = text;
   return *this;
@@ -114,11 +140,8 @@ std::string Checkpoints::problem(double time) const {
 
 std::optional<CheckpointReader> Checkpoints::resume(double end_time, const Adoption& adopt) const {
   if (!enabled() || !options_.resume) return std::nullopt;
-  std::map<std::int64_t, fs::path> files;
-  on_root(context_.comm(), [&] { files = numbered_files(folder()); });
-  for (auto left = context_.comm().max(std::ssize(files)); left > 0; --left) {
-    std::string path = files.empty() ? "" : files.extract(std::prev(files.end())).mapped().string();
-    context_.comm().broadcast(path);
+  const std::vector<std::string> paths = newest_first(context_.comm(), folder());
+  for (const std::string& path : paths) {
     try {
       std::optional<CheckpointReader> saved(std::in_place, context_.comm(), path);
       const CheckpointHeader& header = saved->header();
@@ -131,9 +154,9 @@ std::optional<CheckpointReader> Checkpoints::resume(double end_time, const Adopt
       context_.report("resuming from", path);
       return saved;
     } catch (const DamagedCheckpoint& damage) {
-      context_.warn(
-          formatted("passing over {}{}", damage.what(),
-                    left == 1 ? "; no checkpoint is left, so the run starts afresh" : ""));
+      context_.warn(formatted(
+          "passing over {}{}", damage.what(),
+          path == paths.back() ? "; no checkpoint is left, so the run starts afresh" : ""));
     }
   }
   return std::nullopt;

@@ -35,6 +35,11 @@ struct CheckpointOptions {
 /// From the section [checkpoint] of `root`, whose presence turns checkpoints on.
 CheckpointOptions read_checkpoint_options(const Section& root);
 
+/// Collective. What the newest checkpoint that a run would resume from says of itself, for a set-up
+/// that depends on it.
+std::optional<CheckpointHeader> newest_checkpoint(Context& context,
+                                                  const CheckpointOptions& options);
+
 /// The facts that a checkpoint must share with the run that resumes from it. Their names appear
 /// in the refusal. They must be the same on all ranks and for any number of ranks. Leave out what
 /// a user may change in mid-run, such as the end time.

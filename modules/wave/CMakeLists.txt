@@ -8,9 +8,15 @@ endforeach()
 
 seiche_library(wave
   HOST
+    box/jumps.cpp
     box/meshed_box.cpp
     box/model.cpp
+    box/planes.cpp
     box/relief.cpp
+    box/resolution.cpp
+    box/sizes.cpp
+    box/survey.cpp
+    box/turn.cpp
     files/commands.cpp
     files/materials.cpp
     files/mesh/gmsh.cpp
@@ -26,6 +32,7 @@ seiche_library(wave
     method/acquisition.cpp
     method/ader_dg.cpp
     method/attenuation.cpp
+    method/averaging.cpp
     method/basis.cpp
     method/box.cpp
     method/channels.cpp
@@ -48,6 +55,7 @@ seiche_library(wave
     method/validation.cpp
   KOKKOS
     ${step_kernels}
+    kernels/shaking.cpp
     kernels/stepper.cpp
   USES seiche::earth
   HOST_USES seiche_deps::metis Threads::Threads

@@ -112,6 +112,11 @@ struct MaterialRule {
   bool below_surface = false;
   /// What the plan says of the model, if anything.
   std::string remark = {};
+  /// If `sample` refuses points outside its model, the same with the nearest values there. It is
+  /// asked for the outskirts of elements, so that a model need only cover their centres.
+  Sampler<Material> extended = {};
+  /// Whether `sample` varies with z alone, so that one column of it tells all.
+  bool by_height = false;
 };
 
 /// Attenuation with a Q that is constant over a band. Frequencies are in Hz.
@@ -146,7 +151,8 @@ struct Receivers {
   std::vector<Receiver> list = {};
   /// Between samples.
   double interval = 0;
-  /// Besides velocity: any of displacement, stress, pressure, rotation and rotation_rate.
+  /// Besides velocity: any of displacement, acceleration, stress, pressure, rotation and
+  /// rotation_rate.
   std::vector<std::string> quantities = {};
   /// Whether motion is also recorded towards the east and the north of each one's compass.
   bool east_and_north = false;
@@ -161,6 +167,17 @@ struct Outputs {
   double volume_interval = 0;
   double energy_interval = 0;
   bool peak_velocity = false;
+  bool peak_acceleration = false;
+  /// Of oscillators whose largest response is mapped, in seconds, and their share of critical
+  /// damping.
+  std::vector<double> response_periods = {};
+  double response_damping = 0.05;
+  /// Between the samples of the ground from which these two are taken; with zero, the set-up
+  /// chooses.
+  double shaking_interval = 0;
+
+  bool wants_shaking() const { return peak_acceleration || !response_periods.empty(); }
+  bool wants_ground() const { return surface_interval > 0 || peak_velocity || wants_shaking(); }
 };
 
 struct Problem {

@@ -112,12 +112,16 @@ class Solver final : public Simulation {
   std::vector<EnergyAtTime> energy_history() const;
 
   /// Rock under a free surface or under water. Empty unless `output` asks for the surface or for
-  /// the peak velocity.
+  /// a map.
   const SnapshotMesh& ground() const;
   /// (piece, point, axis).
   std::vector<float> ground_velocity();
   /// The largest horizontal speed so far: (piece, point).
   std::vector<double> peak_velocity();
+  /// The largest horizontal acceleration so far, and then the largest pseudo-acceleration at each
+  /// of `output.response_periods`: (piece, point, 1 + periods). Empty unless `output` asks for
+  /// either.
+  std::vector<float> peak_accelerations();
 
   SnapshotMesh elements() const;
   /// Stress, in the order of earth::tensor_components, and then velocity: (piece, 9).

@@ -63,6 +63,15 @@ def test_checkpoint_resumes(run, case, ranks):
         assert Path("wave/stopped/surface.xdmf").read_text().count("<Time ") == 3
 
 
+def test_a_wave_run_of_0_1_keeps_its_numerics_through_later_checkpoints(run):
+    arguments = ("run", "wave/run.toml", "-o", "wave/stopped")
+    run("wave", *arguments, settings=["end_time=0.5"])
+    assert not Path("wave/stopped/checkpoints/checkpoint_000001.nc").exists()
+    assert "release 0.1" in run("wave", *arguments).stdout
+    assert_same_to_rounding("wave/stopped/receivers.nc", "wave/result/receivers.nc")
+    assert "release 0.1" not in run("wave", *arguments, settings=["checkpoint.resume=false"]).stdout
+
+
 @pytest.mark.parametrize(
     ("case", "change"),
     [

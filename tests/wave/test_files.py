@@ -177,9 +177,14 @@ def test_an_emc_grid_equals_its_depth_table(wave, tmp_path):
     write_grid(tmp_path / "model.nc", axes, fields)
     rows = 1000 * np.array([depths, *(v for v, _ in profile.values())]).T
     np.savetxt(tmp_path / "model.txt", rows, header="depth vp vs density")
-    expected = wave(material='[[material]]\ntable = "model.txt"\n').read()["vz"]
+    # Under terrain that they follow, elements sample a table at the same points as a grid.
+    ends = ([-3, 3], "km")
+    write_grid(tmp_path / "z.nc", {"y": ends, "x": ends}, {"z": (np.zeros((2, 2)), "m")})
+    draped = ("mesh.box.topography.file=z.nc", "material.datum=surface")
+    expected = wave(*draped, material='[[material]]\ntable = "model.txt"\n').read()["vz"]
     gridded = {"material": '[[material]]\ngrid = "model.nc"\n', "extra": GEOGRAPHY}
-    assert abs(wave(ranks=2, **gridded).read()["vz"] - expected).max() < 1e-9 * abs(expected).max()
+    found = wave(*draped, ranks=2, **gridded).read()["vz"]
+    assert abs(found - expected).max() < 1e-9 * abs(expected).max()
     assert "outside 0 to 3500" in wave("mesh.box.z=[-5000,0]", status=2, **gridded).text
 
 

@@ -1,46 +1,15 @@
-#include "modules/wave/box/meshed_box.hpp"
+#include <memory>
+#include <numeric>
 
+#include "modules/wave/box/survey.hpp"
 #include "modules/wave/method/datum.hpp"
 #include "modules/wave/method/discrete_problem.hpp"
 
 namespace seiche::wave {
 namespace {
 
-constexpr double max_bricks_along_axis = 1e5;
-
-/// Bricks are `spacing` long within `fine`, and each is `growth` times the last outside it.
-struct Grading {
-  std::ranges::min_max_result<double> fine;
-  double spacing;
-  double growth;
-
-  /// The number of bricks from the lower end of `fine` to x, and its inverse.
-  double bricks_to(double x) const {
-    const double inside = std::clamp(x, fine.min, fine.max);
-    const double beyond = std::log1p(std::abs(x - inside) * std::log(growth) / spacing);
-    return (inside - fine.min) / spacing + std::copysign(beyond / std::log(growth), x - inside);
-  }
-  double position_of(double bricks) const {
-    const double inside = std::clamp(bricks, 0.0, (fine.max - fine.min) / spacing);
-    const double beyond = std::expm1(std::abs(bricks - inside) * std::log(growth));
-    return fine.min +
-           spacing * (inside + std::copysign(beyond / std::log(growth), bricks - inside));
-  }
-};
-
-/// `stops` ascend from one end of the axis to the other, and all become planes.
-std::vector<double> place_planes(const std::vector<double>& stops, const Grading& grading) {
-  std::vector<double> planes = {stops[0]};
-  for (std::size_t i = 1; i < stops.size(); ++i) {
-    const double from = grading.bricks_to(stops[i - 1]);
-    const double length = grading.bricks_to(stops[i]) - from;
-    const int bricks = std::max(1, static_cast<int>(std::ceil(length - 1e-6)));
-    for (int k = 1; k < bricks; ++k)
-      planes.push_back(grading.position_of(from + length * k / bricks));
-    planes.push_back(stops[i]);
-  }
-  return planes;
-}
+constexpr int spectral_order = 5;
+constexpr int usual_ader_order = 4;
 
 std::array<std::array<Wall, 2>, 3> walls_of(const Boundaries& listed) {
   std::array<std::array<Wall, 2>, 3> walls{};
@@ -57,75 +26,95 @@ std::array<std::array<Wall, 2>, 3> walls_of(const Boundaries& listed) {
   return walls;
 }
 
-void add_matched_layer(const Problem& problem, MeshedBox& box) {
-  for (int axis = 0; axis < 3; ++axis) {
-    std::vector<double>& planes = box.planes[axis];
-    for (const int end : {0, 1}) {
-      if (box.walls[axis][end] != Wall::absorbing) continue;
-      const double wall = end == 0 ? planes.front() : planes.back();
-      Bounds face = box.inner;
-      face.low[axis] = face.high[axis] = wall;
-      const double thickness = problem.matched_layer.thickness;
-      double width = box.size_within(face);
-      const int bricks =
-          thickness > 0 ? std::max(2, static_cast<int>(std::ceil(thickness / width))) : 2;
-      if (thickness > 0) width = thickness / bricks;
-      box.layer[axis][end] = bricks;
-      for (int k = 1; k <= bricks; ++k)
-        planes.insert(end == 0 ? planes.begin() : planes.end(), wall + (2 * end - 1) * k * width);
-    }
-  }
+/// Horizons that follow one surface ask it for the same points, one after another.
+Sampler<double> remembering(Sampler<double> surface) {
+  const auto last = std::make_shared<std::pair<std::vector<Vec3>, std::vector<double>>>();
+  return [surface = std::move(surface), last](const std::vector<Vec3>& points) {
+    const auto same = [](const Vec3& a, const Vec3& b) { return a.x == b.x && a.y == b.y; };
+    if (!std::ranges::equal(points, last->first, same)) *last = {points, surface(points)};
+    return last->second;
+  };
 }
 
-MeshedBox divide_box(const Problem& problem) {
-  const Box& box = std::get<Box>(problem.mesh);
-  const double spacing = box.spacing;
-  MeshedBox divided{.walls = walls_of(problem.boundaries), .frequency = box.frequency};
-  Bounds fine;
-  double cells = 6;
-  for (int axis = 0; axis < 3; ++axis) {
-    const Box::Ends ends = std::array{box.x, box.y, box.z}[axis];
-    const auto whole = std::ranges::minmax(ends);
-    const Grading grading{std::ranges::minmax(box.fine[axis].value_or(ends)), spacing, box.growth};
-    std::vector<double> stops = axis == 2 ? box.interfaces : std::vector<double>();
-    stops.insert(stops.end(), ends.begin(), ends.end());
-    std::ranges::sort(stops);
-    for (int h = 0; axis == 2 && h < std::ssize(stops); ++h)
-      divided.horizons.push_back({.z = stops[h], .volume = static_cast<int>(stops.size()) - h});
-    for (const double end : {grading.fine.min, grading.fine.max}) {
-      const auto above = std::ranges::upper_bound(stops, end);
-      const bool inside = above != stops.begin() && above != stops.end();
-      if (inside && std::min(*above - end, end - above[-1]) >= spacing) stops.insert(above, end);
-    }
-    const double bricks = grading.bricks_to(whole.max) - grading.bricks_to(whole.min);
-    cells *= bricks;
-    if (bricks > max_bricks_along_axis || cells > max_cells) {
-      problem.refuse("mesh.box.spacing",
-                     formatted("a box has at most {} elements, and {:g} bricks along an axis; "
-                               "lengths are in metres",
-                               max_cells, max_bricks_along_axis));
-    }
-    divided.planes[axis] = place_planes(stops, grading);
-    divided.inner.low[axis] = whole.min;
-    divided.inner.high[axis] = whole.max;
-    fine.low[axis] = grading.fine.min;
-    fine.high[axis] = grading.fine.max;
-  }
-  divided.horizons[0].volume = divided.horizons[1].volume;
-  divided.horizons.back().height = box.topography;
-  divided.level = !box.topography && std::ranges::none_of(problem.materials, [](const auto& rule) {
-    return static_cast<bool>(rule.sample);
-  });
-  divided.size_within = [fine, spacing, rate = std::log(box.growth)](const Bounds& region) {
-    Vec3 gap{};
-    for (int axis = 0; axis < 3; ++axis) {
-      gap[axis] =
-          std::max({0.0, fine.low[axis] - region.high[axis], region.low[axis] - fine.high[axis]});
-    }
-    return spacing + rate * norm(gap);
+/// Collective. The box with the horizons that the user gave. A curved one's flat height is its
+/// mean.
+MeshedBox outline_of(const Communicator& comm, const Problem& problem) {
+  const Box& given = std::get<Box>(problem.mesh);
+  MeshedBox box{.walls = walls_of(problem.boundaries)};
+  box.inner.include(Vec3{given.x[0], given.y[0], given.z[0]});
+  box.inner.include(Vec3{given.x[1], given.y[1], given.z[1]});
+  box.frequency = given.frequency > 0 ? given.frequency : highest_frequency(problem.sources);
+  box.highest = box.inner.high.z;
+  const auto curved = [&](const Sampler<double>& surface, const std::string& name) {
+    const std::vector<double> heights =
+        sample_at(comm, surface, lattice_over(box.inner, 128), name);
+    const auto [low, high] = std::ranges::minmax(heights);
+    box.highest = std::max(box.highest, high + (high - low) / 2);
+    return Horizon{std::reduce(heights.begin(), heights.end()) / heights.size(),
+                   remembering(surface)};
   };
-  if (*problem.matched_layer.wanted) add_matched_layer(problem, divided);
-  return divided;
+  box.horizons = {{box.inner.low.z}};
+  for (const double z : given.interfaces) box.horizons.push_back({z});
+  for (const Sampler<double>& surface : given.curved_interfaces)
+    box.horizons.push_back(curved(surface, "an interface"));
+  std::ranges::stable_sort(box.horizons.begin() + 1, box.horizons.end(), {}, &Horizon::z);
+  box.horizons.push_back({box.inner.high.z, given.topography});
+  if (given.topography && !problem.as_release_0_1)
+    box.horizons.back() = curved(given.topography, "the topography");
+  box.inner.high.z = box.horizons.back().z;
+
+  const auto count = static_cast<int>(box.horizons.size());
+  for (int h = 0; h < count; ++h) box.horizons[h].volume = count - std::max(h, 1);
+  const auto sideways = [](const MaterialRule& rule) { return rule.sample && !rule.by_height; };
+  box.level = !given.topography && given.curved_interfaces.empty() &&
+              std::ranges::none_of(problem.materials, sideways);
+  if (!problem.as_release_0_1) Relief(comm, box, lattice_over(box.inner, box.level ? 1 : 128));
+  return box;
+}
+
+/// What keeps spectral elements from the run; empty if nothing does.
+std::string obstacle_to_spectral(const Problem& problem, const Survey* survey) {
+  if (survey == nullptr) return "they need [mesh.box]";
+  if (survey->has_water()) return "they take no water";
+  if (!problem.boundaries.periodic.empty()) return "they have no periodic walls";
+  if (problem.order != 0 && problem.order != spectral_order)
+    return formatted("their order is {}", spectral_order);
+  if (problem.matched_layer.wanted == false) return "their walls absorb only by a matched layer";
+  return "";
+}
+
+void choose_method(Problem& problem, const Survey* survey) {
+  const std::string obstacle = obstacle_to_spectral(problem, survey);
+  if (problem.method == Method::spectral && !obstacle.empty()) {
+    problem.refuse(
+        "method", formatted("spectral elements cannot do this run: {}; use \"ader_dg\"", obstacle));
+  }
+  if (problem.method == Method::automatic) problem.method = Method::ader_dg;
+  const bool spectral = problem.method == Method::spectral;
+  if (problem.order == 0) problem.order = spectral ? spectral_order : usual_ader_order;
+  if (!problem.matched_layer.wanted) problem.matched_layer.wanted = survey != nullptr && spectral;
+}
+
+/// The table behind MeshedBox::steepest.
+std::function<double(double, double)> steepness_by_height(const Communicator& comm,
+                                                          const MeshedBox& box,
+                                                          const Survey& survey) {
+  constexpr int bins = 256;
+  const auto bin = [low = box.inner.low.z, high = box.highest](double z) {
+    return static_cast<int>(std::clamp((z - low) / (high - low) * bins, 0.0, bins - 1.0));
+  };
+  std::vector<double> steepest(bins);
+  const Relief relief(comm, box, survey.columns());
+  for (std::size_t i = 0; i < survey.samples.size(); ++i) {
+    const std::size_t column = i / survey.cells(2);
+    const double* const levels = &survey.edges[2][i % survey.cells(2)];
+    const int last = bin(relief.height(column, levels[1]));
+    for (int b = bin(relief.height(column, levels[0])); b <= last; ++b)
+      steepest[b] = std::max(steepest[b], survey.samples[i].steepness);
+  }
+  return [=](double low, double high) {
+    return *std::max_element(&steepest[bin(low)], &steepest[bin(high)] + 1);
+  };
 }
 
 }  // namespace
@@ -136,6 +125,28 @@ const GroupNames& box_sides() {
   return sides;
 }
 
+double highest_frequency(const Sources& sources) {
+  // Of a fault's many points, the few that slip for a moment only hardly radiate.
+  constexpr double negligible_share = 0.1;
+  const std::vector<PointSource>& points = sources.points;
+  const bool lone = points.size() <= most_lone_sources;
+  std::vector<std::pair<double, double>> strengths(points.size());  // by frequency
+  for_each_item_on_host(points.size(), [&](std::size_t i) {
+    const PointSource& point = points[i];
+    strengths[i] = {sources.pulses.top_frequency(point.pulse),
+                    (earth::scalar_moment(point.tensor) + norm(point.force)) *
+                        sources.pulses.absolute_area(point.pulse)};
+  });
+  std::ranges::sort(strengths, std::greater());
+  double left = 0;
+  for (const auto& point : strengths) left += lone ? 0 : negligible_share * point.second;
+  for (const auto& [frequency, strength] : strengths) {
+    left -= strength;
+    if (left <= 0) return frequency;
+  }
+  return 0;
+}
+
 std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
                                 const Monitor& monitor) {
   validate(problem);
@@ -143,13 +154,50 @@ std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
   for (const MaterialRule& rule : problem.materials) {
     if (!rule.remark.empty()) monitor.report("material", rule.remark);
   }
-  const bool is_box = std::holds_alternative<Box>(problem.mesh);
-  if (problem.method == Method::automatic) problem.method = Method::ader_dg;
-  const bool spectral = problem.method == Method::spectral;
-  if (problem.order == 0) problem.order = spectral ? 5 : 4;
-  if (!problem.matched_layer.wanted) problem.matched_layer.wanted = is_box && spectral;
-  if (!is_box) return std::nullopt;
-  return divide_box(problem);
+  if (Outputs& output = problem.output; output.wants_shaking() && output.shaking_interval == 0)
+    output.shaking_interval = 1 / (16 * std::max(highest_frequency(problem.sources), 1e-6));
+  if (problem.as_release_0_1) {
+    problem.method = Method::ader_dg;
+    problem.matched_layer.wanted = false;
+  }
+  const Box* const given = std::get_if<Box>(&problem.mesh);
+  if (given == nullptr) {
+    choose_method(problem, nullptr);
+    return std::nullopt;
+  }
+  MeshedBox box = outline_of(comm, problem);
+  if (problem.as_release_0_1) {
+    choose_method(problem, nullptr);
+    divide_box(comm, problem, {}, box);
+    return box;
+  }
+  if (box.frequency == 0 && given->spacing == 0)
+    problem.refuse("mesh.box.frequency", "the sources have no highest frequency; give one");
+  box.frequency = std::max(box.frequency, 1e-9);
+
+  Survey survey = survey_model(comm, problem, box);
+  const double size =
+      given->spacing > 0 ? given->spacing : survey.slowest_guided_speed() / box.frequency;
+  require_coverage(comm, problem, box, size / 4);
+  const Boreholes boreholes = drill(comm, problem, box);
+  const std::size_t horizons = box.horizons.size();
+  add_jumps(comm, boreholes, survey, size, box);
+  if (box.horizons.size() > horizons) survey = survey_model(comm, problem, box);
+  box.steepest = steepness_by_height(comm, box, survey);
+
+  choose_method(problem, &survey);
+  divide_box(comm, problem, survey, box);
+  if (given->spacing == 0) monitor.report("meshed for", formatted("{:.3g} Hz", box.frequency));
+  if (box.horizons.size() > horizons) {
+    std::vector<std::string> heights;
+    for (std::size_t h = box.horizons.size() - 2; h > 0; --h)
+      heights.push_back(
+          formatted("{}{:.6g}", box.horizons[h].height ? "about " : "", box.horizons[h].z));
+    monitor.report("interfaces", formatted("with the model's jumps, at z = {} m", join(heights)));
+  }
+  if (problem.method == Method::spectral)
+    report_resolution(comm, problem, box, std::move(survey), boreholes, monitor);
+  return box;
 }
 
 }  // namespace seiche::wave

@@ -9,7 +9,7 @@
 
 #include "core/base/monitor.hpp"
 #include "core/geometry/bounds.hpp"
-#include "modules/wave/problem.hpp"
+#include "modules/wave/method/averaging.hpp"
 
 namespace seiche::wave {
 
@@ -44,6 +44,11 @@ struct MeshedBox {
   /// that is graded in all directions at once. Horizons may force thinner ones.
   std::function<double(const Bounds& region)> size_within = {};
 
+  /// No part of the top is higher.
+  double highest = 0;
+  /// In 1/m: how fast the logarithm of the material changes between two true heights, at most.
+  std::function<double(double low, double high)> steepest = {};
+
   int bricks(int axis) const { return static_cast<int>(planes[axis].size()) - 1; }
   /// At a flat height that is not a horizon's.
   int volume_at(double z) const {
@@ -51,6 +56,9 @@ struct MeshedBox {
     return (above == horizons.end() ? horizons.back() : *above).volume;
   }
 };
+
+/// In Hz: about where the sources' spectra have fallen to 5% of their peaks.
+double highest_frequency(const Sources& sources);
 
 /// The numbers and names of a box's six surfaces.
 const GroupNames& box_sides();
@@ -79,17 +87,8 @@ class Relief {
   std::vector<std::vector<double>> heights_;
 };
 
-/// A vertical piece of an element for which one material stands, in true coordinates. For a node of
-/// a spectral element it is that node's share of the quadrature weights along z.
-struct Segment {
-  double x = 0;
-  double y = 0;
-  double low = 0;
-  double high = 0;
-  int volume = 0;
-};
-
-/// Collective; each rank passes its own segments, and may call it in batches of some millions. The
+/// Collective; each rank passes its own segments, in true coordinates, and may do so in batches of
+/// some millions. That of a spectral element's node is its share of the quadrature weights. The
 /// model averaged over each as a long wave feels it, with the rule's Q filled in; impossible
 /// materials are refused. The matched layer continues the nearest material of the user's box.
 std::vector<Material> materials_along(const Communicator& comm, const Problem& problem,

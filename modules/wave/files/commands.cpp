@@ -8,13 +8,27 @@
 namespace seiche::wave {
 namespace {
 
-Settings read_run_file(Context& context) {
+constexpr const char* legacy_fact = "numerics";
+constexpr const char* legacy_value = "release 0.1";
+
+/// Collective. Whether the run goes on from a state that release 0.1 began, which alone wrote
+/// format 1.
+bool resumes_release_0_1(Context& context) {
+  const auto header = newest_checkpoint(context, read_checkpoint_options(context.settings()));
+  return header && (header->format == 1 ||
+                    header->problem.find(formatted("{} = {}\n", legacy_fact, legacy_value)) !=
+                        std::string::npos);
+}
+
+Settings read_run_file(Context& context, bool may_resume) {
   context.enter_phase("reading");
-  Settings settings = read_settings(context.comm(), context.settings());
+  const bool as_release_0_1 = may_resume && resumes_release_0_1(context);
+  if (as_release_0_1) context.report(legacy_fact, "those of release 0.1, which began this run");
+  Settings settings = read_settings(context.comm(), context.settings(), as_release_0_1);
   context.finish_settings();
   const Outputs& output = settings.problem.output;
-  if (settings.problem.receivers.list.empty() && !output.peak_velocity &&
-      output.surface_interval + output.volume_interval + output.energy_interval == 0) {
+  if (settings.problem.receivers.list.empty() && !output.wants_ground() &&
+      output.volume_interval + output.energy_interval == 0) {
     context.settings().fail("receivers",
                             "the run would write nothing; add [receivers] or [output]");
   }
@@ -33,6 +47,8 @@ std::vector<std::string> outputs_of(const Problem& problem, bool sac) {
   add(sac, {"sac/any.sac"});
   add(output.energy_interval > 0, {"energy.nc"});
   add(output.peak_velocity, {"peak_velocity.nc", "peak_velocity.xdmf"});
+  add(output.peak_acceleration, {"peak_acceleration.nc", "peak_acceleration.xdmf"});
+  add(!output.response_periods.empty(), {"response.nc", "response.xdmf"});
   add(output.surface_interval > 0, {"surface.xdmf", "snapshots/surface_mesh.nc"});
   add(output.volume_interval > 0, {"volume.xdmf", "snapshots/volume_mesh.nc"});
   return names;
@@ -66,10 +82,16 @@ Fingerprint fingerprint_of(const Solver& solver, int format) {
       .add("output.peak_velocity", problem.output.peak_velocity ? "true" : "false");
   if (format == 1) return facts.add("mesh and materials", signature.mesh_sums);
 
+  if (problem.as_release_0_1) facts.add(legacy_fact, legacy_value);
+  if (const Outputs& output = problem.output; output.wants_shaking()) {
+    facts.add("output.response_periods", output.response_periods)
+        .add("output.response_damping", output.response_damping);
+  }
   std::vector<double> knots;
   for (const PointSource& s : problem.sources.points)
     knots.insert(knots.end(), {1.0 * s.pulse.first_knot, 1.0 * s.pulse.end_knot});
   return facts.add("mesh and materials", formatted("checksum {:x}", signature.mesh_checksum))
+      .add("method", problem.method == Method::spectral ? "spectral" : "ader_dg")
       .add("sources' time functions", knots)
       .add("attenuation.band", signature.band)
       .add("output.surface_interval", problem.output.surface_interval)
@@ -133,6 +155,7 @@ class Results final : public SimulationOutput {
                   {{"peak_velocity", "largest horizontal speed", "m s-1"}})
           .write_alone({peaks.begin(), peaks.end()});
     }
+    write_shaking();
     wait();
   }
 
@@ -142,6 +165,30 @@ class Results final : public SimulationOutput {
   }
 
  private:
+  void write_shaking() {
+    const Outputs& wanted = solver_.problem().output;
+    const std::vector<float> peaks = solver_.peak_accelerations();
+    std::vector<float> ground;
+    std::vector<float> responses;
+    for (std::size_t i = 0; i < peaks.size(); ++i)
+      (i % (1 + wanted.response_periods.size()) == 0 ? ground : responses).push_back(peaks[i]);
+    if (wanted.peak_acceleration) {
+      FieldSeries(context_, writer_, "peak_acceleration", solver_.ground(),
+                  {{"peak_acceleration", "largest horizontal acceleration", "m s-2"}})
+          .write_alone(ground);
+    }
+    std::vector<MeshField> fields;
+    for (const double period : wanted.response_periods) {
+      fields.push_back(
+          {formatted("sa_{}s", period),
+           formatted("largest horizontal pseudo-acceleration at {} s and {:g}% damping", period,
+                     100 * wanted.response_damping),
+           "m s-2"});
+    }
+    if (!fields.empty())
+      FieldSeries(context_, writer_, "response", solver_.ground(), fields).write_alone(responses);
+  }
+
   Context& context_;
   const Settings& settings_;
   Solver& solver_;
@@ -153,12 +200,12 @@ class Results final : public SimulationOutput {
 }  // namespace
 
 void check_command(Context& context) {
-  context.report_loads(
-      plan(context.comm(), read_run_file(context).problem, context.planned_ranks(), context));
+  context.report_loads(plan(context.comm(), read_run_file(context, false).problem,
+                            context.planned_ranks(), context));
 }
 
 void run_command(Context& context) {
-  Settings settings = read_run_file(context);
+  Settings settings = read_run_file(context, true);
   context.expect_outputs(outputs_of(settings.problem, settings.sac));
   Solver solver(context.comm(), std::move(settings.problem), context);
   Results results(context, settings, solver);

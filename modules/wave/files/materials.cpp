@@ -73,10 +73,16 @@ MaterialRule read_material(const Communicator& comm, const Section& section,
   }
   rule.model = model.file;
   rule.below_surface = earth::counts_from_surface(section, false);
-  rule.sample = [=](const std::vector<Vec3>& points) {
-    return is_table ? earth::sample_depth_table(comm, model, points)
-                    : earth::sample_material_grid(comm, model, points, geography);
+  rule.by_height = is_table;
+  const auto sampler = [&]() -> Sampler<Material> {
+    return [=](const std::vector<Vec3>& points) {
+      return is_table ? earth::sample_depth_table(comm, model, points)
+                      : earth::sample_material_grid(comm, model, points, geography);
+    };
   };
+  rule.sample = sampler();
+  model.extend = true;
+  rule.extended = sampler();
   return rule;
 }
 

@@ -28,6 +28,7 @@ void read_sources_and_receivers(const Section& root, const Projection& geography
     region.centre = extent.centre();
     region.radius = extent.diagonal();
     reach = std::max({-extent.low.x, -extent.low.y, extent.high.x, extent.high.y});
+    if (box->azimuth != 0) reach += extent.diagonal() / 2;
   }
   const std::string where = root.where("geography");
   // The projection comes first, since a wrong one spoils all that follows.

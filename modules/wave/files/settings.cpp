@@ -22,23 +22,31 @@ std::array<double, 2> read_pair(const Section& section, const std::string& key) 
   return {numbers[0], numbers[1]};
 }
 
+Sampler<double> read_surface(const Communicator& comm, const Section& section,
+                             const Projection& geography) {
+  earth::TopographyFile file{section.input_file("file"), section.text("variable", ""),
+                             extends_outside(section)};
+  file.selection = read_selection(section, {file.file});
+  return [=](const std::vector<Vec3>& points) {
+    return earth::sample_topography(comm, file, points, geography);
+  };
+}
+
 Box read_box(const Communicator& comm, const Section& section, const Projection& geography) {
-  Box box{read_pair(section, "x"), read_pair(section, "y"), read_pair(section, "z"),
-          section.positive("spacing")};
+  Box box{read_pair(section, "x"), read_pair(section, "y"), read_pair(section, "z")};
+  if (section.has("spacing")) box.spacing = section.positive("spacing");
+  if (section.has("frequency")) box.frequency = section.positive("frequency");
+  box.azimuth = section.number("azimuth", 0.0);
   box.growth = section.positive("growth", box.growth);
   if (section.has("interfaces")) box.interfaces = section.numbers("interfaces");
   for (int axis = 0; axis < 3; ++axis) {
     const std::string key(1, "xyz"[axis]);
     if (section.section("fine").has(key)) box.fine[axis] = read_pair(section.section("fine"), key);
   }
-  if (!section.has("topography")) return box;
-  const Section topography = section.section("topography");
-  earth::TopographyFile file{topography.input_file("file"), topography.text("variable", ""),
-                             extends_outside(topography)};
-  file.selection = read_selection(topography, {file.file});
-  box.topography = [=](const std::vector<Vec3>& points) {
-    return earth::sample_topography(comm, file, points, geography);
-  };
+  if (section.has("topography"))
+    box.topography = read_surface(comm, section.section("topography"), geography);
+  for (const Section& surface : section.sections("curved_interfaces"))
+    box.curved_interfaces.push_back(read_surface(comm, surface, geography));
   return box;
 }
 
@@ -82,9 +90,10 @@ bool extends_outside(const Section& section) {
   return section.choice("outside", {"error", "nearest"}, "error") == "nearest";
 }
 
-Settings read_settings(const Communicator& comm, const Section& root) {
+Settings read_settings(const Communicator& comm, const Section& root, bool as_release_0_1) {
   Settings settings;
   Problem& problem = settings.problem;
+  problem.as_release_0_1 = as_release_0_1;
   problem.where = [root](const std::string& key) { return where_is(root, key); };
   if (root.has("order"))
     problem.order = static_cast<int>(root.integer("order", {min_order, max_order}));
@@ -114,7 +123,12 @@ Settings read_settings(const Communicator& comm, const Section& root) {
   problem.output = {non_negative_time(output, "surface_interval", 0.0),
                     non_negative_time(output, "volume_interval", 0.0),
                     non_negative_time(output, "energy_interval", 0.0),
-                    output.flag("peak_velocity", false)};
+                    output.flag("peak_velocity", false), output.flag("peak_acceleration", false)};
+  if (output.has("response_periods")) {
+    problem.output.response_periods = output.numbers("response_periods");
+    problem.output.response_damping =
+        output.number("response_damping", problem.output.response_damping);
+  }
   return settings;
 }
 

@@ -15,7 +15,7 @@ struct Settings {
   CheckpointOptions checkpoint;
 };
 
-Settings read_settings(const Communicator& comm, const Section& root);
+Settings read_settings(const Communicator& comm, const Section& root, bool as_release_0_1 = false);
 
 /// None if the key is absent.
 std::vector<std::string> read_groups(const Section& section, const std::string& key);

@@ -96,6 +96,7 @@ struct Ground {
   Array<int> trace;       // (face, coefficient)
   Array<double> weights;  // (point, coefficient)
   Array<double> peaks;
+  Array<float> velocities;  // as last sampled
 
   Ground(ArrayList& list, const Scheme& scheme, const ArraySizes& n)
       : points(face_size(scheme.order - 1)),
@@ -103,8 +104,9 @@ struct Ground {
         clusters(list.zeros<std::int8_t>("seiche::wave::ground_clusters", n.ground_faces)),
         trace(list.zeros<int>("seiche::wave::ground_trace", std::int64_t{4} * points)),
         weights(list.zeros<double>("seiche::wave::ground_weights", std::int64_t{points} * points)),
-        peaks(list.zeros<double>("seiche::wave::peaks",
-                                 n.track_peaks ? points * n.ground_faces : 0)) {}
+        peaks(
+            list.zeros<double>("seiche::wave::peaks", n.track_peaks ? points * n.ground_faces : 0)),
+        velocities(list.zeros<float>("seiche::wave::ground", n.ground_faces * 3 * points)) {}
 
   void load(const Domain& domain, const Numbering& numbering,
             const Acquisition& acquisition) const {
@@ -145,14 +147,13 @@ struct Ground {
 };
 
 template <class T>
-std::vector<float> sample_ground(const Ground<T>& ground, const Wavefield<T>& waves) {
-  const auto values =
-      make_array<float>("seiche::wave::ground", 3 * ground.points * ground.sides.size());
+Array<float> sample_ground(const Ground<T>& ground, const Wavefield<T>& waves) {
+  const Array<float> values = ground.velocities;
   for_each_index(
       "seiche::wave::ground", values.size(), KOKKOS_LAMBDA(std::int64_t i) {
         values(i) = static_cast<float>(ground.velocity(waves, i / 3, static_cast<int>(i % 3)));
       });
-  return to_host(values);
+  return values;
 }
 
 /// For the faces of clusters up to `cluster`.

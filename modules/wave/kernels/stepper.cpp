@@ -135,7 +135,12 @@ class DeviceStepper final : public Stepper {
   }
   std::vector<Energy> energies() override { return cell_energies(domain_, numbering_, settled()); }
   std::vector<float> cell_means() override { return mean_fields(settled(), arrays_.elements); }
-  std::vector<float> ground_velocity() override { return sample_ground(arrays_.ground, settled()); }
+  std::vector<float> ground_velocity() override {
+    return to_host(sample_ground(arrays_.ground, settled()));
+  }
+  const float* ground_on_device() override {
+    return sample_ground(arrays_.ground, settled()).data();
+  }
   std::vector<double> peak_velocity() override { return to_host(arrays_.ground.peaks); }
   void write_peak_velocity(const std::vector<double>& peaks) override {
     copy_to_device(arrays_.ground.peaks, peaks);

@@ -81,6 +81,7 @@ class Stepper {
   virtual std::vector<float> cell_means() = 0;
   /// (ground face, point, component).
   virtual std::vector<float> ground_velocity() = 0;
+  virtual const float* ground_on_device() = 0;
   /// The largest horizontal speed so far: (ground face, point).
   virtual std::vector<double> peak_velocity() = 0;
   virtual void write_peak_velocity(const std::vector<double>& peaks) = 0;

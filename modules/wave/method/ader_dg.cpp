@@ -110,6 +110,7 @@ class AderWaves final : public Waves {
   std::vector<Energy> energies() override { return stepper_->energies(); }
   std::vector<float> element_means() override { return stepper_->cell_means(); }
   std::vector<float> ground_velocity() override { return stepper_->ground_velocity(); }
+  const float* ground_on_device() override { return stepper_->ground_on_device(); }
   std::vector<double> peak_velocity() override { return stepper_->peak_velocity(); }
   void write_peak_velocity(const std::vector<double>& peaks) override {
     stepper_->write_peak_velocity(peaks);

@@ -4,6 +4,24 @@
 #include <numeric>
 
 namespace seiche::wave {
+namespace {
+
+/// For each interval between samples: that of the polynomial through the seven nearest.
+double slope_at(std::span<const double> series, std::int64_t at) {
+  const std::int64_t count = std::min<std::int64_t>(7, std::ssize(series));
+  const std::int64_t first = std::clamp<std::int64_t>(at - 3, 0, std::ssize(series) - count);
+  constexpr std::array<double, 7> factorial = {1, 1, 2, 6, 24, 120, 720};
+  const auto product = [&](std::int64_t k) {  // of its distances from the other samples
+    return (k % 2 == 0 ? 1 : -1) * factorial[k - first] * factorial[first + count - 1 - k];
+  };
+  double slope = 0;
+  for (std::int64_t k = first; k < first + count; ++k) {
+    if (k != at) slope += product(at) / product(k) * (series[k] - series[at]) / (at - k);
+  }
+  return slope;
+}
+
+}  // namespace
 
 Channels::Channels(const Discretization& run)
     : run_(run), shares_(run.problem().receivers.list.size()) {
@@ -64,6 +82,11 @@ void Channels::choose_channels(bool in_water) {
     return std::ranges::count(run_.problem().receivers.quantities, quantity) > 0;
   };
   add_motion("v", "velocity", "m s-1", false);
+  if (wanted("acceleration")) {
+    const std::ptrdiff_t first = std::ssize(recipes_);
+    add_motion("a", "acceleration", "m s-2", false);
+    for (Recipe& recipe : std::span(recipes_).subspan(first)) recipe.differentiated = true;
+  }
   if (wanted("displacement")) add_motion("u", "displacement", "m", true);
   for (int c = 0; c < stress_count && wanted("stress"); ++c) {
     recipes_.push_back(
@@ -89,8 +112,9 @@ std::string Channels::names() const {
 std::vector<double> Channels::traces_of(const Recipe& recipe,
                                         const std::vector<const double*>& records) const {
   const std::vector<Receiver>& receivers = run_.problem().receivers.list;
-  const IndexRange samples = run_.timeline().samples;
-  std::vector<double> traces(receivers.size() * samples.size());
+  const Timeline& timeline = run_.timeline();
+  const std::int64_t count = timeline.returned_samples();
+  std::vector<double> traces(receivers.size() * count);
   const double* const* hit = records.data();
   for (std::size_t r = 0; r < receivers.size(); ++r) {
     const std::int64_t hits = shares_[r];
@@ -101,9 +125,13 @@ std::vector<double> Channels::traces_of(const Recipe& recipe,
             (recipe.direction != nullptr ? (receivers[r].compass.*recipe.direction)[t]
                                          : part.weight) /
             hits;
-        const double* const series = hit[part.series] + samples.begin;
-        for (std::int64_t k = 0; k < samples.size(); ++k)
-          traces[r * samples.size() + k] += weight * series[k];
+        const std::span series(hit[part.series], timeline.samples.end);
+        for (std::int64_t k = 0; k < count; ++k) {
+          const std::int64_t at = timeline.samples.begin + k * timeline.stride;
+          traces[r * count + k] +=
+              weight * (recipe.differentiated ? slope_at(series, at) / timeline.sample_interval
+                                              : series[at]);
+        }
       }
     }
   }
@@ -121,7 +149,7 @@ Seismograms Channels::gather(Waves& waves) const {
 
   std::vector<const double*> records(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) records[ids[i]] = &values[i * timeline.samples.end];
-  for (std::int64_t k = timeline.samples.begin; k < timeline.samples.end; ++k)
+  for (std::int64_t k = timeline.samples.begin; k < timeline.samples.end; k += timeline.stride)
     seismograms.times.push_back(static_cast<double>(k - timeline.zero_sample) *
                                 timeline.sample_interval);
   for (const Recipe& recipe : recipes_)

@@ -33,6 +33,8 @@ class Channels {
     std::vector<Term> terms;
     /// For east and north: the terms are x and y, and each receiver's compass weights them.
     Vec3 Compass::*direction = nullptr;
+    /// In time.
+    bool differentiated = false;
   };
 
   Term term(Field field, double weight, int derivative, bool integrated);

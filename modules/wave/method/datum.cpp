@@ -100,6 +100,9 @@ void apply_datum(const Communicator& comm, Problem& problem) {
     if (!rule.below_surface || !rule.sample) continue;
     if (!top) top = top_of_mesh(problem);
     rule.sample = hung_from(top, rule.sample);
+    if (rule.extended) rule.extended = hung_from(top, rule.extended);
+    const Box* const box = std::get_if<Box>(&problem.mesh);
+    rule.by_height = rule.by_height && box != nullptr && !box->topography;
     rule.below_surface = false;
   }
 }

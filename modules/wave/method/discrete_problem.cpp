@@ -17,7 +17,9 @@ Domain domain_of(const Communicator& comm, const Problem& problem,
   RawMesh mesh = make_mesh(comm, problem, box);
   monitor.enter_phase("set-up");
   connect(comm, mesh, problem.boundaries);
-  assign_materials(comm, mesh, problem.materials);
+  const Sampling averaged = box ? Sampling::averaged_in_box : Sampling::averaged;
+  assign_materials(comm, mesh, problem.materials,
+                   problem.as_release_0_1 ? Sampling::centres : averaged);
   Scheme scheme{
       .order = problem.order,
       .single_precision = problem.single_precision,
@@ -30,7 +32,7 @@ Domain domain_of(const Communicator& comm, const Problem& problem,
 
 std::vector<CellFace> find_ground(const Problem& problem, const Domain& domain) {
   std::vector<CellFace> ground;
-  if (problem.output.surface_interval == 0 && !problem.output.peak_velocity) return ground;
+  if (!problem.output.wants_ground()) return ground;
   for (std::size_t c = 0; c < domain.cells.size(); ++c) {
     const Cell& cell = domain.cells[c];
     for (int f = 0; f < 4; ++f) {

@@ -48,8 +48,8 @@ Attenuation choose_attenuation(const Communicator& comm, const Problem& problem,
 
 double longest_step(const Outputs& output) {
   double longest = std::numeric_limits<double>::infinity();
-  for (const double seconds :
-       {output.surface_interval, output.volume_interval, output.energy_interval}) {
+  for (const double seconds : {output.surface_interval, output.volume_interval,
+                               output.energy_interval, output.shaking_interval}) {
     if (seconds > 0) longest = std::min(longest, seconds);
   }
   return longest;
@@ -68,18 +68,23 @@ Timeline make_timeline(const Problem& problem, const Stepping& stepping) {
                   "step is set by {}",
                   seconds / stepping.tick, stepping.tick, max_ticks, stepping.set_by));
   }
-  if (seconds / interval * problem.receivers.list.size() > max_samples) {
+  Timeline timeline;
+  if (std::ranges::count(problem.receivers.quantities, "acceleration") > 0) {
+    const double per_period = 8 * interval * highest_frequency(problem.sources);
+    timeline.stride = static_cast<std::int64_t>(std::clamp(std::ceil(per_period), 1.0, 64.0));
+  }
+  if (seconds / interval * timeline.stride * problem.receivers.list.size() > max_samples) {
     problem.refuse(
         "receivers.interval",
         formatted("all receivers together take at most {:g} samples; lengthen it", max_samples));
   }
-  Timeline timeline;
-  timeline.sample_interval = interval;
-  timeline.zero_sample = static_cast<std::int64_t>(std::ceil(-onset / interval - 1e-9));
-  timeline.begin = static_cast<double>(-timeline.zero_sample) * interval;
-  timeline.samples = {
-      problem.sources.event ? 0 : timeline.zero_sample,
-      timeline.zero_sample + static_cast<std::int64_t>(problem.end_time / interval + 1e-6) + 1};
+  const auto before_zero = static_cast<std::int64_t>(std::ceil(-onset / interval - 1e-9));
+  const auto after_zero = static_cast<std::int64_t>(problem.end_time / interval + 1e-6);
+  timeline.sample_interval = interval / static_cast<double>(timeline.stride);
+  timeline.zero_sample = before_zero * timeline.stride;
+  timeline.begin = static_cast<double>(-before_zero) * interval;
+  timeline.samples = {problem.sources.event ? 0 : timeline.zero_sample,
+                      timeline.zero_sample + after_zero * timeline.stride + 1};
   timeline.round_seconds = stepping.tick * static_cast<double>(stepping.ticks_per_round);
   // The last round must pass the end, because a sample belongs to the step that begins before it.
   timeline.rounds = 1 + static_cast<std::int64_t>((problem.end_time + stepping.overrun -

@@ -21,7 +21,10 @@ struct Timeline {
   IndexRange samples;
   /// The stepper's sample at time zero.
   std::int64_t zero_sample = 0;
+  /// Only one in so many is returned; those between serve to find the acceleration.
+  std::int64_t stride = 1;
 
+  std::int64_t returned_samples() const { return ceil_div(samples.size(), stride); }
   double time_after(std::int64_t done) const {
     return begin + static_cast<double>(done) * round_seconds;
   }
@@ -71,6 +74,8 @@ class Waves {
   virtual std::vector<float> element_means() = 0;
   /// (piece of ground, point, component).
   virtual std::vector<float> ground_velocity() = 0;
+  /// The same on the device, until the next call.
+  virtual const float* ground_on_device() = 0;
   /// The largest horizontal speed so far: (piece of ground, point).
   virtual std::vector<double> peak_velocity() = 0;
   virtual void write_peak_velocity(const std::vector<double>& peaks) = 0;

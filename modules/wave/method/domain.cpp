@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "core/parallel/routing.hpp"
+#include "modules/wave/method/averaging.hpp"
 
 namespace seiche::wave {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 /// measured limits that these keep a margin from.
 constexpr std::array courant_numbers = {0.18, 0.106, 0.072, 0.050, 0.037};
 /// By order: mean edges in the shortest wavelength that is resolved.
-constexpr std::array edges_per_wavelength = {15.0, 4.1, 2.1, 1.3, 0.9};
+constexpr std::array edges_by_order = {15.0, 4.1, 2.1, 1.3, 0.9};
 
 /// Collective, while cells are still block-cyclic. Calls learn(side, fact) for each inner side,
 /// where the fact is what tell(place) says of the neighbour, at that place among its rank's cells.
@@ -160,9 +161,13 @@ double stable_step(const Cell& cell, int order) {
   return courant_numbers.at(order - min_order) * cell.shape.thickness() / cell.moduli.p_speed();
 }
 
+double edges_per_wavelength(int order) { return edges_by_order.at(order - min_order); }
+
 double resolved_frequency(const Cell& cell, int order) {
-  return cell.material.slowest_speed() /
-         (edges_per_wavelength.at(order - min_order) * cell.shape.mean_edge());
+  const double speed = cell.material.slowest_speed();
+  const double edge = cell.shape.mean_edge();
+  return std::min(speed / (edges_per_wavelength(order) * edge),
+                  frequency_of_averaging(cell.material_variance, speed, edge));
 }
 
 double Clock::updates_per_second() const {

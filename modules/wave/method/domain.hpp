@@ -24,6 +24,8 @@ double stable_step(const Cell& cell, int order);
 
 /// The highest frequency that travels ten wavelengths through such cells with an error of about 2%.
 double resolved_frequency(const Cell& cell, int order);
+/// Mean edges in the shortest wavelength that is resolved.
+double edges_per_wavelength(int order);
 
 /// Clustered local time stepping: cluster c takes steps of 2^c ticks. A round is one step of the
 /// coarsest cluster.

@@ -44,6 +44,8 @@ struct Cell {
   int volume = 0;
   int cluster = 0;
   Material material;
+  /// What that leaves out of the model: MaterialMean::variance.
+  float material_variance = 0;
   /// What the fastest waves feel: with attenuation, stiffer than the material.
   Moduli moduli;
   std::array<Side, 4> sides;
@@ -110,9 +112,14 @@ RawMesh mesh_from_arrays(const Communicator& comm, const Tetrahedra& whole);
 /// tangled elements, and outer faces without a kind of boundary.
 void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundaries);
 
-/// Collective. Gives each cell the material at its centre.
+/// Release 0.1 took the material at a cell's centre. Now it is averaged, and the model must cover
+/// the centres, unless the box's set-up has seen to that.
+enum class Sampling { centres, averaged, averaged_in_box };
+
+/// Collective.
 void assign_materials(const Communicator& comm, RawMesh& mesh,
-                      const std::vector<MaterialRule>& rules);
+                      const std::vector<MaterialRule>& rules,
+                      Sampling sampling = Sampling::averaged);
 
 /// Whether one of the user's words, numbers or names in any letter case, stands for this group.
 bool names_group(const std::vector<std::string>& words, int group, const GroupNames& names);

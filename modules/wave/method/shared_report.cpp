@@ -83,7 +83,7 @@ void report_receivers(const Monitor& monitor, const Receivers& receivers,
                       const Timeline& timeline) {
   if (receivers.list.empty()) return;
   monitor.report("receivers", formatted("{}, with {} samples {:g} s apart", receivers.list.size(),
-                                        timeline.samples.size(), receivers.interval));
+                                        timeline.returned_samples(), receivers.interval));
   if (const auto& names = receivers.left_out; !names.empty())
     monitor.report("left out",
                    formatted("{} outside the mesh: {}", names.size(), join(names, " ")));

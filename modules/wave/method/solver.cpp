@@ -1,5 +1,7 @@
 #include "core/base/host_memory.hpp"
 #include "modules/wave/box/meshed_box.hpp"
+#include "modules/wave/box/turn.hpp"
+#include "modules/wave/kernels/shaking.hpp"
 #include "modules/wave/method/channels.hpp"
 #include "modules/wave/method/energy_log.hpp"
 #include "modules/wave/wave.hpp"
@@ -9,6 +11,12 @@ namespace {
 
 std::unique_ptr<Discretization> set_up(const Communicator& comm, Problem problem,
                                        Distribution distribution, Monitor& monitor) {
+  if (const Turn turn(problem); !turn.is_none()) {
+    monitor.report("azimuth", formatted("{:g} degrees; the places and tensors below are along the "
+                                        "box's own axes, and the results along x and y",
+                                        std::get<Box>(problem.mesh).azimuth));
+    turn.inverse().apply(problem);
+  }
   const std::optional<MeshedBox> box = settle(comm, problem, monitor);
   return discretize_ader_dg(comm, std::move(problem), box, distribution, monitor);
 }
@@ -18,6 +26,7 @@ std::unique_ptr<Discretization> set_up(const Communicator& comm, Problem problem
 struct Solver::Parts {
   explicit Parts(std::unique_ptr<Discretization> given)
       : run(std::move(given)),
+        turn(run->problem()),
         channels(*run),
         ground(run->ground()),
         energy(*run),
@@ -25,13 +34,27 @@ struct Solver::Parts {
     // Better now than at the end of the run.
     on_root(run->comm(),
             [&] { require_host_memory("gathering the seismograms", channels.bytes_to_gather()); });
+    turn.apply(ground);
+    if (!turn.is_none()) turn.apply(turned_back.emplace(run->problem()));
+    if (const Outputs& output = run->problem().output; output.wants_shaking()) {
+      const double round = run->timeline().round_seconds;
+      rounds_per_look =
+          static_cast<std::int64_t>(std::clamp(output.shaking_interval / round, 1.0, 1e3));
+      shaking.emplace(ground.numbers.size() * ground.points, output,
+                      round * static_cast<double>(rounds_per_look));
+    }
   }
 
   std::unique_ptr<Discretization> run;
+  Turn turn;
   Channels channels;
   SnapshotMesh ground;
   EnergyLog energy;
   std::unique_ptr<Waves> waves;
+  /// The problem along the user's axes, if those are not the box's.
+  std::optional<Problem> turned_back;
+  std::optional<Shaking> shaking;
+  std::int64_t rounds_per_look = 1;
 };
 
 Solver::Solver(const Communicator& comm, Problem problem, Monitor& monitor)
@@ -40,7 +63,9 @@ Solver::Solver(const Communicator& comm, Problem problem, Monitor& monitor)
 
 Solver::~Solver() = default;
 
-const Problem& Solver::problem() const { return parts_->run->problem(); }
+const Problem& Solver::problem() const {
+  return parts_->turned_back ? *parts_->turned_back : parts_->run->problem();
+}
 
 Signature Solver::signature() const {
   const Attenuation& attenuation = parts_->run->attenuation();
@@ -62,34 +87,72 @@ double Solver::final_time() const {
 }
 
 void Solver::step() {
-  parts_->waves->advance();
-  parts_->energy.after_round(*parts_->waves);
+  Waves& waves = *parts_->waves;
+  waves.advance();
+  parts_->energy.after_round(waves);
+  if (parts_->shaking && waves.rounds() % parts_->rounds_per_look == 0)
+    parts_->shaking->observe(waves.ground_on_device());
 }
 
 void Solver::save(const StateWriter& state) {
-  const auto& [run, channels, ground, energy, waves] = *parts_;
-  state.scalar("rounds", static_cast<double>(waves->rounds()));
-  waves->save(state);
-  if (problem().output.peak_velocity)
-    state.array("peaks", ground.numbers, ground.points, waves->peak_velocity());
-  energy.save(state);
+  Waves& waves = *parts_->waves;
+  const Outputs& output = problem().output;
+  state.scalar("rounds", static_cast<double>(waves.rounds()));
+  waves.save(state);
+  if (output.peak_velocity)
+    state.array("peaks", ground().numbers, ground().points, waves.peak_velocity());
+  if (parts_->shaking) {
+    state.array("shaking", ground().numbers, ground().points * Shaking::record_size(output),
+                parts_->shaking->records());
+  }
+  parts_->energy.save(state);
 }
 
 void Solver::restore(const StateReader& state) {
-  auto& [run, channels, ground, energy, waves] = *parts_;
-  waves->restore(state, static_cast<std::int64_t>(state.scalar("rounds")));
-  if (problem().output.peak_velocity)
-    waves->write_peak_velocity(state.array("peaks", ground.numbers, ground.points));
-  energy.restore(state);
+  Waves& waves = *parts_->waves;
+  const Outputs& output = problem().output;
+  waves.restore(state, static_cast<std::int64_t>(state.scalar("rounds")));
+  if (output.peak_velocity)
+    waves.write_peak_velocity(state.array("peaks", ground().numbers, ground().points));
+  if (parts_->shaking) {
+    parts_->shaking->write_records(
+        state.array("shaking", ground().numbers, ground().points * Shaking::record_size(output)));
+  }
+  parts_->energy.restore(state);
 }
 
-Seismograms Solver::seismograms() { return parts_->channels.gather(*parts_->waves); }
+Seismograms Solver::seismograms() {
+  Seismograms seismograms = parts_->channels.gather(*parts_->waves);
+  parts_->turn.apply(seismograms);
+  return seismograms;
+}
+
 std::vector<EnergyAtTime> Solver::energy_history() const { return parts_->energy.history(); }
 const SnapshotMesh& Solver::ground() const { return parts_->ground; }
-std::vector<float> Solver::ground_velocity() { return parts_->waves->ground_velocity(); }
+
+std::vector<float> Solver::ground_velocity() {
+  std::vector<float> velocity = parts_->waves->ground_velocity();
+  parts_->turn.apply(velocity, false);
+  return velocity;
+}
+
 std::vector<double> Solver::peak_velocity() { return parts_->waves->peak_velocity(); }
-SnapshotMesh Solver::elements() const { return parts_->run->elements(); }
-std::vector<float> Solver::element_means() { return parts_->waves->element_means(); }
+
+std::vector<float> Solver::peak_accelerations() {
+  return parts_->shaking ? parts_->shaking->peaks() : std::vector<float>();
+}
+
+SnapshotMesh Solver::elements() const {
+  SnapshotMesh mesh = parts_->run->elements();
+  parts_->turn.apply(mesh);
+  return mesh;
+}
+
+std::vector<float> Solver::element_means() {
+  std::vector<float> means = parts_->waves->element_means();
+  parts_->turn.apply(means, true);
+  return means;
+}
 
 Seismograms simulate(const Communicator& comm, Problem problem, Monitor& monitor) {
   Solver solver(comm, std::move(problem), monitor);
@@ -102,8 +165,15 @@ std::vector<RankLoad> plan(const Communicator& comm, Problem problem, int ranks,
   if (ranks < 1) problem.refuse("ranks", "expected 1 or more");
   const auto run = set_up(comm, std::move(problem), Distribution::block_cyclic, monitor);
   const Channels channels(*run);
+  double shaking_bytes = 0;
+  if (const Outputs& output = run->problem().output; output.wants_shaking()) {
+    const SnapshotMesh ground = run->ground();
+    shaking_bytes =
+        1.0 * ground.total * ground.points * Shaking::record_size(output) * sizeof(double);
+  }
   std::vector<RankLoad> loads = run->predict_loads(ranks, std::ssize(channels.recording().series));
   loads[0].memory_bytes += channels.bytes_to_gather();
+  for (RankLoad& load : loads) load.memory_bytes += shaking_bytes / ranks;
   return loads;
 }
 

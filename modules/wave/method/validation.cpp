@@ -18,7 +18,10 @@ void require_within(const Problem& problem, const std::string& key, int value, i
 }
 
 void validate_box(const Problem& problem, const Box& box) {
-  require_positive(problem, "mesh.box.spacing", box.spacing);
+  if (box.spacing != 0) require_positive(problem, "mesh.box.spacing", box.spacing);
+  if (box.frequency != 0) require_positive(problem, "mesh.box.frequency", box.frequency);
+  if (box.spacing != 0 && box.frequency != 0)
+    problem.refuse("mesh.box.frequency", "give a spacing or a frequency, not both");
   if (!(box.growth > 1 && box.growth <= 3))
     problem.refuse("mesh.box.growth", "expected more than 1, and at most 3");
   const auto require_ends = [&](const std::string& key, Box::Ends ends) {
@@ -83,7 +86,7 @@ void validate_sources(Problem& problem) {
 void validate_outputs(const Problem& problem) {
   const Receivers& receivers = problem.receivers;
   if (!receivers.list.empty()) require_positive(problem, "receivers.interval", receivers.interval);
-  const std::vector<std::string> known = {"velocity", "displacement", "stress",
+  const std::vector<std::string> known = {"velocity", "displacement", "acceleration", "stress",
                                           "pressure", "rotation",     "rotation_rate"};
   for (const std::string& quantity : receivers.quantities) {
     if (std::ranges::count(known, quantity) > 0) continue;
@@ -91,10 +94,19 @@ void validate_outputs(const Problem& problem) {
                    formatted("'{}' is not known; choose from {}", quantity, join(known)));
   }
   const Outputs& output = problem.output;
-  for (const double seconds :
-       {output.surface_interval, output.volume_interval, output.energy_interval}) {
+  for (const double seconds : {output.surface_interval, output.volume_interval,
+                               output.energy_interval, output.shaking_interval}) {
     if (seconds != 0) require_positive(problem, "output", seconds);
   }
+  const std::set<double> periods(output.response_periods.begin(), output.response_periods.end());
+  const auto plausible = [](double period) { return period >= 1e-6 && period <= 1e4; };
+  if (!std::ranges::all_of(output.response_periods, plausible) ||
+      periods.size() < output.response_periods.size() || periods.size() > 100)
+    problem.refuse("output.response_periods",
+                   "expected at most 100 different periods, from 1e-6 to 1e4 s");
+  if (!(output.response_damping >= 0 && output.response_damping < 1))
+    problem.refuse("output.response_damping",
+                   "expected a share of critical damping below 1, such as 0.05");
 }
 
 }  // namespace
@@ -103,6 +115,8 @@ void validate(Problem& problem) {
   require_positive(problem, "end_time", problem.end_time);
   if (problem.order != 0) require_within(problem, "order", problem.order, min_order, max_order);
   require_positive(problem, "step_factor", problem.step_factor);
+  if (problem.matched_layer.thickness != 0)
+    require_positive(problem, "mesh.matched_layer_thickness", problem.matched_layer.thickness);
   if (const Box* const box = std::get_if<Box>(&problem.mesh)) validate_box(problem, *box);
   if (problem.attenuation) validate_attenuation(problem, *problem.attenuation);
   validate_materials(problem);

@@ -1,0 +1,205 @@
+// The sizes of bricks that resolve a frequency: a part of the shortest wavelength, and less where
+// the model changes fast or a receiver is near a source.
+#include <memory>
+
+#include "modules/wave/box/survey.hpp"
+#include "modules/wave/method/domain.hpp"
+
+namespace seiche::wave {
+namespace {
+
+/// By how much the size may grow in a unit of distance from where it must be small.
+constexpr double widening = 0.5;
+
+/// A lone source, whose field is singular, and the size of the bricks around it.
+struct Spot {
+  Vec3 position;
+  double size;
+
+  double size_at(double distance) const { return size + widening * std::max(0.0, distance - size); }
+};
+
+/// For each sample. A brick of the height h, across which the material's logarithm changes by c,
+/// leaves an error of about c^2 h / wavelength; polynomials bear more of it than a mean does.
+std::vector<float> sample_sizes(const Problem& problem, const Survey& survey, double frequency) {
+  const double tolerance = problem.method == Method::spectral ? 0.25 : 0.012;
+  const double per_speed = wavelengths_per_brick(problem.method, problem.order) / frequency;
+  const std::vector<double>& levels = survey.edges[2];
+  const std::size_t rows = survey.cells(2);
+  std::vector<float> sizes(survey.samples.size());
+  for_each_on_host(std::ssize(sizes) / survey.cells(2), [&](std::size_t c) {
+    const auto column = std::span(survey.samples).subspan(c * rows, rows);
+    WantedSizes::Axis change{levels, {0}};  // from the bottom up
+    for (std::size_t k = 0; k < rows; ++k) {
+      change.bricks.push_back(change.bricks.back() + column[k].steepness * column[k].stretch *
+                                                         (levels[k + 1] - levels[k]));
+    }
+    for (std::size_t k = 0; k < rows; ++k) {
+      const double middle = (levels[k] + levels[k + 1]) / 2;
+      const auto error = [&](double size) {
+        const double top = std::min(middle + size / 2, levels.back());
+        return std::pow(change.bricks_to(top) - change.bricks_to(top - size), 2) * size *
+               frequency / column[k].guided_speed;
+      };
+      double size = per_speed * column[k].guided_speed;
+      for (int cuts = 0; cuts < 8 && error(size) > tolerance; ++cuts) size *= 0.87;
+      sizes[c * rows + k] = static_cast<float>(size);
+    }
+  });
+  return sizes;
+}
+
+template <class SizeWithin>
+std::vector<Spot> spots_of(const Problem& problem, const Stations& stations,
+                           const SizeWithin& size_within) {
+  std::vector<Spot> spots;
+  if (problem.sources.points.size() > most_lone_sources) return spots;
+  const bool spectral = problem.method == Method::spectral;
+  for (const Vec3& source : stations.sources) {
+    const double usual = size_within({source, source});
+    double nearest = Bounds::far;
+    for (const Vec3& receiver : stations.receivers)
+      nearest = std::min(nearest, norm(receiver - source));
+    const double size = spectral ? nearest / 2.5 : std::min(usual / 1.5, nearest / 5);
+    spots.push_back({source, std::max(size, usual / 16)});
+  }
+  return spots;
+}
+
+/// By the survey's cells along one axis: the size that all others allow, and the bricks in a metre
+/// that the travel time along it asks for.
+struct AxisNeeds {
+  std::vector<double> sizes;
+  std::vector<double> densities;
+};
+
+std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const Survey& survey,
+                                       const std::vector<float>& sizes, const Bounds& fine,
+                                       double frequency) {
+  const double per_speed = wavelengths_per_brick(problem.method, problem.order) / frequency;
+  const double rate = std::log(std::get<Box>(problem.mesh).growth);
+  std::array<AxisNeeds, 3> needs;
+  for (int axis = 0; axis < 3; ++axis) {
+    needs[axis] = {std::vector(survey.cells(axis), Bounds::far),
+                   std::vector(survey.cells(axis), 0.0)};
+  }
+  for (int j = 0; j < survey.cells(1); ++j) {
+    for (int i = 0; i < survey.cells(0); ++i) {
+      for (int k = 0; k < survey.cells(2); ++k) {
+        const std::array at = {i, j, k};
+        const Survey::Sample& sample = survey.samples[survey.index(i, j, k)];
+        for (int axis = 0; axis < 3; ++axis) {
+          // Beside the fine region, a cell asks for less. Along this axis that is added later.
+          Bounds cell = fine;
+          for (const int other : {(axis + 1) % 3, (axis + 2) % 3}) {
+            cell.low[other] = survey.edges[other][at[other]];
+            cell.high[other] = survey.edges[other][at[other] + 1];
+          }
+          const double relief = rate * distance_between(cell, fine);
+          const double size = axis == 2 ? sizes[survey.index(i, j, k)] / sample.stretch
+                                        : per_speed * sample.guided_speed;
+          needs[axis].sizes[at[axis]] = std::min(needs[axis].sizes[at[axis]], size + relief);
+          if (axis < 2) continue;
+          const double height = per_speed * sample.material.slowest_speed() / sample.stretch;
+          needs[2].densities[k] = std::max(needs[2].densities[k], 1 / (height + relief));
+        }
+      }
+    }
+  }
+  return needs;
+}
+
+WantedSizes::Axis count_bricks(int axis, const Survey& survey, const AxisNeeds& needs,
+                               const std::vector<Spot>& spots, const Bounds& fine, double rate) {
+  constexpr int steps = 4096;
+  WantedSizes::Axis counted{survey.edges[axis], {0}};
+  std::vector<double>& places = counted.places;
+  for (int i = 1; i < steps; ++i) {
+    places.push_back(
+        std::lerp(survey.edges[axis].front(), survey.edges[axis].back(), 1.0 * i / steps));
+  }
+  std::ranges::sort(places);
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+
+  const std::size_t count = places.size() - 1;
+  const auto middle = [&](std::size_t i) { return (places[i] + places[i + 1]) / 2; };
+  const auto cell = [&](std::size_t i) {
+    return survey.cells_over(axis, middle(i), middle(i)).begin;
+  };
+  const auto relief = [&](std::size_t i) {
+    return rate * std::max({0.0, fine.low[axis] - middle(i), middle(i) - fine.high[axis]});
+  };
+  std::vector<double> sizes(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    sizes[i] = needs.sizes[cell(i)] + relief(i);
+    for (const Spot& spot : spots)
+      sizes[i] = std::min(sizes[i], spot.size_at(std::abs(middle(i) - spot.position[axis])));
+    if (i > 0) sizes[i] = std::min(sizes[i], sizes[i - 1] + widening * (middle(i) - middle(i - 1)));
+  }
+  for (std::size_t i = count - 1; i > 0; --i)
+    sizes[i - 1] = std::min(sizes[i - 1], sizes[i] + widening * (middle(i) - middle(i - 1)));
+  for (std::size_t i = 0; i < count; ++i) {
+    const double density = needs.densities[cell(i)];
+    counted.bricks.push_back(counted.bricks.back() +
+                             (places[i + 1] - places[i]) *
+                                 std::max(1 / sizes[i], density / (1 + density * relief(i))));
+  }
+  return counted;
+}
+
+double interpolate(const std::vector<double>& from, const std::vector<double>& to, double x) {
+  x = std::clamp(x, from.front(), from.back());
+  const std::size_t i = std::upper_bound(from.begin() + 1, from.end() - 1, x) - from.begin();
+  const double step = from[i] - from[i - 1];
+  return step > 0 ? std::lerp(to[i - 1], to[i], (x - from[i - 1]) / step) : to[i];
+}
+
+}  // namespace
+
+double WantedSizes::Axis::bricks_to(double x) const { return interpolate(places, bricks, x); }
+double WantedSizes::Axis::position_of(double count) const {
+  return interpolate(bricks, places, count);
+}
+
+double wavelengths_per_brick(Method method, int order) {
+  constexpr double mean_edge = 1.26;  // of the tetrahedra in a unit brick
+  return method == Method::spectral ? 0.9 : 1 / (mean_edge * edges_per_wavelength(order));
+}
+
+WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem,
+                                const Survey& survey, const MeshedBox& box) {
+  const Box& given = std::get<Box>(problem.mesh);
+  const Bounds fine = fine_region(given, box.inner);
+  const double rate = std::log(given.growth);
+  const auto sizes =
+      std::make_shared<const std::vector<float>>(sample_sizes(problem, survey, box.frequency));
+  const auto for_model = [sizes, lattice = Survey{survey.edges, {}}](const Bounds& region) {
+    std::array<IndexRange, 3> cells;
+    for (int axis = 0; axis < 3; ++axis)
+      cells[axis] = lattice.cells_over(axis, region.low[axis], region.high[axis]);
+    float least = std::numeric_limits<float>::max();
+    for (GlobalIndex j = cells[1].begin; j < cells[1].end; ++j) {
+      for (GlobalIndex i = cells[0].begin; i < cells[0].end; ++i) {
+        const float* const first = &(*sizes)[lattice.index(i, j, cells[2].begin)];
+        least = std::min(least, *std::min_element(first, first + cells[2].size()));
+      }
+    }
+    return static_cast<double>(least);
+  };
+  const std::vector<Spot> spots = spots_of(problem, flat_stations(comm, problem, box), for_model);
+
+  WantedSizes wanted;
+  const std::array<AxisNeeds, 3> needs =
+      needs_by_axis(problem, survey, *sizes, fine, box.frequency);
+  for (int axis = 0; axis < 3; ++axis)
+    wanted.axes[axis] = count_bricks(axis, survey, needs[axis], spots, fine, rate);
+  wanted.within = [=](const Bounds& region) {
+    double size = for_model(region) + rate * distance_between(fine, region);
+    for (const Spot& spot : spots)
+      size = std::min(size, spot.size_at(distance_between({spot.position, spot.position}, region)));
+    return size;
+  };
+  return wanted;
+}
+
+}  // namespace seiche::wave
