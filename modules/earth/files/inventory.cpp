@@ -1,6 +1,7 @@
 #include "modules/earth/files/inventory.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <tuple>
 
