@@ -53,10 +53,19 @@ seiche_library(wave
     method/snapshots.cpp
     method/solver.cpp
     method/validation.cpp
+    spectral/hex_mesh.cpp
+    spectral/matched_layer.cpp
+    spectral/point_sources.cpp
+    spectral/records.cpp
+    spectral/run.cpp
+    spectral/stable_step.cpp
+    spectral/time_warp.cpp
   KOKKOS
     ${step_kernels}
     kernels/shaking.cpp
     kernels/stepper.cpp
+    spectral/step.cpp
+    spectral/waves.cpp
   USES seiche::earth
   HOST_USES seiche_deps::metis Threads::Threads
 )

@@ -89,7 +89,8 @@ void choose_method(Problem& problem, const Survey* survey) {
     problem.refuse(
         "method", formatted("spectral elements cannot do this run: {}; use \"ader_dg\"", obstacle));
   }
-  if (problem.method == Method::automatic) problem.method = Method::ader_dg;
+  if (problem.method == Method::automatic)
+    problem.method = obstacle.empty() ? Method::spectral : Method::ader_dg;
   const bool spectral = problem.method == Method::spectral;
   if (problem.order == 0) problem.order = spectral ? spectral_order : usual_ader_order;
   if (!problem.matched_layer.wanted) problem.matched_layer.wanted = survey != nullptr && spectral;

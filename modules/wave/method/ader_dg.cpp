@@ -187,8 +187,8 @@ class AderDg final : public Discretization {
     return {most.first, worst != nullptr ? worst->name() : ""};
   }
 
-  std::vector<RankLoad> predict_loads(int ranks, std::int64_t series) override {
-    return wave::predict_loads(run_, ranks, series);
+  std::vector<RankLoad> predict_loads(int ranks, const std::vector<Series>& series) override {
+    return wave::predict_loads(run_, ranks, std::ssize(series));
   }
   std::unique_ptr<Waves> start(const Recording& recording) override {
     return std::make_unique<AderWaves>(run_, recording);

@@ -121,8 +121,8 @@ class Discretization {
   /// Among this rank's elements, whose energies these are.
   virtual HotSpot hot_spot(const std::vector<Energy>& energies) const = 0;
 
-  /// After a set-up with Distribution::block_cyclic; each receiver records so many series.
-  virtual std::vector<RankLoad> predict_loads(int ranks, std::int64_t series) = 0;
+  /// After a set-up with Distribution::block_cyclic; each receiver records these series.
+  virtual std::vector<RankLoad> predict_loads(int ranks, const std::vector<Series>& series) = 0;
   /// The medium at rest. This object must outlive the waves.
   virtual std::unique_ptr<Waves> start(const Recording& recording) = 0;
 };
@@ -135,6 +135,8 @@ enum class Distribution { partitioned, block_cyclic };
 std::unique_ptr<Discretization> discretize_ader_dg(const Communicator& comm, Problem problem,
                                                    const std::optional<MeshedBox>& box,
                                                    Distribution distribution, Monitor& monitor);
+std::unique_ptr<Discretization> discretize_spectral(const Communicator& comm, Problem problem,
+                                                    const MeshedBox& box, Monitor& monitor);
 
 /// The materials of this rank's elements, and what messages call these.
 struct ElementMaterials {

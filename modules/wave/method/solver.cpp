@@ -18,6 +18,8 @@ std::unique_ptr<Discretization> set_up(const Communicator& comm, Problem problem
     turn.inverse().apply(problem);
   }
   const std::optional<MeshedBox> box = settle(comm, problem, monitor);
+  if (problem.method == Method::spectral)
+    return discretize_spectral(comm, std::move(problem), *box, monitor);
   return discretize_ader_dg(comm, std::move(problem), box, distribution, monitor);
 }
 
@@ -171,7 +173,7 @@ std::vector<RankLoad> plan(const Communicator& comm, Problem problem, int ranks,
     shaking_bytes =
         1.0 * ground.total * ground.points * Shaking::record_size(output) * sizeof(double);
   }
-  std::vector<RankLoad> loads = run->predict_loads(ranks, std::ssize(channels.recording().series));
+  std::vector<RankLoad> loads = run->predict_loads(ranks, channels.recording().series);
   loads[0].memory_bytes += channels.bytes_to_gather();
   for (RankLoad& load : loads) load.memory_bytes += shaking_bytes / ranks;
   return loads;

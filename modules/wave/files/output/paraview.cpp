@@ -98,8 +98,10 @@ std::string FieldSeries::index(const std::string& mesh,
   <Geometry GeometryType="XYZ">{}</Geometry>
 )",
                       name_, i < times_.size() ? times_[i] : 0,
-                      on_points() ? "Triangle" : "Tetrahedron", cells,
-                      data_item(mesh, "cells", cells, pieces_.corners, "Int", 8),
+                      on_points()            ? "Triangle"
+                      : pieces_.corners == 4 ? "Tetrahedron"
+                                             : "Hexahedron",
+                      cells, data_item(mesh, "cells", cells, pieces_.corners, "Int", 8),
                       data_item(mesh, "points", points, 3, "Float", 8));
     for (const MeshField& field : fields_) {
       text += formatted(
