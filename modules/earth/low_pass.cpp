@@ -40,8 +40,8 @@ void filter_forwards(std::vector<double>& values, int corners) {
 /// Of a pulse whose t0 is zero.
 Pulse filtered(const LowPass& filter, const Pulse& pulse, const Pulses& from, Pulses& to,
                const std::string& where) {
-  // Until the slowest pole has decayed to 1e-4.
-  const double ringing = 9.2 / (2 * pi * std::sin(pi / (2 * filter.corners))) / filter.frequency;
+  // Until the slowest pole has decayed to a thousandth.
+  const double ringing = 6.9 / (2 * pi * std::sin(pi / (2 * filter.corners))) / filter.frequency;
   const double step = 1 / (steps_per_period * filter.frequency);
   const double lead = filter.zero_phase ? ringing : steps_per_knot * step;
   // An impulse must fall on a step, or it would be shifted to one.

@@ -197,10 +197,11 @@ std::vector<double> read_pixels(const Tiff& tiff, const GridFrame& frame, UnitCo
   const auto flipped = [&](int a, GlobalIndex i) {
     return frame.axes[a].reversed ? std::ssize(frame.axes[a].values) - 1 - i : i;
   };
-  const auto [left, right] =
-      std::ranges::minmax({flipped(0, box[0].begin), flipped(0, box[0].end - 1)});
-  const auto [top, bottom] =
-      std::ranges::minmax({flipped(1, box[1].begin), flipped(1, box[1].end - 1)});
+  const auto ends = [&](int a) -> std::pair<GlobalIndex, GlobalIndex> {
+    return std::minmax(flipped(a, box[a].begin), flipped(a, box[a].end - 1));
+  };
+  const auto [left, right] = ends(0);
+  const auto [top, bottom] = ends(1);
   for (GlobalIndex y0 = top / length * length; y0 <= bottom; y0 += length) {
     for (GlobalIndex x0 = left / width * width; x0 <= right; x0 += width) {
       const tmsize_t got = tiled ? TIFFReadEncodedTile(*tiff, TIFFComputeTile(*tiff, x0, y0, 0, 0),

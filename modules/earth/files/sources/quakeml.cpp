@@ -28,7 +28,7 @@ XmlElement preferred(const XmlElement& event, const char* kind, const char* key,
 std::string name_of(const XmlElement& event) {
   const std::string id = event.attribute("publicID");
   for (const XmlElement& description : event.children("description")) {
-    const std::string name = description["text"].text();
+    std::string name = description["text"].text();
     if (description["type"].text() == "earthquake name" && id.find(name) != std::string::npos)
       return name;
   }
