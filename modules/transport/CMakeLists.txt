@@ -34,6 +34,7 @@ seiche_library(transport
     method/cubed_sphere.cpp
     method/emission_rates.cpp
     method/gridded_field.cpp
+    method/layers.cpp
     method/method.cpp
     method/overlaps.cpp
     method/plan.cpp
@@ -57,6 +58,7 @@ seiche_library(transport
     kernels/limiter.cpp
     kernels/mass_fixer.cpp
     kernels/mesh.cpp
+    kernels/outflow.cpp
     kernels/packed_level_remap.cpp
     kernels/recorded_winds.cpp
     kernels/regridder.cpp

@@ -49,13 +49,18 @@ struct GriddedField {
   int records() const { return std::max(static_cast<int>(times.size()), 1); }
 };
 
-/// All fields are global, and have a record at each of the eastward wind's times. Those are evenly
-/// spaced and cover the run, unless there is one, which makes the winds steady.
+/// All fields cover the eastward wind's region, and have a record at each of its times. Those cover
+/// the run without a gap, unless there is one, which makes the winds steady. Winds may be NaN under
+/// the ground.
 struct GriddedWinds {
   GriddedField eastward;                                                    ///< m/s
   GriddedField northward;                                                   ///< on the same grid
   std::variant<double, GriddedField> surface_pressure = standard_pressure;  ///< Pa
   bool logarithmic_pressure = false;  ///< that field holds ln(p / Pa), as ECMWF's do
+  /// Adds layers where pressure levels are over about 40 hPa apart. A run file's default is true.
+  bool refine_levels = false;
+  /// The lowest layers take what mountains add to the pressure fixer, and not the whole column.
+  bool balance_at_ground = true;
 };
 
 /// In m/s.
@@ -80,7 +85,8 @@ using Winds = std::variant<TestFlow, GriddedWinds, WindFunction>;
 struct Tracer {
   std::string name;
   double decay_rate = 0;  ///< 1/s
-  /// The mixing ratio, in kg/kg. A field is global; of several records, that of time 0 is taken.
+  /// The mixing ratio, in kg/kg. A field covers the winds; of several records, that of time 0 is
+  /// taken.
   std::variant<double, Shape, GriddedField> initial = 0.0;
   double field_scale = 1;  ///< turns the values of such a field into kg/kg
 

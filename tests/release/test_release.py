@@ -52,7 +52,8 @@ def test_checkpoint_resumes(run, case, ranks):
     assert "checkpoint_000001.nc" in done.stdout and "passing over" not in done.stderr
     if case == "transport":
         # 0.1 interpolated its maps. Those after the checkpoint are means over the cells.
-        run("transport", "run", "transport/run.toml", "-o", "unbroken")
+        as_then = ["grid.refine_levels=false", "winds.balance_at_ground=false"]
+        run("transport", "run", "transport/run.toml", "-o", "unbroken", settings=as_then)
         with netCDF4.Dataset("transport/result/tracers.nc", "a") as file:
             for name, values in read("unbroken/tracers.nc").items():
                 if values.ndim > 2:

@@ -75,7 +75,8 @@ class Archive:
     def run_file(self, text="", tracers='[[tracer]]\nname = "q"\ninitial = "gaussian_hills"'):
         path = self.folder / "run.toml"
         path.write_text(
-            f'end_time_days = 2\n[grid]\nne = 4\n[winds]\nfiles = "winds*.nc"\n{tracers}\n{text}\n'
+            "end_time_days = 2\n[grid]\nne = 4\nrefine_levels = false\n"
+            f'[winds]\nfiles = "winds*.nc"\n{tracers}\n{text}\n'
         )
         return path
 

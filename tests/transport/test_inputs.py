@@ -146,10 +146,6 @@ def claim_many_coefficients(file):
     file.createVariable("many", "f8", "many", chunksizes=[16])
 
 
-def cut_out_a_region(file):
-    file["lat"][:] = file["lat"][:] / 2
-
-
 @pytest.mark.parametrize(
     ("damage", "phrases"),
     [
@@ -166,7 +162,6 @@ def cut_out_a_region(file):
         (claim_many_coefficients, ["'many'", "do not fit the 5 levels"]),
         (leave_the_calendar, ["'u'", "check the units of 'time'"]),
         (name_latitudes_in_metres, ["'u'", "not on the globe"]),
-        (cut_out_a_region, ["latitudes -45 to 45", "whole globe"]),
     ],
 )
 def test_bad_winds_stop_the_run_at_the_start(archive, seiche, damage, phrases):

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "modules/transport/files/history.hpp"
+#include "modules/transport/method/cubed_sphere.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -65,7 +66,7 @@ void add_processes(const Problem& problem, const OutputOptions& output, Fingerpr
 }
 
 /// The facts of format 1. Masses and rates have fewer digits than processors differ in.
-Fingerprint outline_of(const OutputOptions& output, Model& model) {
+Fingerprint outline_of(const OutputOptions& output, Model& model, bool all_emissions) {
   const Plan& plan = model.plan();
   const Problem& problem = plan.problem;
   std::vector<double> levels;
@@ -95,7 +96,9 @@ Fingerprint outline_of(const OutputOptions& output, Model& model) {
                   model.budget().initial[t], problem.tracers[t].decay_rate));
   }
   const std::vector<double> rates = model.emission_rates();
-  for (std::size_t e = 0; e < problem.emissions.size(); ++e) {
+  // A table may give millions, which with_inputs covers.
+  const std::size_t named = all_emissions ? rates.size() : std::min<std::size_t>(rates.size(), 100);
+  for (std::size_t e = 0; e < named; ++e) {
     const Emission& emission = problem.emissions[e];
     const Angles place = in_radians(emission.place);  // stored facts were rounded on this way
     fingerprint.add(
@@ -116,13 +119,26 @@ Fingerprint with_inputs(Fingerprint facts, const Plan& plan, double time) {
     const auto* const uniform = std::get_if<double>(&t.initial);
     numbers.insert(numbers.end(), {t.decay_rate, uniform != nullptr ? *uniform : t.field_scale});
   }
-  for (const Emission& e : problem.emissions)
-    numbers.insert(numbers.end(), {e.rate, e.place.longitude, e.place.latitude, e.top, e.bottom});
+  for (const Emission& e : problem.emissions) {
+    const auto [bottom, top] = e.above_ground.value_or(HeightRange{e.bottom, e.top});
+    numbers.insert(numbers.end(), {e.rate, e.place.longitude, e.place.latitude, top, bottom,
+                                   e.start, e.end, 1.0 * e.tracer});
+  }
   facts.add("start", problem.clock.date(0)).add("values of tracers and emissions", numbers);
+  if (const auto* const winds = std::get_if<GriddedWinds>(&problem.winds))
+    facts.add("winds.balance_at_ground", winds->balance_at_ground ? "true" : "false");
   for (const InputRecord& record : plan.inputs) {
     if (record.used_after < time) facts.add(record.name, formatted("checksum {}", record.checksum));
   }
   return facts;
+}
+
+/// Collective. Whether the run goes on from a state that release 0.1 began, which alone wrote
+/// format 1.
+bool resumes_release_0_1(Context& context) {
+  const auto header = newest_checkpoint(context, read_checkpoint_options(context.settings()));
+  return header && (header->format == 1 ||
+                    header->problem.find("numerics = release 0.1\n") != std::string::npos);
 }
 
 void report_plan(const Context& context, const Settings& settings) {
@@ -131,10 +147,12 @@ void report_plan(const Context& context, const Settings& settings) {
   const Method& method = plan.method;
   const int levels = plan.winds.layers.count();
   const double steps = plan.schedule.steps();
-  context.report("grid", formatted("ne = {}: {} elements, points {:.0f} km apart, {} level{}",
-                                   method.ne, 6 * method.ne * method.ne,
-                                   mean_spacing(method.ne) / 1000, levels, levels == 1 ? "" : "s"));
+  context.report("grid",
+                 formatted("ne = {}: {} elements, points {:.0f} km apart, {} level{}", method.ne,
+                           CubedSphere(method.ne, method.region, method.reach()).elements(),
+                           mean_spacing(method.ne) / 1000, levels, levels == 1 ? "" : "s"));
   context.report("winds", formatted("{}; up to {:.1f} m/s", plan.winds.identity, method.top_speed));
+  if (!method.region.is_global()) context.report("region", method.region.describe());
   context.report("tracers",
                  formatted("{}, with {} emission{}", problem.tracers.size(),
                            problem.emissions.size(), problem.emissions.size() == 1 ? "" : "s"));
@@ -193,7 +211,8 @@ void report_results(const Context& context, Model& model) {
 }  // namespace
 
 void run_command(Context& context) {
-  const Settings settings = read_settings(context);
+  const bool as_release_0_1 = resumes_release_0_1(context);
+  const Settings settings = read_settings(context, as_release_0_1);
   const Plan& plan = settings.plan;
   const Communicator& comm = context.comm();
   report_plan(context, settings);
@@ -205,13 +224,15 @@ void run_command(Context& context) {
       predict_loads(plan, comm.size(), {comm.rank(), comm.rank() + 1})[0].memory_bytes);
   Model model(comm, plan, context);
   History history(context, settings, model);
-  const Fingerprint outline = outline_of(settings.output, model);
+  const Fingerprint first = outline_of(settings.output, model, as_release_0_1);
+  Fingerprint outline = first;
+  if (as_release_0_1) outline.add("numerics", "release 0.1");
   const TimeLoop loop{.end_time = plan.problem.duration,
                       .short_step_from = plan.schedule.short_step_from(),
                       .phase = "transporting",
                       .checkpoints = settings.checkpoints,
                       .fingerprint = [&](int format, double time) {
-                        return format == 1 ? outline : with_inputs(outline, plan, time);
+                        return format == 1 ? first : with_inputs(outline, plan, time);
                       }};
   run_time_loop(context, loop, model, history);
   if (has_stations) write_stations(context, model);

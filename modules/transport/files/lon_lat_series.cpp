@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 
 #include "core/base/error.hpp"
 #include "modules/transport/method/gridded_field.hpp"
@@ -83,6 +84,23 @@ void LonLatSeries::convert_to(const std::string& new_units) {
                      where(), units, new_units);
   }
   convert(*conversion, new_units);
+}
+
+void LonLatSeries::keep_levels(const std::vector<Hybrid>& kept) {
+  if (kept == grid.levels) return;
+  std::vector<GlobalIndex> places(kept.size());
+  std::ranges::transform(kept, places.begin(), [&](const Hybrid& level) {
+    return std::ranges::find(grid.levels, level) - grid.levels.begin();
+  });
+  grid.levels = kept;
+  for (SeriesRecord& record : records) {
+    record.read = [stored = std::move(record.read), places](IndexRange levels, IndexRange rows) {
+      std::vector<double> values;
+      for (const GlobalIndex place : std::span(places).subspan(levels.begin, levels.size()))
+        std::ranges::copy(stored({place, place + 1}, rows), std::back_inserter(values));
+      return values;
+    };
+  }
 }
 
 double LonLatSeries::time(int record, const Clock& clock) const {

@@ -50,6 +50,8 @@ struct LonLatSeries {
   void convert(UnitConversion conversion, const std::string& new_units);
   /// Throws InputError unless its own units convert.
   void convert_to(const std::string& new_units);
+  /// Likewise they give only these of its levels.
+  void keep_levels(const std::vector<Hybrid>& kept);
 
   int size() const { return static_cast<int>(records.size()); }
   /// In seconds of the run, with the date read in the clock's calendar.

@@ -97,6 +97,10 @@ std::vector<BudgetTerm> budget_terms(const Plan& plan, int tracer) {
     terms.push_back({"_wet_deposited", "deposited wet",
                      [](const Budget& budget, int t) { return budget.wet_deposited[t]; }});
   }
+  if (!plan.method.region.is_global()) {
+    terms.push_back({"_outflow", "carried out of the region",
+                     [](const Budget& budget, int t) { return budget.outflow[t]; }});
+  }
   return terms;
 }
 

@@ -105,7 +105,7 @@ std::optional<double> read_moment(const Section& section, const std::string& key
   return time;
 }
 
-Settings read_settings(Context& context) {
+Settings read_settings(Context& context, bool as_release_0_1) {
   constexpr double most_cached_bytes = 0x1p30;
   context.enter_phase("reading");
   const Section root = context.settings();
@@ -119,6 +119,11 @@ Settings read_settings(Context& context) {
   collectively(context.comm(), [&] {
     wind_files = open_wind_files(root, room);
     problem.winds = read_winds(root, wind_files, problem.clock, context);
+    if (auto* const winds = std::get_if<GriddedWinds>(&problem.winds);
+        winds != nullptr && as_release_0_1) {
+      winds->balance_at_ground = false;
+      winds->refine_levels = false;
+    }
     problem.duration = read_duration(root, problem);
     read_method(root, problem);
     problem.tracers = read_tracers(root, problem.clock);

@@ -26,7 +26,8 @@ struct Settings {
 };
 
 /// Collective. Reads the settings and checks every value of the input files that the run needs.
-Settings read_settings(Context& context);
+/// A run that release 0.1 began keeps its layers and their balance.
+Settings read_settings(Context& context, bool as_release_0_1 = false);
 
 /// As to_seconds counts.
 double read_date(const Section& section, const std::string& key, Calendar calendar);

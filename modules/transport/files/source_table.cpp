@@ -40,9 +40,8 @@ class SourceTable {
     source.tracer = tracer_of(row);
     source.place = place_of(row);
     if (const int upper = table_.has(height) ? height : top; !table_.is_missing(row, upper)) {
-      const Interval allowed{is_above_ground(upper) ? 0 : lowest_source, highest_source};
-      const double one = table_.number(row, upper, allowed);
-      const double other = table_.number(row, table_.has(height) ? height : bottom, allowed);
+      const double one = metres(row, upper);
+      const double other = metres(row, table_.has(height) ? height : bottom);
       set_heights(source, {std::min(one, other), std::max(one, other)}, is_above_ground(upper));
     }
     const Period own = period_of(row);
@@ -78,7 +77,7 @@ class SourceTable {
       for (const char* suffix : {"_above_ground", "_agl", "_asl", "_height"})
         aliases.push_back(word + suffix);
       return Column{
-          .name = word, .aliases = aliases, .unit = "m", .required = false, .group = "height"};
+          .name = word, .aliases = aliases, .unit = any_unit, .required = false, .group = "height"};
     };
     const auto times = [](const std::string& word, const std::vector<std::string>& aliases) {
       return Column{.name = word, .aliases = aliases, .unit = any_unit, .required = false};
@@ -103,6 +102,21 @@ class SourceTable {
 
   bool is_above_ground(int column) const {
     return matches(to_lower(table_.written_heading(column)), "*ground* *agl* *a.g.l* stack*");
+  }
+  /// The heading's unit may be followed by a remark, as in "km agl".
+  double metres(std::size_t row, int column) const {
+    std::string_view written = table_.heading_unit(column);
+    std::string unit(take_word(written));
+    if (unit.empty() || matches(to_lower(unit), "a*")) unit = "m";
+    const auto conversion = find_conversion(unit.substr(0, unit.find('_')), "m");
+    if (!conversion) {
+      throw InputError("{}: '{}' is no unit of height; head the column as `{} (m)`",
+                       table_.where(row), unit, table_.heading(column));
+    }
+    const double lowest = is_above_ground(column) ? 0 : lowest_source;
+    return conversion->scale *
+           table_.number(row, column,
+                         {lowest / conversion->scale, highest_source / conversion->scale});
   }
   LonLat place_of(std::size_t row) const {
     return {table_.number(row, longitude, {-360, 360}), table_.number(row, latitude, {-90, 90})};

@@ -44,6 +44,17 @@ LonLatSeries read_component(const FieldFiles& files, const std::string& key,
   return *std::move(found);
 }
 
+/// Some files have a component on a level that the other lacks.
+void keep_common_levels(LonLatSeries& one, LonLatSeries& other) {
+  std::vector<Hybrid> common = one.grid.levels;
+  std::erase_if(common, [&](const Hybrid& level) {
+    return std::ranges::count(other.grid.levels, level) == 0;
+  });
+  if (common.size() < 2) return;
+  one.keep_levels(common);
+  other.keep_levels(common);
+}
+
 /// In Pa, or as ECMWF's lnsp.
 std::optional<LonLatSeries> read_surface_pressure(const FieldFiles& files) {
   const std::string key = "surface_pressure";
@@ -82,11 +93,14 @@ Winds read_winds(const Section& root, const std::optional<FieldFiles>& files, Cl
   }
   LonLatSeries eastward = read_component(*files, "u", "eastward_wind");
   LonLatSeries northward = read_component(*files, "v", "northward_wind");
+  keep_common_levels(eastward, northward);
   clock.calendar = eastward.calendar.value_or(Calendar::standard);
   clock.start =
       root.has("start") ? read_date(root, "start", clock.calendar) : eastward.time(0, clock);
   GriddedWinds winds{files->cached(std::move(eastward), clock),
                      files->cached(std::move(northward), clock)};
+  winds.refine_levels = root.section("grid").flag("refine_levels", true);
+  winds.balance_at_ground = section.flag("balance_at_ground", true);
   if (section.kind("surface_pressure") == Section::Kind::number) {
     winds.surface_pressure = section.positive("surface_pressure");
   } else if (std::optional<LonLatSeries> pressure = read_surface_pressure(*files)) {

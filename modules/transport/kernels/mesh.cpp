@@ -57,12 +57,14 @@ double Mesh::host_bytes(const SubdomainSizes& n) {
   return list.bytes();
 }
 
-Mesh::Mesh(const Communicator& communicator, int ne, int reach, int sum_columns)
+Mesh::Mesh(const Communicator& communicator, int ne, int reach, int sum_columns,
+           const Region& region)
     : comm(communicator),
-      sphere(ne),
+      sphere(ne, region, reach),
       subdomain(sphere, comm.size(), comm.rank(), reach),
       sum_order(subdomain, on_gpu ? 0 : Device().concurrency()),
       host_area(subdomain.touched_nodes),
+      rim(to_device("rim", subdomain.rim)),
       element_ghosts(map_of(*this, ghost_elements(subdomain), subdomain.own_elements,
                             [](int e, int /*p*/) { return e; })),
       edge_ghosts(

@@ -27,7 +27,8 @@ struct MeshArrays {
 
 struct Mesh : MeshArrays {
   /// Collective. `reach` is the number of rings of other ranks' elements to keep nodes for.
-  Mesh(const Communicator& communicator, int ne, int reach, int sum_columns);
+  Mesh(const Communicator& communicator, int ne, int reach, int sum_columns,
+       const Region& region = {});
 
   /// The bytes of the copies that a mesh keeps on the host.
   static double host_bytes(const SubdomainSizes& n);
@@ -37,6 +38,7 @@ struct Mesh : MeshArrays {
   Subdomain subdomain;
   SumOrder sum_order;
   std::vector<double> host_area;
+  Array<int> rim;  ///< as the subdomain lists it
 
   // All kernels share these, whose buffers are their only state.
   mutable Exchange<double> element_ghosts;

@@ -96,6 +96,9 @@ class RecordedWinds : public WindsOnMesh {
                                 ? regrid(mesh, *gridded, record, flow.surface_pressure)
                                 : evaluate(mesh, record.time, flow.surface_pressure);
     set_fluxes(winds, middle_, thickness_, flow);
+    if (gridded != nullptr && gridded->eastward.grid.levels.size() > 1 &&
+        gridded->balance_at_ground)
+      balance_.turn_at_ground(mesh, flow, gridded->eastward.grid.levels.back(), thickness_);
   }
 
   const Profiles& regrid(const Mesh& mesh, const GriddedWinds& winds, const WindRecord& record,

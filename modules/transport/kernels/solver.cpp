@@ -19,7 +19,7 @@ FieldShape tracer_shape(const Method& method, const WindSource& winds, int trace
 /// Of the widest direct stiffness summation: the tracers', the air's or the pressure fixer's.
 int sum_columns(const Method& method, const FieldShape& shape) {
   const bool eulerian = method.scheme == SchemeKind::eulerian;
-  return std::max(eulerian ? shape.width() : shape.chunk_levels, FluxBalance::flows);
+  return std::max(eulerian ? shape.width() : shape.chunk_levels, FluxBalance::sum_columns);
 }
 
 enum class Copy { from_field, to_field };
@@ -45,6 +45,7 @@ SolverArrays::SolverArrays(ArrayList& list, const SubdomainSizes& n, const Field
       scheme(method.scheme == SchemeKind::eulerian ? make_eulerian(list, n, shape, method)
                                                    : make_semi_lagrangian(list, n, shape, method)),
       remap(list, n, shape),
+      outflow(list, n, tracer_count),
       one_tracer(list, "one tracer", n.touched_nodes, shape.levels),
       burdens(list, "burdens", n.touched_nodes, tracer_count + 1) {
   count_exchange(list, n.ghost_nodes(), shape.width());
@@ -55,7 +56,7 @@ Solver::Solver(const Communicator& comm, const Method& method, const WindSource&
     : monitor_(monitor),
       tracer_count_(tracers),
       shape_(tracer_shape(method, winds, tracers, comm.size(), comm.min(Device().concurrency()))),
-      mesh_(comm, method.ne, method.reach(), sum_columns(method, shape_)),
+      mesh_(comm, method.ne, method.reach(), sum_columns(method, shape_), method.region),
       arrays_(allocate<SolverArrays>(mesh_.subdomain, shape_, method, winds, tracers)) {
   Kokkos::deep_copy(air().surface_pressure, arrays_.winds->at(mesh_, 0).surface_pressure);
 }
@@ -74,7 +75,8 @@ double Solver::predict(ArrayList& list, const PredictedSubdomain& n, int ranks,
   return sizeof(double) * (of_air + arrays.scheme->values_sent(n));
 }
 
-void Solver::step(double time, double dt) {
+std::vector<double> Solver::step(double time, double dt) {
+  std::vector<double> outflow(tracer_count_);
   // The parts still to take, the earliest last.
   std::vector<std::pair<double, double>> parts{{time, dt}};
   while (!parts.empty()) {
@@ -96,7 +98,16 @@ void Solver::step(double time, double dt) {
     arrays_.scheme->advance(mesh_, flow, air(), length, tracers(), monitor_);
     monitor_.enter_phase("remap");
     arrays_.remap.apply(air(), length, arrays_.tracers);
+    if (!mesh_.subdomain.regional) continue;
+    std::ranges::transform(outflow, arrays_.outflow.empty_rim(mesh_, flow, air(), tracers()),
+                           outflow.begin(), std::plus());
   }
+  return outflow;
+}
+
+void Solver::clear_rim() {
+  if (mesh_.subdomain.regional)
+    arrays_.outflow.empty_rim(mesh_, arrays_.winds->at(mesh_, 0), air(), tracers());
 }
 
 std::vector<double> Solver::values(int tracer) const {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "modules/transport/kernels/outflow.hpp"
 #include "modules/transport/kernels/remap.hpp"
 #include "modules/transport/kernels/scheme.hpp"
 
@@ -19,6 +20,7 @@ struct SolverArrays {
   Field tracers;
   std::unique_ptr<Scheme> scheme;
   Remap remap;
+  Outflow outflow;
   Matrix<double> one_tracer;  ///< (touched node, level), on its way to or from the host
   Matrix<double> burdens;
 };
@@ -40,8 +42,10 @@ class Solver {
                         const Method& method, const WindSource& winds, int tracers);
 
   /// Collective. Moves the tracers from `time` to `time + dt`, in several parts where one would
-  /// nearly empty a layer.
-  void step(double time, double dt);
+  /// nearly empty a layer. Returns the mass of each that has left the winds' region, in kg.
+  std::vector<double> step(double time, double dt);
+  /// Collective. Removes what initial fields have put outside that region.
+  void clear_rim();
 
   /// Collective. Reads and balances the records around that time, unless they are at hand.
   void read_winds(double time) { arrays_.winds->at(mesh_, time); }

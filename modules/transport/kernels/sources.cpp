@@ -67,11 +67,12 @@ void scale_tracers(const Array<double>& factors, int nodes, const Field& tracers
 Sources::Sources(const Problem& problem, Solver& solver)
     : problem_(problem),
       solver_(solver),
-      records_(problem.emissions.size(), -1),
-      node_rates_(problem.emissions.size()),
-      rates_(problem.emissions.size()),
-      seconds_(make_array<double>("emitting seconds", problem.emissions.size())),
-      survival_(make_array<double>("survival", level_pack_columns(solver.tracers().shape()))) {}
+      survival_(make_array<double>("survival", level_pack_columns(solver.tracers().shape()))) {
+  for (int e = 0; e < std::ssize(problem.emissions); ++e) {
+    rates_.push_back(problem.emissions[e].rate);
+    if (problem.emissions[e].flux) inventories_[e] = {};
+  }
+}
 
 void Sources::predict(ArrayList& list, const SubdomainSizes& n, const Problem& problem) {
   double columns = 0;
@@ -80,56 +81,70 @@ void Sources::predict(ArrayList& list, const SubdomainSizes& n, const Problem& p
     const auto& [lon, lat, levels] = emission.flux->grid;
     const double share_of_globe = (lon.back() - lon.front()) / 720 *
                                   (std::sin(lat.back() * degree) - std::sin(lat.front() * degree));
-    columns += std::min(share_of_globe * n.sphere_elements / std::max(n.own_elements, 1), 1.0) *
-               n.touched_nodes;
+    columns +=
+        std::min(share_of_globe * 6 * problem.ne * problem.ne / std::max(n.own_elements, 1), 1.0) *
+        n.touched_nodes;
   }
   list.count<ColumnEmission>(static_cast<std::size_t>(columns));
 }
 
 const std::vector<double>& Sources::rates(double time) {
   const Mesh& mesh = solver_.mesh();
-  std::vector<std::pair<std::size_t, int>> changed;  // emissions and their new records
-  for (std::size_t e = 0; e < records_.size(); ++e) {
-    const std::optional<GriddedField>& flux = problem_.emissions[e].flux;
-    const auto begun = flux ? std::ranges::upper_bound(flux->times, time) - flux->times.begin() : 0;
-    const int record = std::max(static_cast<int>(begun) - 1, 0);
-    if (record != records_[e]) changed.emplace_back(e, record);
+  std::vector<int> changed;
+  for (auto& [e, inventory] : inventories_) {
+    const std::vector<double>& times = problem_.emissions[e].flux.value().times;
+    const int record =
+        std::max(static_cast<int>(std::ranges::upper_bound(times, time) - times.begin()) - 1, 0);
+    if (std::exchange(inventory.record, record) != record) changed.push_back(e);
   }
   if (changed.empty()) return rates_;
   std::vector<BinnedSum> totals(changed.size());
   collectively(mesh.comm, [&] {
     for (std::size_t i = 0; i < changed.size(); ++i) {
-      const auto [e, record] = changed[i];
-      const Emission& emission = problem_.emissions[e];
-      records_[e] = record;
-      if (emission.flux) {
-        node_rates_[e] = gridded_rates(mesh.sphere, mesh.subdomain, *emission.flux, record);
-      } else {  // once, as a point has only record 0
-        add_point_rates(mesh.sphere, mesh.subdomain, in_radians(emission.place), emission.rate,
-                        node_rates_[e]);
-      }
-      for (const auto& [node, rate] : node_rates_[e]) {
+      Inventory& inventory = inventories_[changed[i]];
+      inventory.node_rates =
+          gridded_rates(mesh.sphere, mesh.subdomain, problem_.emissions[changed[i]].flux.value(),
+                        inventory.record);
+      for (const auto& [node, rate] : inventory.node_rates) {
         if (node < mesh.subdomain.owned_nodes) totals[i] += rate;
       }
     }
   });
   const std::vector<double> sums = BinnedSum::over_ranks(mesh.comm, totals);
-  for (std::size_t i = 0; i < changed.size(); ++i) rates_[changed[i].first] = sums[i];
-  gather_columns();
+  for (std::size_t i = 0; i < changed.size(); ++i) rates_[changed[i]] = sums[i];
+  has_new_records_ = true;
   return rates_;
 }
 
-void Sources::gather_columns() {
-  std::vector<ColumnEmission> columns;
-  for (int e = 0; e < std::ssize(node_rates_); ++e) {
+void Sources::gather_columns(double from, double to) {
+  const Mesh& mesh = solver_.mesh();
+  gathered_from_ = from;
+  gathered_to_ = to + 64 * (to - from);
+  std::vector<int> wanted;
+  for (int e = 0; e < std::ssize(problem_.emissions); ++e) {
     const Emission& emission = problem_.emissions[e];
+    if (emission.end > from && emission.start < gathered_to_) wanted.push_back(e);
+  }
+  if (std::exchange(gathered_, wanted) == wanted && !has_new_records_) return;
+  has_new_records_ = false;
+
+  std::vector<ColumnEmission> columns;
+  NodeRates around_point;
+  for (int i = 0; i < std::ssize(gathered_); ++i) {
+    const Emission& emission = problem_.emissions[gathered_[i]];
+    around_point.clear();
+    if (!emission.flux)
+      add_point_rates(mesh.sphere, mesh.subdomain, in_radians(emission.place), emission.rate,
+                      around_point);
     const auto [bottom, top] =
         emission.above_ground.value_or(HeightRange{emission.bottom, emission.top});
-    for (const auto& [node, rate] : node_rates_[e]) {
-      columns.push_back({node, emission.tracer, e, rate * gravity / solver_.mesh().host_area[node],
-                         top, bottom, emission.above_ground.has_value()});
+    for (const auto& [node, rate] :
+         emission.flux ? inventories_[gathered_[i]].node_rates : around_point) {
+      columns.push_back({node, emission.tracer, i, rate * gravity / mesh.host_area[node], top,
+                         bottom, emission.above_ground.has_value()});
     }
   }
+  seconds_ = make_array<double>("emitting seconds", gathered_.size());
   const auto column = [](const ColumnEmission& source) {
     return std::pair(source.node, source.tracer);
   };
@@ -146,17 +161,18 @@ void Sources::gather_columns() {
 
 void Sources::emit(double from, double to, double until, Budget& budget, const Field& fresh) {
   const std::vector<double>& rate = rates((from + to) / 2);
-  std::vector<double> seconds(rate.size());
+  if (has_new_records_ || from < gathered_from_ || to > gathered_to_) gather_columns(from, to);
+  std::vector<double> seconds(gathered_.size());
   bool any = false;
   for (std::size_t e = 0; e < seconds.size(); ++e) {
-    const Emission& emission = problem_.emissions[e];
+    const Emission& emission = problem_.emissions[gathered_[e]];
     const double last = std::min(to, emission.end);
     const double length = last - std::max(from, emission.start);
     if (length <= 0) continue;
     const double decay_rate = problem_.tracers[emission.tracer].decay_rate;
     seconds[e] = surviving_seconds(length, until - last, decay_rate);
-    budget.emitted.add(emission.tracer, rate[e] * length);
-    budget.decayed.add(emission.tracer, rate[e] * (length - seconds[e]));
+    budget.emitted.add(emission.tracer, rate[gathered_[e]] * length);
+    budget.decayed.add(emission.tracer, rate[gathered_[e]] * (length - seconds[e]));
     any = true;
   }
   if (!any) return;

@@ -3,6 +3,7 @@
 //   q exp(-k t) + s (1 - exp(-k t)) / k.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "modules/transport/kernels/solver.hpp"
@@ -16,9 +17,9 @@ namespace seiche::transport {
 struct ColumnEmission {
   int node;
   int tracer;
-  int emission;
-  double rate;  ///< Pa/s
-  double top;   ///< Pa, or m above the ground
+  int emission;  ///< among those gathered
+  double rate;   ///< Pa/s
+  double top;    ///< Pa, or m above the ground
   double bottom;
   bool above_ground;
 };
@@ -46,15 +47,25 @@ class Sources {
   const std::vector<double>& rates(double time);
 
  private:
-  void gather_columns();
+  struct Inventory {
+    int record = -1;
+    NodeRates node_rates;
+  };
+
+  /// Takes up the emissions that are switched on at some time from `from` to a while after `to`.
+  void gather_columns(double from, double to);
 
   const Problem& problem_;
   Solver& solver_;
-  // For each emission:
-  std::vector<int> records_;
-  std::vector<NodeRates> node_rates_;
   std::vector<double> rates_;
-  Array<double> seconds_;
+  std::map<int, Inventory> inventories_;  // by emission
+  bool has_new_records_ = false;
+
+  // A table's sources come and go, so only those of some hours are on the device.
+  double gathered_from_ = 0;
+  double gathered_to_ = 0;
+  std::vector<int> gathered_;
+  Array<double> seconds_;  // for each of those
 
   Array<ColumnEmission> columns_;  // by node and tracer, then by emission
   Array<int> first_of_column_;     // of each pair of node and tracer, and the end

@@ -75,7 +75,8 @@ void Stepper::step(double start, double end, Budget& budget) {
   if (arrays_.means && plan_.schedule.is_output(start)) arrays_.means->begin_interval(start);
   const double dt = end - start;
   const auto transport = [&] {
-    solver_.step(start, dt);
+    const std::vector<double> outflow = solver_.step(start, dt);
+    for (std::size_t t = 0; t < outflow.size(); ++t) budget.outflow.add(t, outflow[t]);
     time_ = end;
     air_is_current_ = false;
   };

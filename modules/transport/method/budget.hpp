@@ -37,10 +37,11 @@ struct Budget {
   RunningSums decayed;
   std::vector<double> dry_deposited = std::vector<double>(initial.size());
   std::vector<double> wet_deposited = dry_deposited;
+  RunningSums outflow = RunningSums(initial.size());  ///< from regional winds
 
   double expected(std::size_t tracer) const {
     return initial[tracer] + emitted[tracer] - decayed[tracer] - dry_deposited[tracer] -
-           wet_deposited[tracer];
+           wet_deposited[tracer] - outflow[tracer];
   }
 };
 

@@ -82,8 +82,8 @@ double summable(double area) {
 
 }  // namespace
 
-CubedSphere::CubedSphere(int ne)
-    : ne_(ne), tangent_(intervals * ne + 1), element_of_cell_(elements()) {
+CubedSphere::CubedSphere(int ne, const Region& region, int reach)
+    : ne_(ne), region_(region), tangent_(intervals * ne + 1) {
   const int last = intervals * ne;
   for (int line = 0; 2 * line < last; ++line) {
     const int cell = line / intervals;
@@ -92,11 +92,56 @@ CubedSphere::CubedSphere(int ne)
     tangent_[last - line] = -tangent_[line];
   }
   const std::vector<int> curve = face_curve(ne);
-  cell_of_element_.reserve(elements());
+  cell_of_element_.reserve(cells());
   for (int face = 0; face < faces; ++face) {
     for (const int cell : curve) cell_of_element_.push_back(face * ne * ne + cell);
   }
+  number_cells();
+  // Each of an Eulerian step's three stages passes values on by one element.
+  if (!region.is_global()) keep_region(std::max(reach, 2));
+}
+
+void CubedSphere::number_cells() {
+  element_of_cell_.assign(cells(), -1);
   for (int element = 0; element < elements(); ++element) element_of_cell_[cell(element)] = element;
+}
+
+bool CubedSphere::meets_region(int element) const {
+  const auto distance = [&](int point) {
+    const Vec3 here = position({element, point});
+    const Angles place = to_angles(here);
+    return norm(here -
+                to_vector(in_radians(region_.clamped({place.lon / degree, place.lat / degree}))));
+  };
+  const double width = pi / (2 * ne_);
+  if (distance(0) > 3 * width) return false;
+  // No place in an element is further from its points.
+  const double gap = 0.35 * width;
+  for (int point = 0; point < element_points; ++point) {
+    if (distance(point) < gap) return true;
+  }
+  return false;
+}
+
+void CubedSphere::keep_region(int rings) {
+  std::vector<bool> kept(elements());
+  std::vector<int> found;
+  const auto keep = [&](int element) {
+    if (!kept[element]) found.push_back(element);
+    kept[element] = true;
+  };
+  for (int element = 0; element < elements(); ++element) {
+    if (meets_region(element)) keep(element);
+  }
+  std::size_t next = 0;
+  for (int ring = 0; ring < rings; ++ring) {
+    for (const std::size_t end = found.size(); next < end; ++next)
+      std::ranges::for_each(neighbours(found[next]), keep);
+  }
+  std::ranges::sort(found);
+  for (int& element : found) element = cell(element);
+  cell_of_element_ = std::move(found);
+  number_cells();
 }
 
 CubedSphere::Lattice CubedSphere::lattice(ElementPoint place) const {
@@ -124,9 +169,10 @@ Coincident CubedSphere::coincident(ElementPoint place) const {
     const int across = oriented(face + 1, lines[(face + 1) % 3], last);
     for (int row = first_cell(across); row <= last_cell(across); ++row) {
       for (int column = first_cell(along); column <= last_cell(along); ++column) {
+        const int element = element_of_cell_[(face * ne_ + row) * ne_ + column];
+        if (element < 0) continue;
         found.members.at(found.count++) = {
-            element_of_cell_[(face * ne_ + row) * ne_ + column],
-            (across - row * intervals) * side_points + along - column * intervals};
+            element, (across - row * intervals) * side_points + along - column * intervals};
       }
     }
   }

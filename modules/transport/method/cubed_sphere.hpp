@@ -1,4 +1,5 @@
-// The whole equiangular cubed sphere, with its elements numbered along a space-filling curve.
+// The equiangular cubed sphere or a part of it, with its elements numbered along a space-filling
+// curve.
 #pragma once
 
 #include <array>
@@ -7,6 +8,7 @@
 
 #include "modules/transport/method/element.hpp"
 #include "modules/transport/method/gnomonic.hpp"
+#include "modules/transport/method/region.hpp"
 
 namespace seiche::transport {
 
@@ -38,7 +40,7 @@ enum class Weighting {
 
 /// The four points of one element around a place, with weights that sum to one.
 struct Surrounding {
-  int element;
+  int element;  ///< -1 beyond the rim of a region
   std::array<int, 4> points;
   std::array<double, 4> weights;
 };
@@ -46,17 +48,21 @@ struct Surrounding {
 /// Holds two integers an element; all else is computed on demand.
 class CubedSphere {
  public:
-  /// `ne` elements along each edge of the cube.
-  explicit CubedSphere(int ne);
+  /// With `ne` cells along each edge of the cube. The elements are the cells that meet the region,
+  /// and a rim as wide as a step carries anything: two rings, or a semi-Lagrangian step's `reach`.
+  explicit CubedSphere(int ne, const Region& region = {}, int reach = 0);
 
   int ne() const { return ne_; }
-  int elements() const { return 6 * ne_ * ne_; }
+  const Region& region() const { return region_; }
+  int cells() const { return 6 * ne_ * ne_; }
+  int elements() const { return static_cast<int>(cell_of_element_.size()); }
+  /// Of a region, less about half of those along its edge.
   std::int64_t nodes() const { return std::int64_t{9} * elements() + 2; }
 
   /// The element's index in CubePoint::cell.
   int cell(int element) const { return cell_of_element_[element]; }
   Coincident coincident(ElementPoint place) const;
-  /// The seven or eight elements that touch this one (four if ne is 1), ascending.
+  /// The elements that touch this one, ascending; there are up to eight.
   std::vector<int> neighbours(int element) const;
   /// A name for the node that depends on its place alone, for checkpoints.
   std::int64_t node_name(ElementPoint place) const;
@@ -70,8 +76,12 @@ class CubedSphere {
   /// Each coordinate counts grid lines across the cube, from 0 to 3 ne.
   using Lattice = std::array<int, 3>;
   Lattice lattice(ElementPoint place) const;
+  void number_cells();
+  bool meets_region(int element) const;
+  void keep_region(int rings);
 
   int ne_;
+  Region region_;
   std::vector<double> tangent_;  // of each grid line's angle from a face's centre
   std::vector<int> cell_of_element_;
   std::vector<int> element_of_cell_;

@@ -47,10 +47,9 @@ NodeRates row_rates(const CubedSphere& sphere, const Subdomain& subdomain, doubl
       const double width = lons[column + 1] - lons[column];
       const int count = fluxes[column] == 0 ? 0 : pieces(width);
       for (int piece = 0; piece < count; ++piece) {
-        const double rate = fluxes[column] * band * width / count;
-        add_point_rates(sphere, subdomain,
-                        {lons[column] + width * (piece + 0.5) / count, (lower + upper) / 2}, rate,
-                        shares);
+        const Angles place{lons[column] + width * (piece + 0.5) / count, (lower + upper) / 2};
+        if (!sphere.region().holds(LonLat{place.lon / degree, place.lat / degree})) continue;
+        add_point_rates(sphere, subdomain, place, fluxes[column] * band * width / count, shares);
       }
     }
   }

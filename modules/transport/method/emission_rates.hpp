@@ -24,7 +24,8 @@ struct CellAreas {
 void add_point_rates(const CubedSphere& sphere, const Subdomain& subdomain, const Angles& place,
                      double rate, NodeRates& shares);
 
-/// Of one record of fluxes in kg/m²/s, each the mean over the cell around its grid point.
+/// Of one record of fluxes in kg/m²/s, each the mean over the cell around its grid point. What
+/// lies outside the sphere's region is left out.
 NodeRates gridded_rates(const CubedSphere& sphere, const Subdomain& subdomain,
                         const GriddedField& flux, int record);
 

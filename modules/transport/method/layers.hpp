@@ -38,4 +38,12 @@ struct Layers {
   }
 };
 
+/// One layer around each level; together they reach from 0 Pa to the ground. Pressure levels, which
+/// mountains pierce, are bent to follow the ground below 100 hPa.
+Layers layers_around(std::vector<Hybrid> levels);
+
+/// Adds levels where pressure levels lie far apart, and beyond levels that end short of the ground
+/// or the top. In thick layers a plume that rises through shear soon spreads, and falls behind.
+std::vector<Hybrid> refined_levels(const std::vector<Hybrid>& given);
+
 }  // namespace seiche::transport

@@ -1,6 +1,8 @@
 // The numerical choices, and their defaults for a resolution and a wind speed.
 #pragma once
 
+#include "modules/transport/method/region.hpp"
+
 namespace seiche::transport {
 
 enum class SchemeKind { eulerian, semi_lagrangian };
@@ -16,6 +18,7 @@ struct Method {
   double top_speed = 0;       ///< of the winds, m/s
   double time_step = 0;       ///< the longest, s
   double hyperviscosity = 0;  ///< m⁴/s; Eulerian only
+  Region region = {};         ///< of the winds
 
   /// The rings of other ranks' elements in which departure points can lie.
   int reach() const;

@@ -13,7 +13,7 @@ namespace seiche::transport {
 std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange which) {
   const Problem& problem = plan.problem;
   const int levels = plan.winds.layers.count();
-  const CubedSphere sphere(problem.ne);
+  const CubedSphere sphere(problem.ne, plan.method.region, plan.method.reach());
   std::vector<RankLoad> loads;
   for (auto rank = static_cast<int>(which.begin); rank < which.end; ++rank) {
     const PredictedSubdomain n(sphere, ranks, rank, plan.method.reach());
@@ -94,6 +94,9 @@ struct Model::State {
     visit("emitted_rounding", budget.emitted.lost);
     visit("decayed", budget.decayed.rounded);
     visit("decayed_rounding", budget.decayed.lost);
+    if (plan.method.region.is_global()) return;
+    visit("outflow", budget.outflow.rounded);
+    visit("outflow_rounding", budget.outflow.lost);
   }
 
   Plan plan;
@@ -121,6 +124,7 @@ Model::Model(const Communicator& comm, Plan plan, Monitor& monitor)
     s.least_sample.push_back(
         s.plan.non_negative[t] && least[t] >= 0 ? 0 : -std::numeric_limits<double>::infinity());
   }
+  s.solver.clear_rim();
   s.budget = {masses(), RunningSums(least.size()), RunningSums(least.size())};
   s.budget.initial.pop_back();  // the air's
   s.stepper = std::make_unique<Stepper>(s.plan, s.solver, s.sources, monitor);

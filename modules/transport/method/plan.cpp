@@ -158,6 +158,11 @@ std::vector<double> survey_fields(const Communicator& comm, Plan& plan) {
 Method choose_method(const Problem& problem, double top_speed) {
   Method method = default_method(problem.scheme, problem.ne, top_speed);
   method.limited = problem.limited;
+  method.region = region_of(problem.winds);
+  const double least_ne = std::ceil(2 * 30 / method.region.least_width());
+  require(method.region.is_global() || problem.ne >= least_ne, "grid.ne",
+          formatted("the winds cover only {}, too few points at this spacing; take at least {:.0f}",
+                    method.region.describe(), least_ne));
   // A point's emissions leave it in puffs, one for each step, and these should touch.
   if (problem.is_backward() || std::ranges::any_of(problem.emissions, [](const Emission& emission) {
         return !emission.flux;
@@ -236,7 +241,7 @@ Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
                    std::move(events)};
   const double resolution = checked.output_resolution.value_or(30.0 / checked.ne);
   plan.grid = {static_cast<int>(std::lround(180 / resolution)),
-               checked.output_region.value_or(Region{})};
+               checked.output_region.value_or(plan.method.region.grown(1.5 * 90 / checked.ne))};
   return plan;
 }
 

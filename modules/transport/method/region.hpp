@@ -25,6 +25,7 @@ struct Region {
             std::fmin(std::fmax(place.latitude, south), north)};
   }
   bool holds(const LonLat& place) const {
+    if (is_global()) return true;
     constexpr double rounding = 1e-9;
     const LonLat inside = clamped(place);
     return std::abs(std::remainder(inside.longitude - place.longitude, 360)) < rounding &&
@@ -34,6 +35,21 @@ struct Region {
     if (is_global()) return true;
     const Angles place = to_angles(point);
     return holds(LonLat{place.lon / degree, place.lat / degree});
+  }
+
+  /// In degrees of arc, across its middle.
+  double least_width() const {
+    return std::fmin(north - south, (east - west) * std::cos((south + north) / 2 * degree));
+  }
+  /// By so many degrees of arc on every side.
+  Region grown(double margin) const {
+    if (is_global()) return {};
+    Region box{.south = std::fmax(south - margin, -90), .north = std::fmin(north + margin, 90)};
+    const double sideways = margin / std::cos(std::fmax(-box.south, box.north) * degree);
+    if (east - west + 2 * sideways >= 360) return box;
+    box.west = west - sideways;
+    box.east = east + sideways;
+    return box;
   }
 
   std::string describe() const {

@@ -48,7 +48,8 @@ void check_heights(const Emission& emission, const std::string& where, double su
   const double highest = height(top_level);
   const double lowest = height(bottom_level);
   const bool too_high = bottom > highest + near_a_level || top > highest + far_from_a_level;
-  if (!too_high && bottom >= lowest - far_from_a_level) return;
+  const double spacing = height(levels.end()[-2].at(surface_pressure)) - lowest;
+  if (!too_high && bottom >= lowest - std::max(far_from_a_level, spacing)) return;
   throw InputError(
       "{}: at heights of {:.0f} to {:.0f} m above the sea it is {} the winds, whose levels reach "
       "from {:.4g} to {:.4g} hPa ({:.0f} to {:.0f} m); fetch more levels, or change its height",

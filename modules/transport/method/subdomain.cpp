@@ -14,6 +14,7 @@ namespace seiche::transport {
 LocalElements::LocalElements(const CubedSphere& sphere, int ranks, int rank, int reach)
     : first_element(static_cast<int>(even_share(sphere.elements(), ranks, rank).begin)) {
   sphere_elements = sphere.elements();
+  regional = !sphere.region().is_global();
   own_elements = static_cast<int>(even_share(sphere_elements, ranks, rank).size());
   elements.resize(own_elements);
   std::iota(elements.begin(), elements.end(), first_element);
@@ -49,8 +50,10 @@ Subdomain::Subdomain(const CubedSphere& sphere, int ranks, int rank, int reach)
     : LocalElements(sphere, ranks, rank, reach) {
   number_nodes(sphere);
   find_shared_nodes(sphere);
-  for (int node = 0; node < touched_nodes; ++node)
+  for (int node = 0; node < touched_nodes; ++node) {
     positions.push_back(sphere.position(nodes[node]));
+    if (!sphere.region().holds(positions.back())) rim.push_back(node);
+  }
   if (positions.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(positions, {}, &Vec3::z);
   south = to_angles(lowest).lat;
@@ -124,7 +127,8 @@ void Subdomain::find_shared_nodes(const CubedSphere& sphere) {
 PredictedSubdomain::PredictedSubdomain(const CubedSphere& sphere, int ranks, int rank, int reach) {
   // Each of an element's points counts as its share of a node: 4 + 8 / 2 + 4 / 4.
   constexpr int nodes_per_element = 9;
-  if (ranks == 1) {  // in no time, so that a run that is far too large is refused at once
+  if (ranks == 1 && sphere.region().is_global()) {
+    // in no time, so that a run that is far too large is refused at once
     const int elements = sphere.elements();
     const auto nodes = static_cast<int>(sphere.nodes());
     SubdomainSizes::operator=

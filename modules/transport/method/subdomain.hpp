@@ -8,7 +8,7 @@
 
 namespace seiche::transport {
 
-/// A node on the edges of two to four elements.
+/// A node on the edges of up to four elements.
 struct SharedNode {
   int node;
   /// Rows of an array of edge points, in the curve's order whatever the rank; -1 where unused.
@@ -27,6 +27,7 @@ struct SubdomainSizes {
   int ghost_point_count = 0;  ///< other ranks' element points at the touched nodes
   double south = 0;           ///< the latitudes that the touched nodes span, in radians
   double north = 0;
+  bool regional = false;
 
   int ghost_elements() const { return local_elements - own_elements; }
   int ghost_nodes() const { return nodes_in_reach - owned_nodes; }
@@ -62,6 +63,7 @@ struct Subdomain : LocalElements {
   std::vector<ElementPoint> nodes;  ///< each node's owner
   std::vector<int> first_node;      ///< own element e owns [first_node[e], first_node[e + 1])
   std::vector<Vec3> positions;      ///< of the touched nodes, on the unit sphere
+  std::vector<int> rim;             ///< those of them outside the sphere's region
 
   std::vector<ElementPoint> ghost_points;  ///< their rows follow the own elements' edge rows
   std::vector<SharedNode> shared_nodes;

@@ -11,27 +11,6 @@
 namespace seiche::transport {
 namespace {
 
-/// One layer around each level; together they reach from 0 Pa to the ground. Pressure levels, which
-/// mountains pierce, are bent to follow the ground below 100 hPa.
-Layers layers_around(std::vector<Hybrid> levels) {
-  constexpr double flat_above = 1e4;  // Pa
-  if (levels.size() > 1 &&
-      std::ranges::all_of(levels, [](const Hybrid& level) { return level.b == 0; })) {
-    const double ground = std::max(standard_pressure, levels.back().a);
-    for (Hybrid& level : levels) {
-      level.b = std::max(level.a - flat_above, 0.0) / (ground - flat_above);
-      level.a -= level.b * ground;
-    }
-  }
-  Layers layers{{{0, 0}}};
-  for (std::size_t k = 1; k < levels.size(); ++k) {
-    layers.interfaces.push_back(
-        {(levels[k - 1].a + levels[k].a) / 2, (levels[k - 1].b + levels[k].b) / 2});
-  }
-  layers.interfaces.push_back({0, 1});
-  return layers;
-}
-
 int record_at(const GriddedField& field, double time, const Clock& clock) {
   if (field.times.empty()) return 0;
   const auto record =
@@ -160,7 +139,6 @@ void survey(const Communicator& comm, const Problem& problem, GriddedWinds& wind
     check_field(*field, field == &winds.eastward ? "the eastward wind" : "the northward wind",
                 problem.clock);
   }
-  require_cover(winds.eastward, {});
   const LonLatGrid& grid = winds.eastward.grid;
   if (!same_grid(winds.northward.grid, grid)) {
     throw InputError(
@@ -176,7 +154,7 @@ void survey(const Communicator& comm, const Problem& problem, GriddedWinds& wind
           pressure->where(0));
     }
   }
-  all.layers = layers_around(grid.levels);
+  all.layers = layers_around(winds.refine_levels ? refined_levels(grid.levels) : grid.levels);
   all.records = records_covering(winds, problem.duration, problem.clock);
 
   const bool steady = winds.eastward.records() == 1;
