@@ -60,10 +60,33 @@ bool are_mass_and_mole_ratio(std::string_view one, std::string_view other) {
 }  // namespace
 
 std::vector<std::string_view> usual_names(std::string_view standard_name) {
-  if (standard_name == "eastward_wind") return {"u", "ua", "uwnd", "ugrd"};
-  if (standard_name == "northward_wind") return {"v", "va", "vwnd", "vgrd"};
-  if (standard_name == "surface_air_pressure") return {"ps", "sp", "aps", "lnsp", "pres"};
-  return {};
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 9> known{{
+      {"eastward_wind",
+       "u ua uwnd ugrd eastward_wind u_wind u_component_of_wind u-component_of_wind_isobaric "
+       "ugrd_p0_l100_* u*_gds*_isbl*"},
+      {"northward_wind",
+       "v va vwnd vgrd northward_wind v_wind v_component_of_wind v-component_of_wind_isobaric "
+       "vgrd_p0_l100_* v*_gds*_isbl*"},
+      {"surface_air_pressure",
+       "ps sp aps lnsp psfc pres surface_pressure surface_air_pressure pressure_surface "
+       "pres_surface pres_p0_l1_* pres_gds*_sfc*"},
+      {"air_temperature",
+       "t ta air tmp temp temperature temperature_isobaric tmp_p0_l100_* tmp_gds*_isbl*"},
+      {"atmosphere_boundary_layer_thickness",
+       "blh hpbl pblh zmla bldep hpbl_* *boundary_layer_height*"},
+      {"surface_altitude",
+       "orog phis z zs zsfc hgt hgt_surface geopotential_height_surface geopotential_at_surface"},
+      {"precipitation_flux",
+       "tp prectot prect pr avg_tprate mtpr tprate prate apcp apcp_* prate_* precip "
+       "total_precipitation* precipitation_rate* precipitation"},
+      {"convective_precipitation_flux", "cp precc preccon aprc"},
+      {"stratiform_precipitation_flux", "lsp precl preclsc aprl"},
+  }};
+  std::vector<std::string_view> names;
+  for (auto [meaning, rest] : known) {
+    while (meaning == standard_name && !rest.empty()) names.push_back(take_word(rest));
+  }
+  return names;
 }
 
 Quantity Quantity::named(std::string_view standard_name, std::string_view name,

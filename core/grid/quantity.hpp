@@ -44,7 +44,7 @@ struct Quantity {
 };
 
 /// The names, in lower case, under which forecast centres store a quantity of the atmosphere with
-/// this CF standard name. The likeliest comes first.
+/// this CF standard name. The likeliest comes first. They may have the shell's wildcards.
 std::vector<std::string_view> usual_names(std::string_view standard_name);
 
 }  // namespace seiche

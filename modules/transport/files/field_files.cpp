@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.hpp"
+#include "core/grid/quantity.hpp"
 
 namespace seiche::transport {
 
@@ -79,8 +80,7 @@ LonLatSeries FieldFiles::read(const std::string& name, const Meaning& meaning) c
 }
 
 std::optional<LonLatSeries> FieldFiles::find(const Meaning& meaning) const {
-  std::string_view patterns = meaning.usual_names;
-  for (auto usual = take_word(patterns); !usual.empty(); usual = take_word(patterns)) {
+  for (const std::string_view usual : usual_names(meaning.standard_name)) {
     for (const auto& [name, variable] : variables_) {
       if (!matches(to_lower(name), usual)) continue;
       if (auto series = gather(name, meaning, true)) return series;

@@ -10,11 +10,9 @@
 
 namespace seiche::transport {
 
-/// What a variable is, and how to know it.
+/// What a variable is.
 struct Meaning {
   std::string standard_name = {};
-  std::string usual_names =
-      {};                  ///< in lower case, with blanks between them and the likeliest first
   std::string units = {};  ///< that its values are to have; empty for those stored
   bool aloft = false;      ///< or else at the ground
 };

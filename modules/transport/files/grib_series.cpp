@@ -176,12 +176,13 @@ LonLatSeries grib_series(std::span<const GribField> all, const std::string& name
     place = place == nullptr ? field : preferred(place, field);
   }
 
-  LonLatSeries series{.name = name,
-                      .units = first.units,
-                      .grid = grids[first.grid]->grid,
-                      .calendar = Calendar::standard,
-                      .aloft = levels.size() > 1 || first.level_type == "isobaric",
-                      .from_ecmwf = first.from_ecmwf};
+  LonLatSeries series{
+      .name = name,
+      .units = first.units,
+      .grid = grids[first.grid]->grid,
+      .calendar = Calendar::standard,
+      .aloft = levels.size() > 1 || !is_one_of(first.level_type, {"surface", "hybrid"}),
+      .from_ecmwf = first.from_ecmwf};
   series.grid.levels = pressures_of(levels, first, interfaces);
   const std::vector<Hybrid>& pressures = series.grid.levels;
   const bool upside_down =

@@ -6,6 +6,7 @@
 #include "core/base/earth.hpp"
 #include "core/base/error.hpp"
 #include "core/base/unit_keys.hpp"
+#include "modules/transport/method/gridded_field.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -13,22 +14,13 @@ namespace {
 Meaning meaning_of(Weather what) {
   switch (what) {
     case Weather::boundary_layer_height:
-      return {"atmosphere_boundary_layer_thickness",
-              "blh hpbl pblh zmla bldep hpbl_* *boundary_layer_height*", "m"};
+      return {"atmosphere_boundary_layer_thickness", "m"};
     case Weather::precipitation:
-      return {"precipitation_flux",
-              "tp prectot prect pr avg_tprate mtpr tprate prate apcp apcp_* prate_* precip "
-              "total_precipitation* precipitation_rate* precipitation",
-              ""};
+      return {"precipitation_flux"};
     case Weather::temperature:
-      return {"air_temperature",
-              "t ta air tmp temp temperature temperature_isobaric tmp_p0_l100_* tmp_gds*_isbl*",
-              "K", true};
+      return {"air_temperature", "K", true};
     default:
-      return {"surface_altitude",
-              "orog phis z zs zsfc hgt hgt_surface geopotential_height_surface "
-              "geopotential_at_surface",
-              ""};
+      return {"surface_altitude"};
   }
 }
 
@@ -190,6 +182,24 @@ GriddedField precipitation_field(const LonLatSeries& stored, const FieldFiles& f
   return field;
 }
 
+/// Some archives have only its two parts.
+std::optional<GriddedField> summed_precipitation(const FieldFiles& files, const Problem& problem) {
+  const auto convective = files.find({"convective_precipitation_flux"});
+  const auto stratiform = files.find({"stratiform_precipitation_flux"});
+  if (!convective || !stratiform) return std::nullopt;
+  GriddedField sum = precipitation_field(*convective, files, problem);
+  const GriddedField other = precipitation_field(*stratiform, files, problem);
+  if (sum.times != other.times || !same_grid(sum.grid, other.grid))
+    throw InputError("{}: its times or grid differ from those of '{}'", other.where(0),
+                     convective->name);
+  sum.read = [one = sum.read, other = other.read](int record, IndexRange levels, IndexRange rows) {
+    std::vector<double> values = one(record, levels, rows);
+    std::ranges::transform(values, other(record, levels, rows), values.begin(), std::plus());
+    return values;
+  };
+  return sum;
+}
+
 }  // namespace
 
 std::optional<GriddedField> find_weather(const FieldFiles& files, Weather what,
@@ -197,7 +207,9 @@ std::optional<GriddedField> find_weather(const FieldFiles& files, Weather what,
   const Meaning meaning = meaning_of(what);
   std::optional<LonLatSeries> series =
       name.empty() ? files.find(meaning) : files.read(name, meaning);
-  if (!series) return std::nullopt;
+  if (!series && what == Weather::precipitation) return summed_precipitation(files, problem);
+  if (!series || (name.empty() && meaning.aloft && series->grid.levels.empty()))
+    return std::nullopt;
   if (!meaning.aloft && !series->grid.levels.empty())
     throw InputError("{}: it has levels, so it is no {}", series->where(), meaning.standard_name);
   if (what == Weather::precipitation) return precipitation_field(*series, files, problem);

@@ -24,11 +24,7 @@ TestFlow read_test_flow(const Section& winds) {
 LonLatSeries read_component(const FieldFiles& files, const std::string& key,
                             const std::string& standard_name) {
   const Section& winds = files.section();
-  Meaning meaning{standard_name,
-                  formatted("{0} {0}a {0}wnd {0}grd {1} {0}-component_of_wind_isobaric "
-                            "{0}_component_of_wind {0}grd_p0_l100_* {0}*_gds*_isbl*",
-                            key, standard_name),
-                  "m s-1", true};
+  Meaning meaning{standard_name, "m s-1", true};
   if (winds.has(key)) return files.read(winds.text(key), meaning);
   std::optional<LonLatSeries> found = files.find(meaning);
   meaning.aloft = false;
@@ -59,17 +55,10 @@ void keep_common_levels(LonLatSeries& one, LonLatSeries& other) {
 std::optional<LonLatSeries> read_surface_pressure(const FieldFiles& files) {
   const std::string key = "surface_pressure";
   const Section& winds = files.section();
-  Meaning meaning{"surface_air_pressure",
-                  "ps sp aps psfc pres surface_pressure surface_air_pressure pressure_surface "
-                  "pres_surface pres_p0_l1_* pres_gds*_sfc*",
-                  "Pa"};
-  if (winds.has(key)) {
-    if (to_lower(winds.text(key)) == "lnsp") meaning.units = "";
-    return files.read(winds.text(key), meaning);
-  }
-  std::optional<LonLatSeries> found = files.find(meaning);
-  if (!found) found = files.find({"logarithm of the surface pressure", "lnsp"});
-  if (found) winds.text(key, found->name);
+  const Meaning meaning{"surface_air_pressure"};
+  std::optional<LonLatSeries> found =
+      winds.has(key) ? files.read(winds.text(key), meaning) : files.find(meaning);
+  if (found && to_lower(winds.text(key, found->name)) != "lnsp") found->convert_to("Pa");
   return found;
 }
 

@@ -32,8 +32,9 @@ std::vector<Hybrid> refined_levels(const std::vector<Hybrid>& given) {
   if (given.size() < 2) return given;
   std::vector<Hybrid> levels = with_outer_levels(given);
   if (!are_pressures(levels)) return levels;
-  // Down to the ground, where the boundary layer is.
-  if (levels.back().a < 0.96 * standard_pressure) levels.push_back({standard_pressure, 0});
+  // Levels that come near the ground may carry sources there.
+  const double lowest = levels.back().a / standard_pressure;
+  if (lowest > 0.75 && lowest < 0.96) levels.push_back({standard_pressure, 0});
   std::vector<Hybrid> refined{levels[0]};
   for (std::size_t k = 1; k < levels.size(); ++k) {
     const double top = levels[k - 1].a;
