@@ -1,12 +1,11 @@
-# GRIB is read where ecCodes is found.
-find_library(eccodes_LIBRARY eccodes)
+option(SEICHE_GRIB "Read GRIB, if ecCodes is found" ON)
 find_path(eccodes_INCLUDE_DIR eccodes.h)
-if(eccodes_LIBRARY AND eccodes_INCLUDE_DIR)
+if(SEICHE_GRIB AND eccodes_INCLUDE_DIR)
   seiche_find_library(eccodes HEADER eccodes.h LIBRARY eccodes)
   set(grib_source files/grib_eccodes.cpp)
   set(grib_library seiche_deps::eccodes)
 else()
-  message(STATUS "ecCodes was not found, so seiche-transport will not read GRIB")
+  message(STATUS "Without ecCodes, seiche-transport will not read GRIB")
   set(grib_source files/grib_absent.cpp)
 endif()
 

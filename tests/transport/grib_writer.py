@@ -2,11 +2,13 @@
 
 import struct
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import numpy as np
 
 # The parameter in ECMWF's table for GRIB 1, and its category and number in GRIB 2.
 PARAMETERS = {"u": (131, 2, 2), "v": (132, 2, 3), "sp": (134, 3, 0), "lnsp": (152, 3, 25)}
+PARAMETERS["tp"] = (228, 1, 8)
 LEVEL_TYPES = {"surface": (1, 1), "pressure": (100, 100), "hybrid": (109, 105), "aloft": (6, 6)}
 
 
@@ -16,8 +18,9 @@ class Field:
     rows: list  # from north to south, each from longitude 0 round the globe; NaN where missing
     level_type: str = "surface"
     level: float = 0  # Pa, or a number
-    start: int = 0  # hours after 2001-02-28, up to 47
+    start: int = 0  # hours after 2001-02-28
     step: int = 0
+    hours_summed: int = 0  # from the step on
     member: int | None = None
     coefficients: tuple = ()
     gaussian: bool = False
@@ -40,8 +43,9 @@ def packed(field):
     return reference, exponent, data, None if present.all() else np.packbits(present).tobytes()
 
 
-def date_of(field):
-    return (2, 28, field.start) if field.start < 24 else (3, 1, field.start - 24)
+def date_of(field, later=0):
+    date = datetime(2001, 2, 28) + timedelta(hours=field.start + later)
+    return date.month, date.day, date.hour
 
 
 def grib1(field):
@@ -90,10 +94,16 @@ def grib2(*fields):
     body = section(1, identity) + section(3, grid)
     for field in fields:
         reference, exponent, data, bitmap = packed(field)
-        product = struct.pack(">2H", len(field.coefficients), field.member is not None)
+        template = 8 if field.hours_summed else field.member is not None
+        product = struct.pack(">2H", len(field.coefficients), template)
         product += struct.pack(">5BH2BI", *PARAMETERS[field.name][1:], 2, 0, 0, 0, 0, 1, field.step)
         product += struct.pack(">2BI", LEVEL_TYPES[field.level_type][1], 0, round(field.level))
         product += b"\xff" * 6 + (b"" if field.member is None else bytes([3, field.member, 9]))
+        if field.hours_summed:
+            end = date_of(field, field.step + field.hours_summed)
+            product += struct.pack(
+                ">H6BI3BIBI", 2001, *end, 0, 0, 1, 0, 1, 2, 1, field.hours_summed, 1, 0
+            )
         product += np.array(field.coefficients, ">f4").tobytes()
         packing = struct.pack(">IHf", len(data) // 3, 0, reference) + signed(exponent, 2)
         body += section(4, product) + section(5, packing + bytes([0, 0, 24, 0]))

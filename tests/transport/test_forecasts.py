@@ -201,3 +201,47 @@ def test_netcdf_made_from_grib(archive, transport, plain, layout):
             for name in ("u", "v", "ps"):
                 file[name].coordinates = "time"
     assert_same_plumes(transport(archive.run_file(), *QUICK), plain, 1e-15)
+
+
+def test_precipitation_as_rates_or_as_sums(archive, transport, run_grib):
+    """Rain that moves, in mm an hour, over each half day up to the hours 0 to 48."""
+    hours = np.arange(0, 49, 12)
+    rain = np.maximum(np.sin(np.radians(2 * LON - 5 * hours[:, None, None] + 0 * LAT[:, None])), 0)
+    total = 12 * (np.cumsum(rain, 0) - rain[0])
+    since_midnight = np.concatenate([total[:3], total[3:] - total[2]])
+    wet = ("tracer[0].scavenging=2e-5", "end_time_days=2")
+
+    def deposited(units, variables, *settings, bounds=0, **attributes):
+        with netCDF4.Dataset(archive.write(weather=1, lat=LAT), "a") as file:
+            for name, values in variables.items():
+                file.createVariable(name, "f8", ("time", "lat", "lon"))[:] = values
+                file[name].setncatts({"units": units, **attributes})
+            if bounds:
+                file.createDimension("two", 2)
+                file.createVariable("edges", "f8", ("time", "two"))[:] = np.c_[
+                    hours - bounds, hours
+                ]
+                file["time"].bounds = "edges"
+        return transport(archive.run_file(), *QUICK, *wet, *settings)["q_wet_deposition"]
+
+    expected = deposited("kg m-2 s-1", {"pr": rain / 3600}, bounds=12)
+    assert expected[-1].max() > 0
+    for result in (
+        deposited("mm", {"precip": 12 * rain}),
+        deposited("m", {"tp": total / 1000}, GRIB_stepType="accum"),
+        deposited("m", {"tp": since_midnight / 1000}, GRIB_stepType="accum"),
+        deposited("m s-1", {"PRECC": rain / 36e5 / 4, "PRECL": rain / 36e5 * 3 / 4}, bounds=12),
+    ):
+        np.testing.assert_allclose(result, expected, atol=1e-9 * expected.max())
+    hourly = deposited("mm/h", {"pr": rain}, bounds=1)
+    for result in (
+        deposited("mm", {"precip": rain}, "winds.accumulation_hours=1"),
+        deposited("m", {"tp": rain / 1000}, GRIB_stepType="accum"),
+    ):
+        np.testing.assert_allclose(result, hourly, atol=1e-9 * hourly.max())
+
+    fields = [field for hour in hours.tolist() for field in fields_at(archive, hour)]
+    for record, (step, length) in enumerate([(0, 12), (0, 24), (24, 12), (24, 24)], 1):
+        fields.append(grib.Field("tp", since_midnight[record], step=step, hours_summed=length))
+    result = run_grib([map(grib.grib2, fields)], *wet)["q_wet_deposition"]
+    np.testing.assert_allclose(result, expected, atol=1e-4 * expected.max())

@@ -60,6 +60,11 @@ std::vector<Hybrid> read_levels(const NcFile& file, const GriddedVariable& varia
   return numbered_levels(axis.values, built_in ? ecmwf_137_levels() : interfaces, where);
 }
 
+/// Some files add remarks to the units, as in "Degrees east (centre of grid)".
+bool is_geographic(const GriddedVariable& variable) {
+  return variable.geographic() || to_lower(variable.x().units).starts_with("degrees east");
+}
+
 bool is_aloft(const GriddedVariable& variable) {
   return variable.z().size > 1 || find_conversion(variable.z().units, "Pa") ||
          attribute_of(variable.variable(), "GRIB_typeOfLevel").starts_with("isobaric");
@@ -118,7 +123,7 @@ LonLatSeries NetcdfReader::series(const std::filesystem::path& path, const std::
                                     attribute_of(file.global(), "history").find("grib_to_netcdf") !=
                                         std::string::npos};
   LonLatGrid& grid = series.grid;
-  if (!variable.geographic() || variable.curvilinear() || grid.lon.size() < 2 ||
+  if (!is_geographic(variable) || variable.curvilinear() || grid.lon.size() < 2 ||
       grid.lat.size() < 2 || variable.time().size == 0) {
     throw InputError(
         "{}: it has no values on a longitude-latitude grid; regrid it first, as `cdo "
