@@ -29,10 +29,11 @@ def wave(seiche, tmp_path):
     """Runs a run file whose sections default to a small box. Returns its text, folder and data."""
     numbers = itertools.count()
 
-    def run(*settings, command="run", output=None, top="", extra="", **options):
+    def run(*settings, command="run", output=None, top="", extra="", order=3, **options):
         parts = {"mesh": BOX, "material": ROCK, "source": SOURCE, "receivers": RECEIVERS}
         text = "".join(options.pop(name, default) for name, default in parts.items())
-        (tmp_path / "run.toml").write_text(f"order = 3\nend_time = 1.5\n{top}\n{text}{extra}")
+        first = f"order = {order}" if order else ""
+        (tmp_path / "run.toml").write_text(f"{first}\nend_time = 1.5\n{top}\n{text}{extra}")
         folder = tmp_path / (output or f"output{next(numbers)}")
         overrides = [word for setting in settings for word in ("--set", setting)]
         done = seiche("wave", command, tmp_path / "run.toml", "-o", folder, *overrides, **options)

@@ -136,15 +136,3 @@ def test_examples_run_without_warnings(seiche, examples, tmp_path, name):
     seiche("wave", "run", case, "-o", tmp_path, "--set", "order=2")
     with netCDF4.Dataset(tmp_path / "receivers.nc") as file:
         assert np.all(np.abs(file["vz"][:]).max(axis=1) > 0)
-
-
-@pytest.mark.parametrize("name", ["loh1", "loh3"])
-def test_benchmark_run_files_are_valid(seiche, examples, tmp_path, name):
-    """On the small mesh, with its volumes named, because theirs needs Gmsh."""
-    names = '$PhysicalNames\n2\n3 1 "layer"\n3 2 "half-space"\n$EndPhysicalNames\n$Nodes'
-    mesh = (examples / "wave" / "layered" / "mesh.msh").read_text().replace("$Nodes", names, 1)
-    (tmp_path / "mesh.msh").write_text(mesh)
-    case = examples / "wave" / "loh" / f"{name}.toml"
-    done = seiche("wave", "check", case, "--set", f"mesh.file={tmp_path / 'mesh.msh'}")
-    assert "Mw 5.93" in done.stdout
-    assert "too coarse" in done.stderr

@@ -41,7 +41,8 @@ std::vector<Jump> jumps_of(const earth::DepthModel& model, double frequency) {
     }
     const Material& a = model.materials[i];
     const Material& b = model.materials[end];
-    if (contrast(a, b) < 0.01 || depths[end] - depths[i] > wavelength(end) / 8) continue;
+    const double widest = std::min(wavelength(end) / 12, depths[i] - depths.front());
+    if (contrast(a, b) < 0.01 || depths[end] - depths[i] > widest) continue;
     jumps.push_back({(depths[i] + depths[end]) / 2, contrast(a, b),
                      std::min(a.slowest_speed(), b.slowest_speed()), std::max(a.vp, b.vp)});
   }

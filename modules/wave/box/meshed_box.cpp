@@ -186,8 +186,15 @@ std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
   if (box.horizons.size() > horizons) survey = survey_model(comm, problem, box);
   box.steepest = steepness_by_height(comm, box, survey);
 
+  const bool is_free = problem.method == Method::automatic && problem.order == 0;
   choose_method(problem, &survey);
   divide_box(comm, problem, survey, box);
+  if (is_free && given->spacing > 0 && problem.method == Method::spectral &&
+      tetrahedra_are_faster(survey, box)) {
+    problem.method = Method::ader_dg;
+    problem.order = usual_ader_order;
+    divide_box(comm, problem, survey, box);
+  }
   if (given->spacing == 0) monitor.report("meshed for", formatted("{:.3g} Hz", box.frequency));
   if (box.horizons.size() > horizons) {
     std::vector<std::string> heights;

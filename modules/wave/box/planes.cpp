@@ -144,6 +144,31 @@ double distance_between(const Bounds& a, const Bounds& b) {
   return norm(gap);
 }
 
+// Each scheme's work goes with its elements, and with the steps in which a P wave crosses their
+// shortest edge: the shortest of all for spectral elements, and each one's own for tetrahedra.
+bool tetrahedra_are_faster(const Survey& survey, const MeshedBox& box) {
+  constexpr double cost_ratio = 12;  // for equal bricks, with a margin for their lower accuracy
+  const double bricks = 1.0 * box.bricks(0) * box.bricks(1) * box.bricks(2);
+  if (bricks > 1e7) return false;
+  double most = 0;
+  double sum = 0;
+  for (int k = 0; k < box.bricks(2); ++k) {
+    const double* const z = &box.planes[2][k];
+    const IndexRange cells = survey.cells_over(2, z[0], z[1]);
+    const double speed = survey.samples[(cells.begin + cells.end) / 2].material.vp;
+    for (int j = 0; j < box.bricks(1); ++j) {
+      for (int i = 0; i < box.bricks(0); ++i) {
+        const double rate =
+            speed / std::min({box.planes[0][i + 1] - box.planes[0][i],
+                              box.planes[1][j + 1] - box.planes[1][j], z[1] - z[0]});
+        most = std::max(most, rate);
+        sum += rate;
+      }
+    }
+  }
+  return cost_ratio * sum < most * bricks;
+}
+
 void divide_box(const Communicator& comm, const Problem& problem, const Survey& survey,
                 MeshedBox& box) {
   if (std::get<Box>(problem.mesh).spacing > 0) {

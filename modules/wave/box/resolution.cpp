@@ -21,12 +21,13 @@ double widest_brick(const MeshedBox& box, int axis, double low, double high) {
 }
 
 /// By the waves' lengths, with the survey's guided speeds.
-Resolution of_waves(const MeshedBox& box, const Survey& survey, const std::vector<Vec3>& points) {
-  const double share = wavelengths_per_brick(Method::spectral, 0);
+Resolution of_waves(const Problem& problem, const MeshedBox& box, const Survey& survey,
+                    const std::vector<Vec3>& sources, const std::vector<Vec3>& points) {
+  const EdgeRule rule(problem, box, survey, sources);
   Resolution found;
   const auto frequency = [&](std::size_t sample, const std::array<double, 3>& edges) {
     const Survey::Sample& s = survey.samples[sample];
-    return share * s.guided_speed / std::max({edges[0], edges[1], edges[2] * s.stretch});
+    return rule.sideways(s.guided_speed) / std::max({edges[0], edges[1], edges[2] * s.stretch});
   };
   std::array<std::vector<double>, 3> widest;
   for (int axis = 0; axis < 3; ++axis) {
@@ -47,10 +48,9 @@ Resolution of_waves(const MeshedBox& box, const Survey& survey, const std::vecto
     }
   }
   for (const Vec3& p : points) {
-    const auto cell = [&](int axis) { return survey.cells_over(axis, p[axis], p[axis]).begin; };
     const auto edge = [&](int axis) { return widest_brick(box, axis, p[axis], p[axis]); };
-    found.in_use = std::min(found.in_use, frequency(survey.index(cell(0), cell(1), cell(2)),
-                                                    {edge(0), edge(1), edge(2)}));
+    found.in_use =
+        std::min(found.in_use, frequency(survey.index_at(p), {edge(0), edge(1), edge(2)}));
   }
   return found;
 }
@@ -76,28 +76,6 @@ Resolution of_model(const MeshedBox& box, const Boreholes& boreholes, const Reli
     }
   }
   return found;
-}
-
-/// The first lone source that a receiver is too near to.
-std::string crowded_source(const Problem& problem, const MeshedBox& box, const Stations& stations) {
-  if (problem.sources.points.size() > most_lone_sources) return "";
-  for (std::size_t s = 0; s < stations.sources.size(); ++s) {
-    const Vec3 source = stations.sources[s];
-    for (const Vec3& receiver : stations.receivers) {
-      double bricks = 0;
-      for (int axis = 0; axis < 3; ++axis) {
-        bricks = std::hypot(bricks, (receiver[axis] - source[axis]) /
-                                        widest_brick(box, axis, source[axis], source[axis]));
-      }
-      if (bricks >= 1.5) continue;
-      const PointSource& point = problem.sources.points[s];
-      return formatted(
-          "{}: the source at {} lies in an element too coarse for it: a receiver is only {:.4g} m "
-          "away; refine the mesh there",
-          problem.sources.name(point), to_string(point.position), norm(receiver - source));
-    }
-  }
-  return "";
 }
 
 }  // namespace
@@ -132,10 +110,10 @@ void report_resolution(const Communicator& comm, const Problem& problem, const M
   std::vector<Vec3> points = stations.sources;
   points.insert(points.end(), stations.receivers.begin(), stations.receivers.end());
   // Higher frequencies are guided by thinner layers, so a result counts only if it holds at itself.
-  Resolution waves = of_waves(box, survey, points);
+  Resolution waves = of_waves(problem, box, survey, stations.sources, points);
   if (waves.in_use > box.frequency) {
     survey.guide(waves.in_use);
-    const Resolution higher = of_waves(box, survey, points);
+    const Resolution higher = of_waves(problem, box, survey, stations.sources, points);
     waves = {std::max(box.frequency, higher.in_use),
              std::min(waves.everywhere, std::max(box.frequency, higher.everywhere))};
   }
@@ -151,8 +129,6 @@ void report_resolution(const Communicator& comm, const Problem& problem, const M
         "the mesh is too coarse for the sources: they radiate up to {:.3g} Hz, and it serves up to "
         "{:.3g} Hz; refine it, or give them a low_pass",
         radiated, in_use));
-  } else if (const std::string crowded = crowded_source(problem, box, stations); !crowded.empty()) {
-    monitor.warn(crowded);
   }
 }
 

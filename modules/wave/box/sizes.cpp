@@ -1,5 +1,5 @@
 // The sizes of bricks that resolve a frequency: a part of the shortest wavelength, and less where
-// the model changes fast or a receiver is near a source.
+// the model changes fast, the terrain is rough or a receiver is near a source.
 #include <memory>
 
 #include "modules/wave/box/survey.hpp"
@@ -21,9 +21,9 @@ struct Spot {
 
 /// For each sample. A brick of the height h, across which the material's logarithm changes by c,
 /// leaves an error of about c^2 h / wavelength; polynomials bear more of it than a mean does.
-std::vector<float> sample_sizes(const Problem& problem, const Survey& survey, double frequency) {
+std::vector<float> sample_sizes(const Problem& problem, const EdgeRule& rule, const Survey& survey,
+                                double frequency) {
   const double tolerance = problem.method == Method::spectral ? 0.25 : 0.012;
-  const double per_speed = wavelengths_per_brick(problem.method, problem.order) / frequency;
   const std::vector<double>& levels = survey.edges[2];
   const std::size_t rows = survey.cells(2);
   std::vector<float> sizes(survey.samples.size());
@@ -41,11 +41,51 @@ std::vector<float> sample_sizes(const Problem& problem, const Survey& survey, do
         return std::pow(change.bricks_to(top) - change.bricks_to(top - size), 2) * size *
                frequency / column[k].guided_speed;
       };
-      double size = per_speed * column[k].guided_speed;
+      double size = rule.sideways(column[k].guided_speed) / frequency;
       for (int cuts = 0; cuts < 8 && error(size) > tolerance; ++cuts) size *= 0.87;
       sizes[c * rows + k] = static_cast<float>(size);
     }
   });
+  return sizes;
+}
+
+/// Collective. For each of the survey's columns, the size at which the terrain bends by less than a
+/// twentieth of a wavelength from one node to the next; but half of the usual size at least.
+std::vector<double> terrain_sizes(const Communicator& comm, const Problem& problem,
+                                  const EdgeRule& rule, const Survey& survey,
+                                  const MeshedBox& box) {
+  const std::size_t columns = survey.samples.size() / survey.cells(2);
+  std::vector<double> sizes(columns, Bounds::far);
+  if (!box.horizons.back().height) return sizes;
+  const auto wavelength = [&](std::size_t c) {
+    return survey.samples[(c + 1) * survey.cells(2) - 1].guided_speed / box.frequency;
+  };
+  const auto usual = [&](std::size_t c) {
+    return rule.sideways(wavelength(c) * box.frequency) / box.frequency;
+  };
+  // Spectral elements have four nodes along an edge, and tetrahedra are flat between their corners.
+  const double nodes = problem.method == Method::spectral ? 4 : 1;
+  constexpr int across = 3;
+  const std::array<Vec3, 5> stencil = {{{0, 0, 0}, {1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}}};
+  std::vector<Vec3> points;
+  for (std::size_t c = 0; c < columns; ++c) {
+    const double* const x = &survey.edges[0][c % survey.cells(0)];
+    const double* const y = &survey.edges[1][c / survey.cells(0)];
+    for (const Vec3& centre : lattice_over({{x[0], y[0], 0}, {x[1], y[1], 0}}, across)) {
+      for (const Vec3& step : stencil) points.push_back(centre + usual(c) / nodes * step);
+    }
+  }
+  const Relief relief(comm, box, points);
+  const auto top = [&](std::size_t i) { return relief.horizon(i, box.horizons.size() - 1); };
+  for (std::size_t c = 0, i = 0; c < columns; ++c) {
+    double squares = 0;
+    for (int p = 0; p < across * across; ++p, i += stencil.size()) {
+      for (const std::size_t side : {i + 1, i + 3})
+        squares += std::pow(top(side) + top(side + 1) - 2 * top(i), 2);
+    }
+    const double excess = 20 * std::sqrt(squares / (2 * across * across)) / wavelength(c);
+    if (excess > 1) sizes[c] = usual(c) / std::min(std::sqrt(excess), 2.0);
+  }
   return sizes;
 }
 
@@ -73,10 +113,10 @@ struct AxisNeeds {
   std::vector<double> densities;
 };
 
-std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const Survey& survey,
-                                       const std::vector<float>& sizes, const Bounds& fine,
+std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const EdgeRule& rule,
+                                       const Survey& survey, const std::vector<float>& sizes,
+                                       const std::vector<double>& terrain, const Bounds& fine,
                                        double frequency) {
-  const double per_speed = wavelengths_per_brick(problem.method, problem.order) / frequency;
   const double rate = std::log(std::get<Box>(problem.mesh).growth);
   std::array<AxisNeeds, 3> needs;
   for (int axis = 0; axis < 3; ++axis) {
@@ -97,10 +137,12 @@ std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const Survey& sur
           }
           const double relief = rate * distance_between(cell, fine);
           const double size = axis == 2 ? sizes[survey.index(i, j, k)] / sample.stretch
-                                        : per_speed * sample.guided_speed;
+                                        : std::min(rule.sideways(sample.guided_speed) / frequency,
+                                                   terrain[j * survey.cells(0) + i]);
           needs[axis].sizes[at[axis]] = std::min(needs[axis].sizes[at[axis]], size + relief);
           if (axis < 2) continue;
-          const double height = per_speed * sample.material.slowest_speed() / sample.stretch;
+          const double height =
+              rule.upright(sample.material.slowest_speed()) / frequency / sample.stretch;
           needs[2].densities[k] = std::max(needs[2].densities[k], 1 / (height + relief));
         }
       }
@@ -161,9 +203,14 @@ double WantedSizes::Axis::position_of(double count) const {
   return interpolate(bricks, places, count);
 }
 
-double wavelengths_per_brick(Method method, int order) {
+EdgeRule::EdgeRule(const Problem& problem, const MeshedBox& box, const Survey& survey,
+                   const std::vector<Vec3>& sources) {
   constexpr double mean_edge = 1.26;  // of the tetrahedra in a unit brick
-  return method == Method::spectral ? 0.9 : 1 / (mean_edge * edges_per_wavelength(order));
+  const bool spectral = problem.method == Method::spectral;
+  strict_ = spectral ? 0.8 : 1 / (mean_edge * edges_per_wavelength(problem.order));
+  lax_ = spectral ? (box.level ? 1.05 : 0.9) : strict_;
+  for (const Vec3& source : sources)
+    source_speed_ = std::min(source_speed_, survey.samples[survey.index_at(source)].guided_speed);
 }
 
 WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem,
@@ -171,8 +218,15 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
   const Box& given = std::get<Box>(problem.mesh);
   const Bounds fine = fine_region(given, box.inner);
   const double rate = std::log(given.growth);
+  const Stations stations = flat_stations(comm, problem, box);
+  const EdgeRule rule(problem, box, survey, stations.sources);
   const auto sizes =
-      std::make_shared<const std::vector<float>>(sample_sizes(problem, survey, box.frequency));
+      std::make_shared<std::vector<float>>(sample_sizes(problem, rule, survey, box.frequency));
+  const std::vector<double> terrain = terrain_sizes(comm, problem, rule, survey, box);
+  for (std::size_t c = 0; c < terrain.size(); ++c) {
+    float& top = (*sizes)[(c + 1) * survey.cells(2) - 1];
+    top = static_cast<float>(std::min<double>(top, terrain[c]));
+  }
   const auto for_model = [sizes, lattice = Survey{survey.edges, {}}](const Bounds& region) {
     std::array<IndexRange, 3> cells;
     for (int axis = 0; axis < 3; ++axis)
@@ -186,11 +240,11 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
     }
     return static_cast<double>(least);
   };
-  const std::vector<Spot> spots = spots_of(problem, flat_stations(comm, problem, box), for_model);
+  const std::vector<Spot> spots = spots_of(problem, stations, for_model);
 
   WantedSizes wanted;
   const std::array<AxisNeeds, 3> needs =
-      needs_by_axis(problem, survey, *sizes, fine, box.frequency);
+      needs_by_axis(problem, rule, survey, *sizes, terrain, fine, box.frequency);
   for (int axis = 0; axis < 3; ++axis)
     wanted.axes[axis] = count_bricks(axis, survey, needs[axis], spots, fine, rate);
   wanted.within = [=](const Bounds& region) {

@@ -1,36 +1,43 @@
 #include "modules/wave/box/survey.hpp"
 
+#include <numbers>
+
 namespace seiche::wave {
 namespace {
 
-/// Sets each sample's guided speed, in one column of cells between these flat levels. Its inverse
-/// is the slowness averaged over half a period of vertical travel, in the slowest such window
-/// around the cell. Love waves in a layer of that thickness travel at 1.15 times the layer's speed.
+/// Whether a column of cells between these flat levels guides a Love wave slower than `speed`. By
+/// Sturm's theorem it does if the motion at that speed, followed down from the top, changes sign.
+bool guides_slower_wave(std::span<const Survey::Sample> column, const std::vector<double>& levels,
+                        double frequency, double speed) {
+  double ratio = 0;  // of stress to displacement
+  double impedance = 0;
+  for (std::size_t k = column.size(); k-- > 0;) {
+    const Material& material = column[k].material;
+    const double own = material.slowest_speed();
+    const double excess = 1 / (own * own) - 1 / (speed * speed);
+    const double wavenumber =
+        2 * std::numbers::pi * frequency * std::sqrt(std::abs(excess) + 1e-30);
+    const double phase = wavenumber * (levels[k + 1] - levels[k]) * column[k].stretch;
+    impedance = material.density * own * own * wavenumber;
+    const double even = excess > 0 ? std::cos(phase) : 1;
+    const double odd = excess > 0 ? std::sin(phase) : std::tanh(phase);
+    const double motion = even + ratio / impedance * odd;
+    if (motion <= 0 || (excess > 0 && phase >= std::numbers::pi)) return true;
+    ratio = (ratio * even - std::copysign(impedance, excess) * odd) / motion;
+  }
+  return ratio < -impedance;  // the lowest cell goes on downwards
+}
+
+/// No wave in a column is much slower than its fundamental Love wave.
 void find_guided_speeds(std::span<Survey::Sample> column, const std::vector<double>& levels,
                         double frequency) {
-  const std::size_t count = column.size();
-  std::vector<double> times(count + 1);
-  std::vector<double> sums(count + 1);  // of slowness over time
-  for (std::size_t k = 0; k < count; ++k) {
-    const double slowness = 1 / column[k].material.slowest_speed();
-    const double time = (levels[k + 1] - levels[k]) * column[k].stretch * slowness;
-    times[k + 1] = times[k] + time;
-    sums[k + 1] = sums[k] + time * slowness;
+  const auto own = [](const Survey::Sample& sample) { return sample.material.slowest_speed(); };
+  double low = own(*std::ranges::min_element(column, {}, own));
+  for (double high = own(column.front()); high > 1.005 * low;) {
+    const double middle = std::sqrt(low * high);
+    (guides_slower_wave(column, levels, frequency, middle) ? high : low) = middle;
   }
-  const auto sum_to = [&](double time) {
-    const std::size_t k =
-        std::upper_bound(times.begin() + 1, times.end() - 1, time) - times.begin();
-    return std::lerp(sums[k - 1], sums[k], (time - times[k - 1]) / (times[k] - times[k - 1]));
-  };
-  const double window = std::min(0.5 / frequency, times.back());
-  for (std::size_t k = 0; k < count; ++k) {
-    double slowness = 0;
-    for (const double wanted : {times[k], times[k + 1] - window, times[k] - window / 2}) {
-      const double start = std::clamp(wanted, 0.0, times.back() - window);
-      slowness = std::max(slowness, (sum_to(start + window) - sum_to(start)) / window);
-    }
-    column[k].guided_speed = std::max(1 / slowness, column[k].material.slowest_speed());
-  }
+  for (Survey::Sample& sample : column) sample.guided_speed = std::max(low, own(sample));
 }
 
 /// Ascending, and closer near the top.
@@ -78,6 +85,11 @@ IndexRange Survey::cells_over(int axis, double low, double high) const {
   const auto first = std::upper_bound(at.begin() + 1, at.end() - 1, low) - at.begin() - 1;
   const auto end = std::lower_bound(at.begin() + 1, at.end() - 1, high) - at.begin();
   return {first, std::max(end, first + 1)};
+}
+
+std::size_t Survey::index_at(const Vec3& point) const {
+  const auto cell = [&](int axis) { return cells_over(axis, point[axis], point[axis]).begin; };
+  return index(cell(0), cell(1), cell(2));
 }
 
 double Survey::slowest_guided_speed() const {

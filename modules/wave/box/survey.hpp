@@ -30,6 +30,7 @@ struct Survey {
   std::vector<Vec3> columns() const;
   /// The cells along an axis that overlap the range; at least the nearest.
   IndexRange cells_over(int axis, double low, double high) const;
+  std::size_t index_at(const Vec3& point) const;
   /// Sets the guided speeds.
   void guide(double frequency);
   double slowest_guided_speed() const;
@@ -61,12 +62,33 @@ Boreholes drill(const Communicator& comm, const Problem& problem, const MeshedBo
 void add_jumps(const Communicator& comm, const Boreholes& boreholes, const Survey& survey,
                double size, MeshedBox& box);
 
-/// The longest edge of a brick, in wavelengths of the frequency that it resolves. Not collective.
-double wavelengths_per_brick(Method method, int order);
+/// The longest edge of a brick that resolves 1 Hz, for waves of some speed.
+class EdgeRule {
+ public:
+  /// The sources are in flat coordinates. Not collective.
+  EdgeRule(const Problem& problem, const MeshedBox& box, const Survey& survey,
+           const std::vector<Vec3>& sources);
+
+  double upright(double speed) const { return strict_ * speed; }
+  /// Waves that are slower sideways than any around the sources arise only by scattering, or from
+  /// the sources' near field, and are weak.
+  double sideways(double speed) const {
+    return std::min(lax_ * speed, strict_ * std::max(speed, source_speed_));
+  }
+
+ private:
+  double strict_;  // in wavelengths
+  double lax_;
+  double source_speed_ = Bounds::far;
+};
 
 /// Sets the box's `planes`, `layer` and `size_within`, for the problem's method and order.
 void divide_box(const Communicator& comm, const Problem& problem, const Survey& survey,
                 MeshedBox& box);
+
+/// Whether ADER-DG's local time steps would outrun spectral elements on these bricks. Not
+/// collective.
+bool tetrahedra_are_faster(const Survey& survey, const MeshedBox& box);
 
 /// The sizes that a box without a `spacing` wants.
 struct WantedSizes {

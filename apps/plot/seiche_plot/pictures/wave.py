@@ -1,4 +1,4 @@
-"""Seismograms, a record section, the peak ground velocity and the energy of seiche-wave."""
+"""Seismograms, a record section, the maps of shaking and the energy of seiche-wave."""
 
 from functools import partial
 
@@ -75,10 +75,10 @@ def record_section(file: netCDF4.Dataset) -> Figure:
     return figure
 
 
-def peak_velocity_map(file: netCDF4.Dataset, receivers: netCDF4.Dataset | None) -> Figure:
+def peak_map(file: netCDF4.Dataset, variable: str, receivers: netCDF4.Dataset | None) -> Figure:
     x, y, _ = values(file["points"]).T / 1000
     triangles = np.asarray(file["cells"][:])
-    peaks = values(file["peak_velocity"])
+    peaks = values(file[variable])
     top = float(peaks.max()) or 1.0
     figure = new_figure(7.5, 6.2)
     axes = figure.subplots()
@@ -91,7 +91,8 @@ def peak_velocity_map(file: netCDF4.Dataset, receivers: netCDF4.Dataset | None) 
         norm=LogNorm(top / 300, top),
         cmap="YlOrRd",
     )
-    bar = figure.colorbar(shading, label="m/s", format="%.2g", ticks=LogLocator(subs=(1, 3)))
+    units = "m/s" if variable == "peak_velocity" else "m/s²"
+    bar = figure.colorbar(shading, label=units, format="%.2g", ticks=LogLocator(subs=(1, 3)))
     bar.ax.yaxis.set_minor_formatter(NullFormatter())
     if receivers is not None:
         recordings = Recordings(receivers)
@@ -99,7 +100,7 @@ def peak_velocity_map(file: netCDF4.Dataset, receivers: netCDF4.Dataset | None) 
         axes.plot(*recordings.source[:2] / 1000, "*", color="white", mec="black", markersize=12)
         for i, name in enumerate(recordings.names if len(recordings.names) <= MOST_NAMES else []):
             axes.annotate(f" {name}", (recordings.x[i] / 1000, recordings.y[i] / 1000), fontsize=8)
-    axes.set(title="Peak horizontal ground velocity", xlabel="x (km)", ylabel="y (km)")
+    axes.set(title=file[variable].long_name.capitalize(), xlabel="x (km)", ylabel="y (km)")
     axes.set_aspect("equal")
     axes.margins(0)
     return figure
@@ -121,13 +122,16 @@ def energy_history(file: netCDF4.Dataset) -> Figure:
 
 
 def find_pictures(folder: Folder) -> Pictures:
-    run = folder.latest_run("receivers.nc", "peak_velocity.nc", "energy.nc")
+    maps = ("peak_velocity.nc", "peak_acceleration.nc", "response.nc")
+    run = folder.latest_run("receivers.nc", *maps, "energy.nc")
     receivers = run.get("receivers.nc")
     if receivers is not None:
         yield "seismograms", partial(seismograms, receivers)
         if "x" in receivers.variables and receivers["x"].size > 1:
             yield "record_section", partial(record_section, receivers)
-    if "peak_velocity.nc" in run:
-        yield "peak_velocity", partial(peak_velocity_map, run["peak_velocity.nc"], receivers)
+    for file in (run[name] for name in maps if name in run):
+        for variable in file.variables:
+            if variable.startswith(("peak_", "sa_")):
+                yield variable, partial(peak_map, file, variable, receivers)
     if "energy.nc" in run:
         yield "energy", partial(energy_history, run["energy.nc"])
