@@ -29,7 +29,8 @@ class GribRows {
     }
     for (auto& [lat, row] : rows) {
       if (!std::ranges::is_sorted(row)) std::ranges::sort(row);
-      row.erase(std::ranges::unique(row, {}, &Point::first).begin(), row.end());
+      const auto coincide = [](const Point& a, const Point& b) { return a.first == b.first; };
+      row.erase(std::unique(row.begin(), row.end(), coincide), row.end());
       grid.lat.push_back(lat);
       if (row.size() <= grid.lon.size()) continue;
       grid.lon.resize(row.size());

@@ -1,5 +1,6 @@
 // A text table of point sources, which may vary in time.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -16,7 +17,7 @@ namespace {
 class SourceTable {
  public:
   SourceTable(const std::filesystem::path& path, const Emission& common, const Problem& problem)
-      : table_(path, columns()), common_(common), problem_(problem) {
+      : path_(path), table_(path, columns()), common_(common), problem_(problem) {
     constexpr std::size_t most_rows = 2'000'000;
     if (table_.rows() > most_rows)
       throw InputError("{}: at most {} rows are allowed; put them on a grid", path, most_rows);
@@ -24,8 +25,14 @@ class SourceTable {
       throw InputError("{}: it has both rates and masses; rename one of the columns", path);
     if (table_.has(height) && (table_.has(bottom) || table_.has(top)))
       throw InputError("{}: give it either a height, or a bottom and a top", path);
-    if (table_.has(bottom) != table_.has(top) ||
-        (table_.has(top) && is_above_ground(bottom) != is_above_ground(top)))
+    for (const int column : {height, bottom, top}) {
+      if (table_.has(column)) read_height_heading(column);
+    }
+    for (const int column : {start, end, duration}) {
+      if (const auto unit = find_conversion(table_.heading_unit(column), "s"))
+        scales_.at(column) = unit->scale;
+    }
+    if (table_.has(bottom) != table_.has(top) || above_ground_[bottom] != above_ground_[top])
       throw InputError("{}: give it both a bottom and a top, above the same surface", path);
     for (std::size_t row = 0; row < rows(); ++row) {
       if (const auto time = moment(row, start)) starts_[source_of(row)].insert(*time);
@@ -42,7 +49,7 @@ class SourceTable {
     if (const int upper = table_.has(height) ? height : top; !table_.is_missing(row, upper)) {
       const double one = metres(row, upper);
       const double other = metres(row, table_.has(height) ? height : bottom);
-      set_heights(source, {std::min(one, other), std::max(one, other)}, is_above_ground(upper));
+      set_heights(source, {std::min(one, other), std::max(one, other)}, above_ground_.at(upper));
     }
     const Period own = period_of(row);
     if (table_.has(mass) && !std::isfinite(own.length()))
@@ -100,23 +107,24 @@ class SourceTable {
             {.name = "name", .aliases = {"id", "source"}, .required = false}};
   }
 
-  bool is_above_ground(int column) const {
-    return matches(to_lower(table_.written_heading(column)), "*ground* *agl* *a.g.l* stack*");
-  }
-  /// The heading's unit may be followed by a remark, as in "km agl".
-  double metres(std::size_t row, int column) const {
+  /// The unit of a height may be followed by a remark, as in "km agl".
+  void read_height_heading(int column) {
     std::string_view written = table_.heading_unit(column);
     std::string unit(take_word(written));
-    if (unit.empty() || matches(to_lower(unit), "a*")) unit = "m";
+    if (unit.empty() || matches(to_lower(unit), "a* magl")) unit = "m";
     const auto conversion = find_conversion(unit.substr(0, unit.find('_')), "m");
     if (!conversion) {
-      throw InputError("{}: '{}' is no unit of height; head the column as `{} (m)`",
-                       table_.where(row), unit, table_.heading(column));
+      throw InputError("{}: '{}' is no unit of height; head the column as `{} (m)`", path_, unit,
+                       table_.heading(column));
     }
-    const double lowest = is_above_ground(column) ? 0 : lowest_source;
-    return conversion->scale *
-           table_.number(row, column,
-                         {lowest / conversion->scale, highest_source / conversion->scale});
+    scales_.at(column) = conversion->scale;
+    above_ground_.at(column) =
+        matches(to_lower(table_.written_heading(column)), "*ground* *agl* *a.g.l* stack*");
+  }
+  double metres(std::size_t row, int column) const {
+    const double scale = scales_.at(column);
+    const double lowest = above_ground_.at(column) ? 0 : lowest_source;
+    return scale * table_.number(row, column, {lowest / scale, highest_source / scale});
   }
   LonLat place_of(std::size_t row) const {
     return {table_.number(row, longitude, {-360, 360}), table_.number(row, latitude, {-90, 90})};
@@ -143,8 +151,8 @@ class SourceTable {
   }
 
   double seconds(std::size_t row, int column) const {
-    if (const auto unit = find_conversion(table_.heading_unit(column), "s"))
-      return unit->scale * table_.number(row, column, {-longest_time, longest_time});
+    if (scales_.at(column) > 0)
+      return scales_.at(column) * table_.number(row, column, {-longest_time, longest_time});
     throw InputError(
         "{}: cannot read '{}' as a time; write dates as 2010-04-14T06:00, or head a column of "
         "numbers with its unit, as in `{} (h)`",
@@ -158,8 +166,7 @@ class SourceTable {
         column == start || !table_.is_missing(row, column) ? table_.text(row, date) : "";
     if (day.empty() && table_.is_missing(row, column)) return std::nullopt;
     const std::string own = table_.text(row, column);
-    if (day.empty() && parse_number(own) && find_conversion(table_.heading_unit(column), "s"))
-      return seconds(row, column);
+    if (day.empty() && parse_number(own) && scales_.at(column) > 0) return seconds(row, column);
     for (const std::string& text : {own, day + " " + own}) {
       if (const auto found = parse_date(trim(text), clock.calendar))
         return to_seconds(*found, clock.calendar) - clock.start;
@@ -188,7 +195,10 @@ class SourceTable {
     return own;
   }
 
+  std::filesystem::path path_;
   Table table_;
+  std::array<double, name> scales_{};  // to metres or seconds; 0 for a time without a unit
+  std::array<bool, name> above_ground_{};
   const Emission& common_;
   const Problem& problem_;
   std::map<Source, std::set<double>> starts_;
