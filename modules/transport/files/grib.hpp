@@ -55,7 +55,7 @@ std::vector<double> read_values(const GribField& field);
 /// Makes a series of the fields called `name`, which may be in any order. If they lie on several
 /// kinds of level, it takes the pressure or model levels where `aloft`, and otherwise the ground.
 /// `interfaces` serve model levels that carry no coefficients.
-LonLatSeries grib_series(std::span<const GribField> fields, const std::string& name, bool aloft,
+LonLatSeries grib_series(std::span<const GribField> all, const std::string& name, bool aloft,
                          const Interfaces& interfaces);
 
 }  // namespace seiche::transport

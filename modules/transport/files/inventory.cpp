@@ -34,7 +34,7 @@ std::optional<FluxUnits> convert_flux_units(const std::string& units) {
 }
 
 std::optional<FluxUnits> parse_flux_units(const std::string& units) {
-  if (const auto plain = convert_flux_units(units)) return plain;
+  if (auto plain = convert_flux_units(units)) return plain;
   // The amount's unit is a letter and then lower case; a species begins with a capital.
   const auto skip = [&](std::size_t at, auto&& test) {
     while (at < units.size() && test(static_cast<unsigned char>(units[at]))) ++at;

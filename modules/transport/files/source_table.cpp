@@ -167,7 +167,7 @@ class SourceTable {
     if (day.empty() && table_.is_missing(row, column)) return std::nullopt;
     const std::string own = table_.text(row, column);
     if (day.empty() && parse_number(own) && scales_.at(column) > 0) return seconds(row, column);
-    for (const std::string& text : {own, day + " " + own}) {
+    for (const std::string& text : {own, formatted("{} {}", day, own)}) {
       if (const auto found = parse_date(trim(text), clock.calendar))
         return to_seconds(*found, clock.calendar) - clock.start;
     }
