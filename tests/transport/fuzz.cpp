@@ -71,6 +71,17 @@ std::string grib_seed() {
   return seed + "7777";
 }
 
+void read_station_list(const std::filesystem::path& path) {
+  const RunFile run_file("stations.file = '" + path.filename().string() + "'",
+                         path.parent_path() / "run.toml");
+  transport::Problem problem;
+  transport::read_stations(run_file.root(), problem);
+  for (const transport::Station& station : problem.stations) {
+    if (!(std::abs(station.place.latitude) <= 90 && station.height >= 0))
+      throw std::logic_error("a station has no place");
+  }
+}
+
 }  // namespace
 
 std::vector<FuzzedParser> fuzzed_parsers() {
@@ -85,6 +96,7 @@ std::vector<FuzzedParser> fuzzed_parsers() {
        read_table_of_sources},
       {"levels.csv", {"n,a [Pa],b\n0,0,0\n1,12000,0.3\n2,0,1\n"}, read_level_table},
       {"winds.grib", {grib_seed()}, split_grib_file},
+      {"stations.csv", {seed_from("examples/transport/volcano/stations.csv")}, read_station_list},
       {"run.toml",
        {seed_from("examples/transport/volcano/run.toml"),
         seed_from("examples/transport/dcmip.toml")},

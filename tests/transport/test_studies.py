@@ -1,5 +1,7 @@
 """Whole studies: every process on, the results that they give, and footprints."""
 
+import subprocess
+
 import netCDF4
 import numpy as np
 import pytest
@@ -142,15 +144,21 @@ def test_ranks_threads_and_restarts_keep_every_bit(study, transport, tmp_path, s
         np.testing.assert_array_equal(values, expected[name], err_msg=name)
 
 
-@pytest.mark.parametrize("scheme", SCHEMES[1:])
-def test_a_footprint_times_a_source_is_the_forward_value(study, transport, tmp_path, scheme):
-    transport(study(FORWARD), scheme, "grid.ne=10")
+@pytest.mark.parametrize(
+    ("settings", "tolerance"),
+    [((SCHEMES[1], "grid.ne=10"), 0.05), ((SCHEMES[0], "grid.ne=6", "limiter=false"), 0.02)],
+)
+def test_a_footprint_times_a_source_is_the_forward_value(
+    study, transport, tmp_path, settings, tolerance
+):
+    transport(study(FORWARD), *settings)
     forward = stations(tmp_path / "out")["dust_mean_concentration"][0, -6:].mean()
-    result = transport(study(BACKWARD), scheme, "grid.ne=10", output="back")
+    result = transport(study(BACKWARD), *settings, output="back")
     np.testing.assert_array_equal(result["time"], 3600 * np.arange(48, -1, -12))
     emitting = result["time_bounds"].max(axis=1) <= 36 * 3600
     source = flux(result["lon"], result["lat"]) * cell_areas(result)
-    assert (result["mace_footprint"][emitting] * source).sum() == pytest.approx(forward, rel=0.05)
+    backward = (result["mace_footprint"][emitting] * source).sum()
+    assert backward == pytest.approx(forward, rel=tolerance, abs=0)
     np.testing.assert_array_equal(result["mace_footprint"], result["mace_layer_footprint"][:, -1])
 
 
@@ -177,6 +185,17 @@ def test_mixing_follows_the_files_unless_it_is_turned_off(study, transport):
     mixed = transport(study(FORWARD), *settings)["dust"][-1].sum(axis=(1, 2))
     unmixed = transport(study(FORWARD), *settings, "mixing=false")["dust"][-1].sum(axis=(1, 2))
     assert mixed[-2] > 0.4 * mixed[-1] and unmixed[-2] < 0.1 * unmixed[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "pictures"),
+    [("ashfall", ["deposition_coarse", "stations_fine"]), ("footprint", ["footprint_bergen"])],
+)
+def test_examples_run_and_are_drawn(examples, transport, bin_dir, tmp_path, name, pictures):
+    transport(examples / f"transport/volcano/{name}.toml", "grid.ne=8")
+    subprocess.run([bin_dir / "seiche-plot", tmp_path / "out"], check=True)
+    for picture in pictures:
+        assert (tmp_path / "out" / f"{picture}.png").stat().st_size > 15000
 
 
 @pytest.mark.parametrize(
