@@ -22,7 +22,8 @@ struct Study {
                         .mixing = {.boundary_layer_height = 1500.0},
                         .precipitation = 1.0 / 3600})),
         solver(Communicator::world(), plan.method, plan.winds, count) {
-    const std::vector<double> bells = tabulate(shape_named("cosine_bells"), plan.winds.layers, solver);
+    const std::vector<double> bells =
+        tabulate(shape_named("cosine_bells"), plan.winds.layers, solver);
     for (int t = 0; t < count; ++t) solver.set_values(t, bells);
   }
 
@@ -55,17 +56,21 @@ void time_maps(benchmark::State& state) {
   const Solver& solver = study.solver;
   Sampler sampler(solver.mesh(), study.plan.grid, study_levels);
   bench::measure(state, study.work(1, 2), [&] {
-    benchmark::DoNotOptimize(sampler.sample(solver.tracers(), 0, solver.air(), {0, study_levels}, 0));
+    benchmark::DoNotOptimize(
+        sampler.sample(solver.tracers(), 0, solver.air(), {0, study_levels}, 0));
   });
 }
 
 const bool registered_processes = [] {
   const Tracer gas{.deposition_velocity = 0.005};
-  const Tracer ash{.diameter = 1e-5, .density = 2300, .deposition_velocity = 0.005, .scavenging = 5e-5};
+  const Tracer ash{
+      .diameter = 1e-5, .density = 2300, .deposition_velocity = 0.005, .scavenging = 5e-5};
   for (const auto& [name, tracer] : {std::pair{"gas", gas}, std::pair{"ash", ash}}) {
     for (const int count : {1, 40}) {
       bench::timed(formatted("transport/columns/{}/{}", name, count),
-                   [tracer = tracer, count](benchmark::State& state) { time_columns(state, tracer, count); });
+                   [tracer = tracer, count](benchmark::State& state) {
+                     time_columns(state, tracer, count);
+                   });
     }
   }
   bench::timed("transport/map", time_maps);

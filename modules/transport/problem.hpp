@@ -196,7 +196,7 @@ struct Problem {
   bool concentrations = false;     ///< whether the air's density will be asked for
   std::vector<int> averaged = {};  ///< the tracers to keep time means of
   std::vector<Station> stations = {};
-  double station_interval = 3600;  ///< steps end on its multiples, if there are stations
+  double station_interval = 3600;  ///< steps end on its multiples, with stations or receptors
 
   bool is_backward() const { return !receptors.empty(); }
   /// The problem's time when a model has run for so long, and the other way round.

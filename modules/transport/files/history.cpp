@@ -67,7 +67,9 @@ void define_history(const NcFile& file, const Settings& settings) {
   axis("lev", {"hybrid level", "1", "atmosphere_hybrid_sigma_pressure_coordinate", "Z", "down"},
        lev)
       .set_attribute("formula_terms", "ap: ap_bounds b: b_bounds ps: ps");
-  file.variable("lev").set_attribute("formula_terms", "ap: ap b: b ps: ps");
+  file.variable("lev")
+      .set_attribute("formula_terms", "ap: ap b: b ps: ps")
+      .set_attribute("computed_standard_name", "air_pressure");
   coefficient("ap", ap).describe("hybrid coefficient of pressure", "Pa");
   coefficient("b", b).describe("hybrid coefficient of surface pressure", "1");
   define_records(file, settings);

@@ -126,7 +126,7 @@ void read_stations(const Section& root, Problem& problem) {
     problem.stations.push_back(read_site(section));
   const Section section = root.section("stations");
   if (section.has("file")) read_station_table(section.input_file("file"), problem.stations);
-  if (!problem.stations.empty())
+  if (!problem.stations.empty() || root.has("receptor"))
     problem.station_interval = positive_time(section, "interval", problem.station_interval);
 }
 
@@ -139,8 +139,8 @@ void read_receptors(const Section& root, Problem& problem) {
     if (!names.insert(receptor.site.name).second)
       section.fail("name", "another receptor has this name; choose a new one");
     receptor.end = read_moment(section, "end", problem.clock).value_or(problem.duration);
-    receptor.start = read_moment(section, "start", problem.clock)
-                         .value_or(std::max(receptor.end - problem.station_interval, 0.0));
+    receptor.start =
+        read_moment(section, "start", problem.clock).value_or(std::max(receptor.end - 3600, 0.0));
     const bool obvious = problem.tracers.size() == 1 && !section.has("tracer");
     released.push_back(
         problem.tracers[obvious ? 0

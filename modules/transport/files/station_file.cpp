@@ -49,11 +49,8 @@ void write_stations(Context& context, Model& model) {
       const std::string& name = problem.tracers[t].name;
       const auto add = [&](const char* suffix, const char* method, const std::vector<double>& all) {
         std::vector<double> values;
-        for (std::size_t station = 0; station < stations; ++station) {
-          for (std::size_t record = 0; record < series.times.size(); ++record)
-            values.push_back(all[(record * stations + station) * tracers + t]);
-        }
-        file.add_variable(name + suffix, NcType::float64, {"station", "time"})
+        for (std::size_t i = t; i < all.size(); i += tracers) values.push_back(all[i]);
+        file.add_variable(name + suffix, NcType::float64, {"time", "station"})
             .describe("concentration of " + name, "kg m-3")
             .set_attribute("coordinates", "lon lat height station_name")
             .set_attribute("cell_methods", method)

@@ -233,8 +233,9 @@ Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
     if (emission.flux) events.insert(emission.flux->times.begin(), emission.flux->times.end());
   }
   for (const double time : survey_weather(comm, checked, plan.inputs)) events.insert(time);
-  for (int i = 1;
-       !checked.stations.empty() && (i - 1) * checked.station_interval < checked.duration; ++i)
+  // A backward run takes the steps of the forward run that it stands for.
+  const bool has_sites = !checked.stations.empty() || checked.is_backward();
+  for (int i = 1; has_sites && (i - 1) * checked.station_interval < checked.duration; ++i)
     events.insert(i * checked.station_interval);
   if (checked.is_backward()) turn_backward(plan, events);
   plan.schedule = {checked.duration, plan.method.time_step, checked.output_interval,

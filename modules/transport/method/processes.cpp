@@ -169,7 +169,7 @@ void check_processes(Problem& problem) {
     demand(tracer >= 0 && tracer < std::ssize(problem.tracers), "output.means", "no such tracer");
   for (const Station& station : problem.stations) check_site(station, problem);
   const double records = problem.duration / problem.station_interval;
-  demand(problem.stations.empty() ||
+  demand((problem.stations.empty() && !problem.is_backward()) ||
              (records > 0 && records <= max_records &&
               records * problem.stations.size() * problem.tracers.size() <= most_series_values),
          "stations.interval",
