@@ -162,6 +162,35 @@ def test_a_footprint_times_a_source_is_the_forward_value(
     np.testing.assert_array_equal(result["mace_footprint"], result["mace_layer_footprint"][:, -1])
 
 
+def test_a_study_on_regional_winds(study, transport, tmp_path):
+    with netCDF4.Dataset(tmp_path / "winds.nc") as whole:
+        window = {"lon": slice(0, 13), "lat": slice(18, 31)}
+        with netCDF4.Dataset(tmp_path / "regional.nc", "w") as part:
+            for name, variable in whole.variables.items():
+                values = variable[tuple(window.get(d, slice(None)) for d in variable.dimensions)]
+                if name in whole.dimensions:
+                    part.createDimension(name, len(values))
+                part.createVariable(name, "f8", variable.dimensions).units = variable.units
+                part[name][:] = values
+    settings = (SCHEMES[1], "grid.ne=10", "winds.files=regional.nc")
+    result = transport(study(FORWARD), *settings)
+    terms = ("mass", "decayed", "dry_deposited", "wet_deposited", "outflow")
+    assert min(result[f"dust_{term}"][-1] for term in terms) > 0.02 * result["dust_emitted"][-1]
+    np.testing.assert_allclose(
+        sum(result[f"dust_{term}"] for term in terms), result["dust_emitted"], rtol=1e-13
+    )
+    area = cell_areas(result)
+    assert area.sum() < 0.3 * 4 * np.pi * RADIUS**2
+    for on_map, total in (("burden", "mass"), ("wet_deposition", "wet_deposited")):
+        integrals = (result[f"dust_{on_map}"] * area).sum(axis=(1, 2))
+        np.testing.assert_allclose(integrals, result[f"dust_{total}"], rtol=1e-6)
+
+    forward = stations(tmp_path / "out")["dust_mean_concentration"][-6:, 0].mean()
+    back = transport(study(BACKWARD), *settings, output="back")
+    source = flux((back["lon"] + 180) % 360 - 180, back["lat"]) * cell_areas(back)
+    assert (back["mace_footprint"][2:] * source).sum() == pytest.approx(forward, rel=0.05, abs=0)
+
+
 def test_a_backward_run_keeps_every_bit(study, transport, tmp_path):
     settings = (SCHEMES[1], "checkpoint.interval_hours=5", "checkpoint.keep=99")
     expected = transport(study(BACKWARD), *settings, ranks=3)

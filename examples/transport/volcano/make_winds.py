@@ -34,7 +34,7 @@ def weather(day: float) -> tuple[Values, Values, Values]:
 
 
 def column_weather(day: float) -> tuple[Values, Values, Values]:
-    """Temperature in K, the boundary layer's height in m, and the last hour's precipitation in m."""
+    """Temperature in K; the boundary layer's height and the last hour's precipitation in m."""
     lon, lat = np.meshgrid(np.radians(LONGITUDES), np.radians(LATITUDES))
     ground = 258 + 42 * np.cos(lat) ** 2
     temperature = np.maximum(ground * (LEVELS[:, None, None] / 1000) ** 0.19, 215)

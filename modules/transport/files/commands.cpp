@@ -157,6 +157,8 @@ void report_plan(const Context& context, const Settings& settings) {
                  formatted("{}, with {} emission{}", problem.tracers.size(),
                            problem.emissions.size(), problem.emissions.size() == 1 ? "" : "s"));
   for (const auto& [name, text] : describe_processes(problem)) context.report(name, text);
+  if (!problem.mixing.is_on() && std::holds_alternative<GriddedWinds>(problem.winds))
+    context.report("mixing", "none; it needs a boundary-layer height or a diffusivity");
   std::string scheme =
       formatted("{}, {}", scheme_name(method.scheme), method.limited ? "limited" : "unlimited");
   if (method.hyperviscosity > 0)

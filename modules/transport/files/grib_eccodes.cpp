@@ -118,6 +118,13 @@ double period_length(const GribHandle& handle) {
 void describe(const GribHandle& handle, GribField& field) {
   field.name = handle.text("shortName");
   field.units = handle.text("units");
+  // Some versions of ecCodes do not know NCEP's own number for the boundary layer's height.
+  if (field.name == "unknown" && handle.text("centre") == "kwbc" &&
+      handle.integer("edition") == 2 && handle.integer("discipline") == 0 &&
+      handle.integer("parameterCategory") == 3 && handle.integer("parameterNumber") == 196) {
+    field.name = "hpbl";
+    field.units = "m";
+  }
   field.level_type = handle.text("typeOfLevel");
   field.level = handle.has("level") ? handle.number("level") : 0;
   if (is_one_of(field.level_type, {"isobaricInhPa", "isobaricInPa"})) {
