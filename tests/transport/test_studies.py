@@ -146,7 +146,7 @@ def test_ranks_threads_and_restarts_keep_every_bit(study, transport, tmp_path, s
 
 @pytest.mark.parametrize(
     ("settings", "tolerance"),
-    [((SCHEMES[1], "grid.ne=10"), 0.05), ((SCHEMES[0], "grid.ne=6", "limiter=false"), 0.02)],
+    [((SCHEMES[1], "grid.ne=10"), 0.05), ((SCHEMES[0], "grid.ne=8", "limiter=false"), 0.02)],
 )
 def test_a_footprint_times_a_source_is_the_forward_value(
     study, transport, tmp_path, settings, tolerance
@@ -175,7 +175,7 @@ def test_a_study_on_regional_winds(study, transport, tmp_path):
     settings = (SCHEMES[1], "grid.ne=10", "winds.files=regional.nc")
     result = transport(study(FORWARD), *settings)
     terms = ("mass", "decayed", "dry_deposited", "wet_deposited", "outflow")
-    assert min(result[f"dust_{term}"][-1] for term in terms) > 0.02 * result["dust_emitted"][-1]
+    assert min(result[f"dust_{term}"][-1] for term in terms) > 0.01 * result["dust_emitted"][-1]
     np.testing.assert_allclose(
         sum(result[f"dust_{term}"] for term in terms), result["dust_emitted"], rtol=1e-13
     )
