@@ -126,8 +126,8 @@ def test_a_station_reads_the_maps(study, transport, tmp_path):
     series = stations(tmp_path / "out")
     assert series["station_name"][0] == "Mace Head" and len(series["time"]) == 49
     on_map = result["dust_concentration"][1:, -1, 60, 21]
-    np.testing.assert_allclose(series["dust_concentration"][12::12, 0], on_map, rtol=0.05)
-    half_days = series["dust_mean_concentration"][1:, 0].reshape(4, 12).mean(axis=1)
+    np.testing.assert_allclose(series["dust_concentration"][0, 12::12], on_map, rtol=0.05)
+    half_days = series["dust_mean_concentration"][0, 1:].reshape(4, 12).mean(axis=1)
     np.testing.assert_allclose(half_days, result["dust_mean_concentration"][1:, -1, 60, 21], 0.05)
 
 
@@ -152,7 +152,7 @@ def test_a_footprint_times_a_source_is_the_forward_value(
     study, transport, tmp_path, settings, tolerance
 ):
     transport(study(FORWARD), *settings)
-    forward = stations(tmp_path / "out")["dust_mean_concentration"][-6:, 0].mean()
+    forward = stations(tmp_path / "out")["dust_mean_concentration"][0, -6:].mean()
     result = transport(study(BACKWARD), *settings, output="back")
     np.testing.assert_array_equal(result["time"], 3600 * np.arange(48, -1, -12))
     emitting = result["time_bounds"].max(axis=1) <= 36 * 3600
@@ -185,7 +185,7 @@ def test_a_study_on_regional_winds(study, transport, tmp_path):
         integrals = (result[f"dust_{on_map}"] * area).sum(axis=(1, 2))
         np.testing.assert_allclose(integrals, result[f"dust_{total}"], rtol=1e-6)
 
-    forward = stations(tmp_path / "out")["dust_mean_concentration"][-6:, 0].mean()
+    forward = stations(tmp_path / "out")["dust_mean_concentration"][0, -6:].mean()
     back = transport(study(BACKWARD), *settings, output="back")
     source = flux((back["lon"] + 180) % 360 - 180, back["lat"]) * cell_areas(back)
     assert (back["mace_footprint"][2:] * source).sum() == pytest.approx(forward, rel=0.05, abs=0)
@@ -205,7 +205,7 @@ def test_stations_come_from_a_table(study, transport, tmp_path):
     transport(study(FORWARD), "stations.file=sites.csv", "end_time_days=0.25", SCHEMES[1])
     series = stations(tmp_path / "out")
     assert list(series["station_name"]) == ["Mace Head", "A", "B"]
-    np.testing.assert_array_equal(*series["dust_concentration"].T[:2])
+    np.testing.assert_array_equal(*series["dust_concentration"][:2])
     np.testing.assert_array_equal(series["height"], [20, 20, 0])
 
 

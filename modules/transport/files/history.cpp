@@ -28,6 +28,8 @@ void define_records(const NcFile& file, const Settings& settings) {
     const NcVariable variable =
         file.add_variable(result.name, is_total ? NcType::float64 : type, dimensions);
     variable.describe(result.meaning, result.units, result.standard_name);
+    if (result.shape == Result::Shape::layers)
+      variable.set_attribute("coordinates", "hybrid_level");
     if (has_periods) {
       variable.set_attribute("cell_methods",
                              "time: " + (result.over_time.empty() ? "point" : result.over_time));
@@ -37,43 +39,63 @@ void define_records(const NcFile& file, const Settings& settings) {
   }
 }
 
-/// Defines all variables but `time`, and writes those that do not change with time.
-void define_history(const NcFile& file, const Settings& settings) {
-  const Plan& plan = settings.plan;
-  std::vector<double> lon;  // the edges of the cells
-  std::vector<double> lat;
-  std::vector<double> lev;
+/// CDO takes CF's coefficients only from formula_terms on the levels' bounds, which CF checkers
+/// refuse. So the axis is ECHAM's, which CDO knows too, and CF's formula is on a second coordinate.
+void define_levels(const NcFile& file, const Layers& layers, bool in_use) {
+  std::vector<double> lev;  // at the interfaces
   std::vector<double> ap;
   std::vector<double> b;
-  const auto& [latitudes, rows, columns] = plan.grid;
-  for (GlobalIndex i = columns.begin; i <= columns.end; ++i) lon.push_back(180.0 * i / latitudes);
-  for (GlobalIndex j = rows.begin; j <= rows.end; ++j) lat.push_back(180.0 * j / latitudes - 90);
-  for (const Hybrid& interface : plan.winds.layers.interfaces) {
+  for (const Hybrid& interface : layers.interfaces) {
     lev.push_back(interface.at(standard_pressure) / standard_pressure);
     ap.push_back(interface.a);
     b.push_back(interface.b);
   }
-  const auto axis = [&](const char* name, const CfAxis& kind, const std::vector<double>& edges) {
-    return define_bounds(file, define_axis(file, name, kind, middles_of(edges)), "bounds", edges);
-  };
-  const auto coefficient = [&](const char* name, const std::vector<double>& edges) {
-    NcVariable variable = file.add_variable(name, NcType::float64, {"lev"});
-    variable.write(middles_of(edges));
-    define_bounds(file, variable, "bounds", edges);
+  const CfAxis axis{"hybrid level at layer midpoints", "1", "", "Z", "down"};
+  define_bounds(file, define_axis(file, "lev", axis, middles_of(lev)), "bounds", lev);
+  file.add_dimension("ilev", lev.size());
+  const auto add = [&](const std::string& name, const std::string& meaning, const char* units,
+                       const std::vector<double>& values) {
+    NcVariable variable =
+        file.add_variable(name, NcType::float64, {values.size() == lev.size() ? "ilev" : "lev"});
+    variable.describe(meaning, units).write(values);
     return variable;
   };
-  axis("lon", cf::longitude, lon);
-  axis("lat", cf::latitude, lat);
-  axis("lev", {"hybrid level", "1", "atmosphere_hybrid_sigma_pressure_coordinate", "Z", "down"},
-       lev)
-      .set_attribute("formula_terms", "ap: ap_bounds b: b_bounds ps: ps");
-  file.variable("lev")
-      .set_attribute("formula_terms", "ap: ap b: b ps: ps")
-      .set_attribute("computed_standard_name", "air_pressure");
-  coefficient("ap", ap).describe("hybrid coefficient of pressure", "Pa");
-  coefficient("b", b).describe("hybrid coefficient of surface pressure", "1");
+  const auto coefficient = [&](const std::string& name, const std::string& of, const char* units,
+                               const std::vector<double>& edges) {
+    const std::string meaning = "hybrid coefficient of " + of;
+    const NcVariable middles = add(name, meaning, units, middles_of(edges));
+    define_bounds(file, middles.set_attribute("cdi", "ignore"), "bounds", edges)
+        .set_attribute("cdi", "ignore");
+    add("hy" + name.substr(0, 1) + "m", meaning, units, middles_of(edges));
+    add("hy" + name.substr(0, 1) + "i", meaning + " at the interfaces", units, edges);
+  };
+  coefficient("ap", "pressure", "Pa", ap);
+  coefficient("b", "surface pressure", "1", b);
+  if (!in_use) return;
+  add("hybrid_level", "hybrid level", "1", middles_of(lev))
+      .set_attribute("standard_name", "atmosphere_hybrid_sigma_pressure_coordinate")
+      .set_attribute("computed_standard_name", "air_pressure")
+      .set_attribute("positive", "down")
+      .set_attribute("formula_terms", "ap: ap b: b ps: ps");
+}
+
+/// Defines all variables but `time`, and writes those that do not change with time.
+void define_history(const NcFile& file, const Settings& settings) {
+  const Plan& plan = settings.plan;
+  const auto axis = [&](const char* name, const CfAxis& kind, IndexRange cells, double first) {
+    std::vector<double> edges;
+    for (GlobalIndex i = cells.begin; i <= cells.end; ++i)
+      edges.push_back(180.0 * i / plan.grid.latitudes + first);
+    define_bounds(file, define_axis(file, name, kind, middles_of(edges)), "bounds", edges);
+  };
+  axis("lon", cf::longitude, plan.grid.columns, 0);
+  axis("lat", cf::latitude, plan.grid.rows, -90);
+  define_levels(
+      file, plan.winds.layers,
+      std::ranges::count(results_of(settings), Result::Shape::layers, &Result::shape) > 0);
   define_records(file, settings);
   file.global()
+      .set_attribute("Conventions", cf_version)
       .set_attribute("time_step", std::vector{plan.method.time_step})
       .set_attribute("hyperviscosity", std::vector{plan.method.hyperviscosity});
 }

@@ -12,6 +12,9 @@ namespace seiche::transport {
 inline const std::string history_name = "tracers.nc";
 inline const std::string stations_name = "stations.nc";
 
+/// The newest that all CF checkers know.
+inline const std::string cf_version = "CF-1.8";
+
 /// As CF spells it.
 std::string calendar_name(Calendar calendar);
 

@@ -11,6 +11,7 @@ namespace seiche::transport {
 namespace {
 
 constexpr std::size_t most_stations = 100000;
+constexpr std::size_t longest_station_name = 200;
 
 /// A constant, a variable of the winds' files, or else the one that they seem to mean, if any.
 std::optional<WeatherField> read_weather(const Section& section, const std::string& key,
@@ -126,6 +127,11 @@ void read_stations(const Section& root, Problem& problem) {
     problem.stations.push_back(read_site(section));
   const Section section = root.section("stations");
   if (section.has("file")) read_station_table(section.input_file("file"), problem.stations);
+  for (const Station& station : problem.stations) {
+    if (station.name.size() > longest_station_name)
+      section.fail(
+          "", formatted("a station's name has over {} bytes; shorten it", longest_station_name));
+  }
   if (!problem.stations.empty() || root.has("receptor"))
     problem.station_interval = positive_time(section, "interval", problem.station_interval);
 }

@@ -9,7 +9,9 @@ void write_stations(Context& context, Model& model) {
   const std::size_t stations = problem.stations.size();
   const std::size_t tracers = problem.tracers.size();
   ResultFile(context, stations_name, "Tracers at stations", [&](const NcFile& file) {
-    file.global().set_attribute("featureType", "timeSeries");
+    file.global()
+        .set_attribute("featureType", "timeSeries")
+        .set_attribute("Conventions", cf_version);
     file.add_dimension("station", stations);
     const NcVariable time =
         define_axis(file, "time", {"time", "seconds since " + problem.clock.date(0), "time", "T"},
@@ -19,28 +21,28 @@ void write_stations(Context& context, Model& model) {
     edges.insert(edges.end(), series.times.begin(), series.times.end());
     define_bounds(file, time, "bounds", edges);
 
-    std::vector<std::string> names;
+    std::size_t length = 1;
+    for (const Station& station : problem.stations) length = std::max(length, station.name.size());
+    file.add_dimension("name_length", length);
+    std::string names;
     std::array<std::vector<double>, 3> places;
     for (const Station& station : problem.stations) {
-      names.push_back(station.name);
+      names += station.name + std::string(length - station.name.size(), '\0');
       places[0].push_back(station.place.longitude);
       places[1].push_back(station.place.latitude);
       places[2].push_back(station.height);
     }
-    const auto of_stations = [&](const char* name, NcType type) {
-      return file.add_variable(name, type, {"station"});
+    const auto of_stations = [&](const char* name) {
+      return file.add_variable(name, NcType::float64, {"station"});
     };
-    of_stations("station_name", NcType::string)
+    file.add_variable("station_name", NcType::character, {"station", "name_length"})
         .describe("name of the station", "")
         .set_attribute("cf_role", "timeseries_id")
-        .write_texts(names);
-    of_stations("lon", NcType::float64)
-        .describe("longitude", "degrees_east", "longitude")
-        .write(places[0]);
-    of_stations("lat", NcType::float64)
-        .describe("latitude", "degrees_north", "latitude")
-        .write(places[1]);
-    of_stations("height", NcType::float64)
+        .set_attribute("_Encoding", "utf-8")
+        .write(names.data());
+    of_stations("lon").describe("longitude", "degrees_east", "longitude").write(places[0]);
+    of_stations("lat").describe("latitude", "degrees_north", "latitude").write(places[1]);
+    of_stations("height")
         .describe("height above the ground", "m", "height")
         .set_attribute("positive", "up")
         .write(places[2]);
@@ -49,8 +51,11 @@ void write_stations(Context& context, Model& model) {
       const std::string& name = problem.tracers[t].name;
       const auto add = [&](const char* suffix, const char* method, const std::vector<double>& all) {
         std::vector<double> values;
-        for (std::size_t i = t; i < all.size(); i += tracers) values.push_back(all[i]);
-        file.add_variable(name + suffix, NcType::float64, {"time", "station"})
+        for (std::size_t station = 0; station < stations; ++station) {
+          for (std::size_t record = 0; record < series.times.size(); ++record)
+            values.push_back(all[(record * stations + station) * tracers + t]);
+        }
+        file.add_variable(name + suffix, NcType::float64, {"station", "time"})
             .describe("concentration of " + name, "kg m-3")
             .set_attribute("coordinates", "lon lat height station_name")
             .set_attribute("cell_methods", method)

@@ -112,9 +112,9 @@ def draw_stations(file: netCDF4.Dataset, name: str) -> Figure:
     figure = new_figure(9, 5)
     ax = figure.add_subplot()
     days = values(file["time"]) / SECONDS_PER_DAY
-    means = values(file[f"{name}_mean_concentration"]).T
+    means = values(file[f"{name}_mean_concentration"])
     for station in np.argsort(-means.max(axis=1))[:MOST_STATIONS]:
-        ax.step(days, means[station], label=file["station_name"][station])
+        ax.step(days, means[station], label=file["station_name"][:][station])
     ax.set(xlabel=f"days from {start_date(file)}", ylabel=f"{name} (kg/m³)")
     ax.legend()
     return figure
