@@ -7,6 +7,7 @@ seiche_library(core
     base/detail/netcdf_classic.cpp
     base/detail/table_layout.cpp
     base/detail/unit_spellings.cpp
+    base/file_turn.cpp
     base/format.cpp
     base/gzip.cpp
     base/grid_axis.cpp
@@ -85,6 +86,7 @@ seiche_library(core
     base/host_threads.cpp
     layout/array.cpp
     layout/device.cpp
+    layout/side_copy.cpp
     layout/structured_field.cpp
     parallel/exchange.cpp
     parallel/reproducible_sum.cpp

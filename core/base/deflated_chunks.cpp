@@ -166,6 +166,12 @@ std::optional<DeflatedChunks> DeflatedChunks::fetch(const std::filesystem::path&
   return all;
 }
 
+std::size_t first_chunk_length(const std::filesystem::path& path, const std::string& name) {
+  const Hdf5Dataset dataset(path, name, H5F_ACC_RDONLY);
+  Hdf5Extents extents{};
+  return H5Pget_chunk(*dataset.storage, H5S_MAX_RANK, extents.data()) > 0 ? extents[0] : 1;
+}
+
 DeflatedChunks::Bytes DeflatedChunks::inflate(const Chunk& chunk) const {
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> codec(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);

@@ -64,4 +64,7 @@ class DeflatedChunks {
   std::vector<Chunk> chunks_;
 };
 
+/// The length of a NetCDF-4 variable's chunks along its first dimension; 1 if it has no chunks.
+std::size_t first_chunk_length(const std::filesystem::path& path, const std::string& name);
+
 }  // namespace seiche

@@ -6,6 +6,7 @@
 
 #include "core/base/deflated_chunks.hpp"
 #include "core/base/error.hpp"
+#include "core/base/file_turn.hpp"
 #include "core/base/host_loops.hpp"
 #include "core/base/stored_size.hpp"
 #include "core/base/text.hpp"
@@ -144,8 +145,23 @@ void GriddedVariable::reorder(const Ranges& ranges, std::span<double> values, bo
   }
   if (same_order) return;
 
-  const std::vector<double> source(values.begin(), values.end());
   const GlobalIndex length = ranges[3].size();
+  const GlobalIndex rows = ranges[2].size();
+  // Most files of the atmosphere differ only in running from north to south.
+  if (steps[3] == 1 && steps[2] == -length && origin == (rows - 1) * length &&
+      ranges[0].size() == 1 && (ranges[1].size() == 1 || steps[1] == rows * length)) {
+    share_if_large(ranges[1].size(), values.size(), [&](GlobalIndex begin, GlobalIndex end) {
+      for (GlobalIndex plane = begin; plane < end; ++plane) {
+        const auto row = [&](GlobalIndex j) {
+          return values.begin() + (plane * rows + j) * length;
+        };
+        for (GlobalIndex j = 0; j < rows / 2; ++j)
+          std::swap_ranges(row(j), row(j + 1), row(rows - 1 - j));
+      }
+    });
+    return;
+  }
+  const std::vector<double> source(values.begin(), values.end());
   share_if_large(values.size() / length, values.size(), [&](GlobalIndex begin, GlobalIndex end) {
     for (GlobalIndex row = begin; row < end; ++row) {
       const GlobalIndex plane = row / ranges[2].size();
@@ -181,11 +197,11 @@ void GriddedVariable::read_slab(Slab slab, std::span<double> values, bool alone,
       values.size() >= values_worth_sharing && variable_.is_compressed()
           ? DeflatedChunks::fetch(path_, variable_.path(), variable_.dimensions(), slab, alone)
           : std::nullopt;
+  if (!chunks) variable_.read(values.data(), slab);
+  const FilePause pause;
   if (chunks) {
     for_each_on_host(static_cast<std::int64_t>(chunks->count()),
                      [&](std::size_t chunk) { chunks->unpack(chunk, values); });
-  } else {
-    variable_.read(values.data(), slab);
   }
   share_if_large(values.size(), values.size(), [&](std::size_t begin, std::size_t end) {
     coding_.decode(values.subspan(begin, end - begin));
@@ -197,11 +213,15 @@ void GriddedVariable::read(std::span<double> values, const GridWindow& window) c
   if (values.empty()) return;
   const Ranges ranges = resolve(window);
   read_slab(slab_of(ranges), values, window.alone);
+  const FilePause pause;
   reorder(ranges, values, false);
 }
 
 std::vector<double> GriddedVariable::read(const GridWindow& window) const {
-  std::vector<double> values = large_vector<double>(variable_.where(), size(window));
+  std::vector<double> values = [where = variable_.where(), count = size(window)] {
+    const FilePause pause;
+    return large_vector<double>(where, count);
+  }();
   read(values, window);
   return values;
 }

@@ -14,9 +14,15 @@ namespace {
 using Host = Kokkos::DefaultHostExecutionSpace;
 
 int host_cores = 1;
+thread_local bool is_worker = false;
 
-void run_workers(int workers, const std::function<void()>& work) {
-  if (workers <= 1) return work();
+void run_workers(int workers, const std::function<void()>& tasks) {
+  if (workers <= 1 || is_worker) return tasks();
+  const auto work = [&] {
+    is_worker = true;
+    tasks();
+    is_worker = false;
+  };
   if (Host().concurrency() > 1) {
     Kokkos::parallel_for("seiche::host_tasks", Kokkos::RangePolicy<Host>(0, workers),
                          [&](int /*worker*/) { work(); });

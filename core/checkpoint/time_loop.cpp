@@ -1,5 +1,7 @@
 #include "core/checkpoint/time_loop.hpp"
 
+#include "core/base/file_turn.hpp"
+
 namespace seiche {
 namespace {
 
@@ -31,6 +33,7 @@ void HistoryOutput::open(const Checkpoints& checkpoints,
 
 void HistoryOutput::after_step(double /*before*/, double now) {
   if (!is_due(now)) return;
+  const FileTurn turn;
   const std::string phase = context_.enter_phase("writing");
   write_record(now);
   context_.enter_phase(phase);
@@ -49,6 +52,7 @@ double run_time_loop(Context& context, const TimeLoop& loop, Simulation& simulat
   const auto save = [&] {
     if (!checkpoints.enabled()) return;
     output.wait();
+    const FileTurn turn;
     checkpoints.write(
         [&](const CheckpointWriter& checkpoint) {
           output.save(checkpoint);
@@ -57,16 +61,19 @@ double run_time_loop(Context& context, const TimeLoop& loop, Simulation& simulat
         simulation.time());
   };
 
+  const auto advance_to = [&](double end, const std::function<void(double)>& after_step) {
+    const FilePause pause;  // for threads that read ahead
+    advance(simulation, end, context, loop.phase, after_step);
+  };
+
   context.enter_phase(loop.phase);
-  advance(simulation, loop.short_step_from.value_or(loop.end_time), context, loop.phase,
-          [&](double before) {
-            output.after_step(before, simulation.time());
-            saved = checkpoints.due(before, simulation.time());
-            if (saved) save();
-          });
+  advance_to(loop.short_step_from.value_or(loop.end_time), [&](double before) {
+    output.after_step(before, simulation.time());
+    saved = checkpoints.due(before, simulation.time());
+    if (saved) save();
+  });
   if (!saved) save();
-  advance(simulation, loop.end_time, context, loop.phase,
-          [&](double before) { output.after_step(before, simulation.time()); });
+  advance_to(loop.end_time, [&](double before) { output.after_step(before, simulation.time()); });
 
   context.enter_phase("writing");
   output.finish(simulation.time());

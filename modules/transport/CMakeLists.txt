@@ -59,6 +59,7 @@ seiche_library(transport
     kernels/mesh.cpp
     kernels/outflow.cpp
     kernels/packed_level_remap.cpp
+    kernels/read_ahead.cpp
     kernels/recorded_winds.cpp
     kernels/regridder.cpp
     kernels/remap.cpp

@@ -45,6 +45,9 @@ struct GriddedField {
   std::function<std::vector<double>(int record, IndexRange levels, IndexRange rows)> read;
   /// Begins the messages about a record.
   std::function<std::string(int record)> where = {};
+  /// Above 0, `read` may be called from other threads, and by several at once. They then work on up
+  /// to this many records, ahead of their use.
+  int records_at_once = 0;
 
   int records() const { return std::max(static_cast<int>(times.size()), 1); }
 };

@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--cpu", type=Path, metavar="BIN", help="the openmp preset's executables")
     parser.add_argument("--gpu", type=Path, metavar="BIN", help="the cuda preset's executables")
     parser.add_argument("--names", nargs="+", choices=NAMES, default=NAMES)
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    parser.add_argument("--sizes", nargs="+", choices=[*SIZES, "reanalysis"], default=SIZES)
     parser.add_argument("--repeats", type=int, default=1, help="the fastest run counts")
     parser.add_argument("--phases", action="store_true", help="add each run's time by phase")
     options = parser.parse_args()
@@ -79,13 +79,13 @@ def main() -> None:
     print("| executable | input |", " | ".join(way.title for way in ways), "|")
     print("|---" * (2 + len(ways)) + "|")
     for name in options.names:
-        for size in options.sizes:
+        abouts = importlib.import_module(name).ABOUT
+        for size in filter(abouts.__contains__, options.sizes):
             cells = [
                 f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" + f": {run.phases}" * options.phases
                 for run in time_case(name, size, ways, options.repeats)
             ]
-            about = importlib.import_module(name).ABOUT[size]
-            print(f"| {name} | {about} |", " | ".join(cells), "|", flush=True)
+            print(f"| {name} | {abouts[size]} |", " | ".join(cells), "|", flush=True)
 
 
 main()

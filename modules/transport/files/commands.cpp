@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/file_turn.hpp"
 #include "modules/transport/files/history.hpp"
 #include "modules/transport/method/cubed_sphere.hpp"
 
@@ -224,6 +225,7 @@ void run_command(Context& context) {
   context.enter_phase("set-up");
   context.require_memory(
       predict_loads(plan, comm.size(), {comm.rank(), comm.rank() + 1})[0].memory_bytes);
+  const FileTurn turn;  // the model may read ahead on other threads
   Model model(comm, plan, context);
   History history(context, settings, model);
   const Fingerprint first = outline_of(settings.output, model, as_release_0_1);

@@ -1,6 +1,7 @@
 #include "modules/transport/files/field_files.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/base/error.hpp"
 #include "core/grid/quantity.hpp"
@@ -12,6 +13,22 @@ struct FieldFiles::Cache {
   double bytes = 0;
   int fields = 0;
   std::map<std::pair<int, int>, std::vector<double>> records;  // by field and record
+  std::mutex guard;
+
+  /// A whole record, which is read unless it is held; null if there is no room for it.
+  const std::vector<double>* find(std::pair<int, int> key, double size,
+                                  const std::function<std::vector<double>()>& read) {
+    std::unique_lock lock(guard);
+    if (const auto held = records.find(key); held != records.end()) return &held->second;
+    if (bytes + size > room) return nullptr;
+    bytes += size;
+    lock.unlock();
+    std::vector<double> values = read();
+    lock.lock();
+    const auto [held, is_new] = records.emplace(key, std::move(values));
+    if (!is_new) bytes -= size;
+    return &held->second;
+  }
 };
 
 FieldFiles::FieldFiles(const Section& section, const std::string& key, std::optional<double> room)
@@ -114,21 +131,15 @@ GriddedField FieldFiles::cached(LonLatSeries series, const Clock& clock) const {
   GriddedField field = to_field(std::move(series), clock);
   field.read = [cache = cache_, id = cache_->fields++, grid = field.grid, stored = field.read](
                    int record, IndexRange levels, IndexRange rows) {
-    auto whole = cache->records.find({id, record});
-    if (whole == cache->records.end()) {
-      const double bytes = sizeof(double) * static_cast<double>(grid.points());
-      if (cache->bytes + bytes > cache->room) return stored(record, levels, rows);
-      whole =
-          cache->records
-              .emplace(std::pair(id, record), stored(record, grid.all_levels(), grid.all_rows()))
-              .first;
-      cache->bytes += bytes;
-    }
+    const std::vector<double>* const whole =
+        cache->find({id, record}, sizeof(double) * static_cast<double>(grid.points()),
+                    [&] { return stored(record, grid.all_levels(), grid.all_rows()); });
+    if (whole == nullptr) return stored(record, levels, rows);
     const GlobalIndex columns = std::ssize(grid.lon);
     std::vector<double> values;
     values.reserve(levels.size() * rows.size() * columns);
     for (GlobalIndex level = levels.begin; level < levels.end; ++level) {
-      const auto plane = whole->second.begin() + level * grid.all_rows().size() * columns;
+      const auto plane = whole->begin() + level * grid.all_rows().size() * columns;
       values.insert(values.end(), plane + rows.begin * columns, plane + rows.end * columns);
     }
     return values;

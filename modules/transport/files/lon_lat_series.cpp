@@ -36,6 +36,7 @@ void LonLatSeries::add(LonLatSeries part) {
         "{}: at most {:.0f} records are allowed; name only the files that the run needs",
         part.where(), max_records);
   }
+  shares_chunks = shares_chunks || part.shares_chunks;
   for (SeriesRecord& record : part.records) {
     if (calendar && part.calendar) {
       record.seconds = recounted(record.seconds, *part.calendar, *calendar);
@@ -125,7 +126,8 @@ GriddedField to_field(LonLatSeries series, const Clock& clock) {
       .grid = shared->grid,
       .read = [shared](int record, IndexRange levels,
                        IndexRange rows) { return shared->records[record].read(levels, rows); },
-      .where = [shared](int record) { return shared->where(record); }};
+      .where = [shared](int record) { return shared->where(record); },
+      .records_at_once = shared->shares_chunks ? 1 : shared->size()};
   for (int record = 0; shared->calendar && record < shared->size(); ++record)
     field.times.push_back(shared->time(record, clock));
   return field;

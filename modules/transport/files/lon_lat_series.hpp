@@ -27,7 +27,7 @@ struct SeriesRecord {
   double seconds;                ///< as to_seconds counts in the series' calendar
   std::optional<Period> period;  ///< that it is a mean or a sum over, likewise
   std::filesystem::path file;
-  /// (level, row, longitude), with NaN for a missing value.
+  /// (level, row, longitude), with NaN for a missing value. Any thread may call it.
   std::function<std::vector<double>(IndexRange levels, IndexRange rows)> read;
 };
 
@@ -38,8 +38,9 @@ struct LonLatSeries {
   LonLatGrid grid = {};
   /// Nothing if the files give no dates, which is allowed for a single record.
   std::optional<Calendar> calendar = {};
-  bool aloft = false;       ///< it has levels, or lies on one that is not the ground
-  bool from_ecmwf = false;  ///< whose sums over time follow rules that NetCDF files do not state
+  bool aloft = false;          ///< it has levels, or lies on one that is not the ground
+  bool from_ecmwf = false;     ///< whose sums over time follow rules that NetCDF files do not state
+  bool shares_chunks = false;  ///< its records are compressed together, so best read in order
   std::vector<SeriesRecord> records = {};
 
   /// Appends another file's records. Throws InputError if its grid or units differ.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/deflated_chunks.hpp"
 #include "core/base/error.hpp"
+#include "core/base/file_turn.hpp"
 #include "core/base/gridded.hpp"
 #include "core/base/text.hpp"
 #include "core/grid/level_formulas.hpp"
@@ -139,17 +141,21 @@ LonLatSeries NetcdfReader::series(const std::filesystem::path& path, const std::
 
   if (const auto& time = variable.time_units(); time && time->dated)
     series.calendar = time->calendar;
+  series.shares_chunks = variable.time().size > 1 && stored.is_compressed() &&
+                         first_chunk_length(path, stored.path()) > 1;
   series.records = dated_records(file, variable, series.calendar.has_value());
   for (GlobalIndex index = 0; index < series.size(); ++index) {
-    series.records[index].read = [=, self = shared_from_this()](IndexRange levels,
-                                                                IndexRange rows) {
+    series.records[index].read = [=, alone = !series.shares_chunks, self = shared_from_this()](
+                                     IndexRange levels, IndexRange rows) {
+      const FileTurn turn;
       const std::shared_ptr<NcFile> source = self->open(path, name);
       std::vector<double> values =
           GriddedVariable(*source, name)
               .read(
                   {.time = IndexRange{index, index + 1},
                    .z = upside_down ? IndexRange{count - levels.end, count - levels.begin} : levels,
-                   .y = rows});
+                   .y = rows,
+                   .alone = alone});
       if (upside_down) turn_over(values, levels.size());
       return values;
     };

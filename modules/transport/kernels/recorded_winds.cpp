@@ -73,12 +73,12 @@ class RecordedWinds : public WindsOnMesh {
     const WindRecord& before = next[-1];
     const double seconds = next->time - before.time;
     if (&*next != held_) {
-      if (&before == held_) {
-        std::swap(earlier_, later_);
-      } else {
-        load_record(mesh, before, earlier_);
-      }
-      load_record(mesh, *next, later_);
+      if (held_ == nullptr) expect_records();
+      const bool onward = &before == held_;
+      const bool backward = &*next + 1 == held_;
+      if (onward || backward) std::swap(earlier_, later_);
+      if (!onward) load_record(mesh, before, earlier_);
+      if (!backward) load_record(mesh, *next, later_);
       balance_.correct(mesh, earlier_, later_, seconds);
       held_ = &*next;
     }
@@ -90,6 +90,24 @@ class RecordedWinds : public WindsOnMesh {
   }
 
  private:
+  void expect_records() {
+    using Component = Regridder::Component;
+    const auto* const winds = std::get_if<GriddedWinds>(&all_->winds);
+    if (winds == nullptr) return;
+    const auto numbers = [&](int WindRecord::*field) {
+      std::vector<int> all;
+      all.reserve(all_->records.size());
+      for (const WindRecord& record : all_->records) all.push_back(record.*field);
+      return all;
+    };
+    Regridder& regridder = wind_regridder_.value();
+    regridder.expect(winds->eastward, numbers(&WindRecord::eastward), Component::eastward);
+    regridder.expect(winds->northward, numbers(&WindRecord::northward), Component::northward);
+    if (!pressure_regridder_) return;
+    pressure_regridder_->expect(std::get<GriddedField>(winds->surface_pressure),
+                                numbers(&WindRecord::pressure), Component::scalar);
+  }
+
   void load_record(const Mesh& mesh, const WindRecord& record, const AirFlow& flow) {
     const auto* const gridded = std::get_if<GriddedWinds>(&all_->winds);
     const Profiles& winds = gridded != nullptr

@@ -1,5 +1,6 @@
 #include "modules/transport/kernels/regridder.hpp"
 
+#include "modules/transport/kernels/read_ahead.hpp"
 #include "modules/transport/method/gridded_field.hpp"
 
 namespace seiche::transport {
@@ -55,12 +56,24 @@ Regridder::Regridder(ArrayList& list, const SubdomainSizes& n, const LonLatGrid&
       profiles_{{list, "profiles", grid.all_levels().size(), n.touched_nodes},
                 list.copy_of("gridded levels", grid.levels)} {}
 
+void Regridder::expect(const GriddedField& field, const std::vector<int>& records,
+                       Component component) {
+  if (const int depth = corners_.size() > 0 ? ReadAhead::depth_for(field, rows_) : 0)
+    ahead_.at(static_cast<int>(component)) =
+        std::make_shared<ReadAhead>(field, records, rows_, depth);
+}
+
 const Profiles& Regridder::read(const Mesh& mesh, const GriddedField& field, int record,
                                 Component component) {
   collectively(mesh.comm, [&] {
     if (corners_.size() == 0) return;
     if (!std::exchange(has_corners_, true))
       copy_to_device(corners_, corners_around(mesh.subdomain.positions, field.grid, rows_.begin));
+    if (const auto& ahead = ahead_.at(static_cast<int>(component))) {
+      return interpolate_planes(corners_, ahead->take(record),
+                                rows_.size() * std::ssize(field.grid.lon), field.grid.all_levels(),
+                                component, profiles_.values);
+    }
     for (const IndexRange levels : level_batches(field.grid, rows_)) {
       const std::vector<double> values = field.read(record, levels, rows_);
       copy_to_device(planes_, values);

@@ -3,6 +3,8 @@
 //   v(node) = Σ weight (u east + v north), over the four grid points around the node.
 #pragma once
 
+#include <memory>
+
 #include "modules/transport/kernels/mesh.hpp"
 #include "modules/transport/problem.hpp"
 
@@ -29,6 +31,8 @@ struct Profiles {
   }
 };
 
+class ReadAhead;
+
 /// A rank reads only the rows around its nodes.
 class Regridder {
  public:
@@ -48,12 +52,17 @@ class Regridder {
   const Profiles& read(const Mesh& mesh, const GriddedField& field, int record,
                        Component component);
 
+  /// From now on that component comes from these records of this field alone, which ascend, and
+  /// are read ahead if that pays.
+  void expect(const GriddedField& field, const std::vector<int>& records, Component component);
+
  private:
   IndexRange rows_;
   bool has_corners_ = false;
   Array<std::array<Corner, 4>> corners_;
   Array<double> planes_;  // (level of a batch, row, longitude)
   Profiles profiles_;
+  std::array<std::shared_ptr<ReadAhead>, 3> ahead_;  // by Component
 };
 
 }  // namespace seiche::transport

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/base/error.hpp"
+#include "core/base/host_memory.hpp"
+#include "core/base/host_threads.hpp"
 
 namespace seiche::transport {
 namespace {
@@ -27,10 +30,8 @@ std::vector<double> read_checked(const GriddedField& field, const Clock& clock, 
     throw InputError("{}: {} values came for {} levels, {} rows and {} longitudes",
                      field.where(record), values.size(), levels.size(), rows.size(), columns);
   }
-  const auto gap =
-      std::ranges::find_if_not(values, [](double value) { return std::isfinite(value); });
-  if (gap == values.end()) return values;
-  const GlobalIndex at = gap - values.begin();
+  const auto at = static_cast<GlobalIndex>(first_gap(values));
+  if (at == std::ssize(values)) return values;
   std::string place = formatted("longitude {:g}, latitude {:g}", grid.lon[at % columns],
                                 grid.lat[rows.begin + at % plane / columns]);
   if (!grid.levels.empty())
@@ -142,11 +143,35 @@ IndexRange rows_between(const LonLatGrid& grid, double south, double north) {
           std::min<GlobalIndex>(end + 1, std::ssize(grid.lat))};
 }
 
-std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows) {
+int records_to_read_at_once(const GriddedField& field) {
+  // A reader holds a batch of each of two components, and one more on its way.
+  const auto batch =
+      level_batches(field.grid, field.grid.all_rows(), batches_of_a_thread)[0].size() *
+      field.grid.lat.size() * field.grid.lon.size();
+  const double fitting = free_host_memory() / 4 / (3 * sizeof(double) * static_cast<double>(batch));
+  return std::max(
+      static_cast<int>(std::min<double>(fitting, std::min(field.records_at_once, host_threads()))),
+      1);
+}
+
+std::size_t first_gap(std::span<const double> values) {
+  constexpr std::size_t run = 1024;  // is counted through with SIMD
+  const auto is_gap = [](double value) {
+    return !(std::abs(value) <= std::numeric_limits<double>::max());
+  };
+  for (std::size_t first = 0; first < values.size(); first += run) {
+    const auto part = values.subspan(first, std::min(run, values.size() - first));
+    if (std::ranges::count_if(part, is_gap) > 0)
+      return first + (std::ranges::find_if(part, is_gap) - part.begin());
+  }
+  return values.size();
+}
+
+std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows, int joined) {
   constexpr GlobalIndex most_values = GlobalIndex{1} << 24;
   const GlobalIndex levels = grid.all_levels().size();
   const GlobalIndex plane = std::max<GlobalIndex>(rows.size() * std::ssize(grid.lon), 1);
-  const GlobalIndex each = std::max<GlobalIndex>(most_values / plane, 1);
+  const GlobalIndex each = joined * std::max<GlobalIndex>(most_values / plane, 1);
   std::vector<IndexRange> all;
   for (GlobalIndex first = 0; first < levels; first += each) {
     all.push_back({first, std::min(first + each, levels)});

@@ -1,6 +1,7 @@
 // Checked access to the gridded fields of a Problem.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,8 +50,18 @@ Checksum checksum_of(const LonLatGrid& grid);
 IndexRange rows_between(const LonLatGrid& grid, double south, double north);
 
 /// Runs of levels that together are all, each small enough to read at once. None is longer than the
-/// first.
-std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows);
+/// first. So many of them are `joined` into one.
+std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows, int joined = 1);
+
+/// For threads that read records side by side. A compressed chunk that two runs share is unpacked
+/// twice, so theirs are longer.
+inline constexpr int batches_of_a_thread = 4;
+
+/// How many of its records to read side by side, as far as the host's threads and memory go.
+int records_to_read_at_once(const GriddedField& field);
+
+/// Where the first value that is not finite lies, or else their number.
+std::size_t first_gap(std::span<const double> values);
 
 /// The record that an initial field starts from; field.records() if there is none.
 inline int initial_record(const GriddedField& field) {

@@ -23,7 +23,7 @@ struct GapFiller {
     std::vector<double> values = field.read(record, levels, rows);
     const auto missing = [](double value) { return std::isnan(value); };
     const GlobalIndex plane = rows.size() * std::ssize(field.grid.lon);
-    if (std::ssize(values) != levels.size() * plane || std::ranges::none_of(values, missing))
+    if (std::ssize(values) != levels.size() * plane || first_gap(values) == values.size())
       return values;
     std::vector<double> above(plane, std::nan(""));
     if (levels.begin > 0 && std::any_of(values.begin(), values.begin() + plane, missing))

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/host_threads.hpp"
 #include "modules/transport/method/gridded_field.hpp"
 #include "modules/transport/method/subdomain.hpp"
 #include "modules/transport/method/under_ground.hpp"
@@ -98,15 +99,20 @@ struct RecordSummary {
 };
 
 RecordSummary check_record(const GriddedWinds& winds, const Layers& layers,
-                           const WindRecord& record, const Clock& clock) {
+                           const WindRecord& record, const Clock& clock, int joined) {
   const LonLatGrid& grid = winds.eastward.grid;
   Checksum checksum = checksum_of(grid);
+  const std::size_t batch =
+      level_batches(grid, grid.all_rows())[0].size() * grid.lat.size() * grid.lon.size();
   double top_square = 0;
   double sum = 0;
-  for (const IndexRange levels : level_batches(grid, grid.all_rows())) {
+  for (const IndexRange levels : level_batches(grid, grid.all_rows(), joined)) {
     const auto u = winds.eastward.read(record.eastward, levels, grid.all_rows());
     const auto v = winds.northward.read(record.northward, levels, grid.all_rows());
-    checksum.add(u).add(v);
+    for (std::size_t first = 0; first < u.size(); first += batch) {
+      const std::size_t count = std::min(batch, u.size() - first);
+      checksum.add(std::span(u).subspan(first, count)).add(std::span(v).subspan(first, count));
+    }
     for (std::size_t i = 0; i < u.size(); ++i) {
       const double square = u[i] * u[i] + v[i] * v[i];
       top_square = std::max(top_square, square);
@@ -162,8 +168,21 @@ void survey(const Communicator& comm, const Problem& problem, GriddedWinds& wind
   const IndexRange share = even_share(std::ssize(checksums), comm.size(), comm.rank());
   double first_mean_square = 0;
   collectively(comm, [&] {
+    // Each thread takes whole records if there are enough; otherwise all share the work on each.
+    const bool side_by_side = host_threads() > 1 && share.size() >= host_threads() &&
+                              records_to_read_at_once(winds.eastward) == host_threads() &&
+                              winds.northward.records_at_once > 0 &&
+                              (pressure == nullptr || pressure->records_at_once > 0);
+    std::vector<RecordSummary> summaries(checksums.size());
+    const GlobalIndex each = side_by_side ? 1 : std::max<GlobalIndex>(share.size(), 1);
+    for_each_on_host(share.size() / each, [&](std::int64_t task) {
+      const GlobalIndex first = share.begin + task * each;
+      for (GlobalIndex i = first; i < first + each; ++i)
+        summaries[i] = check_record(winds, all.layers, all.records[i], problem.clock,
+                                    side_by_side ? batches_of_a_thread : 1);
+    });
     for (GlobalIndex i = share.begin; i < share.end; ++i) {
-      const RecordSummary summary = check_record(winds, all.layers, all.records[i], problem.clock);
+      const RecordSummary& summary = summaries[i];
       checksums[i] = summary.checksum.value();
       source.top_speed = std::max(source.top_speed, summary.top_speed);
       if (i == 0) first_mean_square = summary.mean_square_speed;
