@@ -159,7 +159,6 @@ TEST(Limiter, KeepsMassAndRangeAndLeavesGoodFieldsAlone) {
     double total = 0;
     for (int p = 0; p < element_points; ++p) {
       air.total += air.mass[p] = uniform(0.1, 3);
-      air.per_mass[p] = 1 / air.mass[p];
       mass[p] = splat(air.mass[p] * uniform(0, 1));
       total += lane_of(mass[p], 0);
     }
@@ -168,7 +167,7 @@ TEST(Limiter, KeepsMassAndRangeAndLeavesGoodFieldsAlone) {
     air.per_total = 1 / air.total;
     limit(mass, air, {splat(low), splat(high)});
     for (int p = 0; p < element_points; ++p) {
-      const double q = lane_of(mass[p], 0);
+      const double q = lane_of(mass[p], 0) / air.mass[p];
       balance += air.mass[p] * q;
       ASSERT_GE(q, std::min(low, total / air.total) - 1e-14);
       ASSERT_LE(q, std::max(high, total / air.total) + 1e-14);

@@ -23,7 +23,7 @@ void diverge_group(const Mesh& mesh, const AirFlow& flow, const Air& air, int gr
   const int first = shape.first_level(group);
   const auto outflow = KOKKOS_LAMBDA(int e, int level_pack, int column) {
     const LevelPack share = air.layers<LevelPack>(first + column).b;
-    return element_flow(metric(e), points(e), fluxes, level_pack, correction(e), share).outflow;
+    return element_outflow(metric(e), points(e), fluxes, level_pack, correction(e), share);
   };
   direct_stiffness_sum<LevelPack>(mesh, "seiche::transport::diverge", shape.level_packs_in(group),
                                   1, outflow, PerArea{mesh.area, air.thinning.chunk(group)});

@@ -79,40 +79,53 @@ struct Air {
   }
 };
 
-/// The flow of one level pack in one element, in Pa m²/s.
+/// The flow of one level pack at a point of an element, in Pa m²/s.
 template <class LevelPack>
-struct ElementFlow {
-  Flux<LevelPack> flux;
+struct PointFlow {
+  LevelPack xi;
+  LevelPack eta;
   /// What turns the strong divergence of the correction into its weak one.
-  Points<LevelPack> edge_gain;
-  Points<LevelPack> outflow;  ///< the strong divergence of `flux`, less `edge_gain`
+  LevelPack edge_gain;
 };
 
 /// `share` is the layers' part of the correction, and `fluxes` their chunk of AirFlow::flux.
 template <class LevelPack>
-SEICHE_INLINE ElementFlow<LevelPack> element_flow(const MetricTerms& metric,
-                                                  const Points<int>& nodes,
-                                                  const Matrix<double>& fluxes, int level_pack,
-                                                  const Flux<double>& correction,
-                                                  const LevelPack& share) {
-  ElementFlow<LevelPack> flow;
+SEICHE_INLINE PointFlow<LevelPack> point_flow(int p, const MetricTerms& metric,
+                                              const Points<int>& nodes,
+                                              const Matrix<double>& fluxes, int level_pack,
+                                              const Flux<double>& correction,
+                                              const LevelPack& share) {
+  const auto component = [&](int axis) SEICHE_INLINE_LAMBDA {
+    return load_as<LevelPack>(
+        &fluxes(nodes[p], (3 * level_pack + axis) * levels_in_pack<LevelPack>));
+  };
+  const auto across = [&](const Vec3& normal) SEICHE_INLINE_LAMBDA {
+    return component(0) * normal.x + component(1) * normal.y + component(2) * normal.z;
+  };
+  const LevelPack xi = share * correction.xi[p];
+  const LevelPack eta = share * correction.eta[p];
+  return {across(metric.xi_normal[p]) + xi, across(metric.eta_normal[p]) + eta,
+          outward(p % side_points) * xi + outward(p / side_points) * eta};
+}
+
+/// The strong divergence of those flows, less their edge_gain.
+template <class LevelPack>
+SEICHE_INLINE Points<LevelPack> element_outflow(const MetricTerms& metric, const Points<int>& nodes,
+                                                const Matrix<double>& fluxes, int level_pack,
+                                                const Flux<double>& correction,
+                                                const LevelPack& share) {
+  Flux<LevelPack> flux;
+  Points<LevelPack> gain;
   for_points([&](int p) SEICHE_INLINE_LAMBDA {
-    const auto component = [&](int axis) SEICHE_INLINE_LAMBDA {
-      return load_as<LevelPack>(
-          &fluxes(nodes[p], (3 * level_pack + axis) * levels_in_pack<LevelPack>));
-    };
-    const auto across = [&](const Vec3& normal) SEICHE_INLINE_LAMBDA {
-      return component(0) * normal.x + component(1) * normal.y + component(2) * normal.z;
-    };
-    const LevelPack xi = share * correction.xi[p];
-    const LevelPack eta = share * correction.eta[p];
-    flow.flux.xi[p] = across(metric.xi_normal[p]) + xi;
-    flow.flux.eta[p] = across(metric.eta_normal[p]) + eta;
-    flow.edge_gain[p] = outward(p % side_points) * xi + outward(p / side_points) * eta;
+    const PointFlow<LevelPack> flow =
+        point_flow(p, metric, nodes, fluxes, level_pack, correction, share);
+    flux.xi[p] = flow.xi;
+    flux.eta[p] = flow.eta;
+    gain[p] = flow.edge_gain;
   });
-  flow.outflow = divergence<Form::strong>(flow.flux);
-  for_points([&](int p) SEICHE_INLINE_LAMBDA { flow.outflow[p] -= flow.edge_gain[p]; });
-  return flow;
+  Points<LevelPack> outflow = divergence<Form::strong>(flux);
+  for_points([&](int p) SEICHE_INLINE_LAMBDA { outflow[p] -= gain[p]; });
+  return outflow;
 }
 
 /// Collective. Sets air.thinning from the flow.

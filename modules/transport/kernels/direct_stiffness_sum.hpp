@@ -6,105 +6,26 @@
 // the result does not depend on the number of ranks.
 #pragma once
 
-#include "core/layout/warp.hpp"
-#include "modules/transport/kernels/mesh.hpp"
+#include "modules/transport/kernels/patch_sum.hpp"
 
 namespace seiche::transport {
 
-/// An element kernel whose tracers on one level pack share costly work.
-template <class Element>
-concept SharesWork = requires {
-  typename Element::Shared;
-};
-
-/// A node kernel that reads apart from writing, so that a GPU can have several reads under way.
-template <class Node>
-concept ReadsFirst = requires {
-  typename Node::Read;
-};
-
 namespace detail {
-
-/// Of term(row) over the edge points of a shared node.
-template <class Term>
-SEICHE_INLINE auto sum_terms(const SharedNode& shared, const Term& term) {
-  auto sum = term(shared.edge_rows[0]);
-  SEICHE_UNROLL
-  for (int i = 1; i < 4; ++i) {
-    if (shared.edge_rows[i] >= 0) sum += term(shared.edge_rows[i]);
-  }
-  return sum;
-}
-
-/// Hands sum(i) to the node index(i), for the first `count` of `Most` values of i.
-template <int Most, class Node, class Index, class Sum>
-SEICHE_INLINE void update_nodes(const Node& node, int count, int level_pack, int column,
-                                const Index& index, const Sum& sum) {
-  if constexpr (ReadsFirst<Node>) {
-    std::array<typename Node::Read, Most> read;
-    SEICHE_UNROLL
-    for (int i = 0; i < Most; ++i) {
-      if (i < count) read[i] = node.read(index(i), level_pack, column);
-    }
-    SEICHE_UNROLL
-    for (int i = 0; i < Most; ++i) {
-      if (i < count) node(index(i), column, read[i], sum(i));
-    }
-  } else {
-    SEICHE_UNROLL
-    for (int i = 0; i < Most; ++i) {
-      if (i < count) node(index(i), level_pack, column, sum(i));
-    }
-  }
-}
-
-/// The parts of one summation.
-template <class Value, class Element, class Node>
-struct Summation {
-  static constexpr int step = lanes_in<Value, double>;
-
-  /// Hands an element's inner points to `node`, and calls keep(edge point, value) for the others.
-  template <class Keep, class... Shared>
-  SEICHE_INLINE void run_element(int e, int level_pack, int column, const Keep& keep,
-                                 const Shared&... shared) const {
-    const Points<Value> values = element(e, level_pack, column, shared...);
-    for_points([&](int p) SEICHE_INLINE_LAMBDA {
-      if (on_edge(p)) keep(edge_row(0, p), values[p]);
-    });
-    update_nodes<element_points - edge_points>(
-        node, element_points - edge_points, level_pack, column,
-        [&](int i) SEICHE_INLINE_LAMBDA { return points(e)[inner_point(i)]; },
-        [&](int i) SEICHE_INLINE_LAMBDA { return values[inner_point(i)]; });
-  }
-
-  /// Adds up a shared node's edge_values, and hands the sum to `node`.
-  SEICHE_INLINE void operator()(int index, int level_pack, int column) const {
-    const SharedNode shared = shared_nodes(index);
-    const Value sum = sum_terms(shared, [&](int row) SEICHE_INLINE_LAMBDA {
-      return load_as<Value>(&edge_values(row, column));
-    });
-    update_nodes<1>(
-        node, 1, level_pack, column, [&](int /*i*/) SEICHE_INLINE_LAMBDA { return shared.node; },
-        [&](int /*i*/) SEICHE_INLINE_LAMBDA { return sum; });
-  }
-
-  Array<Turn> turns;
-  Array<Points<int>> points;
-  Array<SharedNode> shared_nodes;
-  Matrix<double> edge_values;
-  Element element;
-  Node node;
-};
 
 /// Inlined, a kernel's many addresses would be hoisted out of loops that seldom repeat, and
 /// spilled.
 template <class Sum, class... Shared>
 [[gnu::noinline]] void run_out_of_line(const Sum& sum, int e, int slot, int level_pack, int column,
                                        const Shared&... shared) {
-  const auto keep = [&](int point, const auto& value) SEICHE_INLINE_LAMBDA {
-    store(&sum.edge_values(slot * edge_points + point, column), value);
-  };
-  sum.run_element(e, level_pack, column, keep, shared...);
+  const auto values = sum.element(e, level_pack, column, shared...);
+  for_points([&](int p) SEICHE_INLINE_LAMBDA {
+    if (on_edge(p)) {
+      store(&sum.edge_values(edge_row(slot, p), column), values[p]);
+    } else {
+      const int n = sum.points(e)[p];
+      sum.write(n, column, sum.read(n, level_pack, column), values[p]);
+    }
+  });
 }
 
 /// One CPU thread's turns, each followed by the nodes that it completes.
@@ -126,7 +47,9 @@ void take_turns(const SumOrder& order, const LoopRange& turns, const Sum& sum) {
       if constexpr (SharesWork<Element>) {
         typename Element::Shared shared;
         sum.element.share(e, level_pack, shared);
-        run(shared);
+        run(sum.element.tables(e), shared);
+      } else if constexpr (HasTables<Element>) {
+        run(sum.element.tables(e));
       } else {
         run();
       }
@@ -138,95 +61,14 @@ void take_turns(const SumOrder& order, const LoopRange& turns, const Sum& sum) {
   }
 }
 
-/// A GPU's group of threads takes a patch of elements on a few levels, one slice of columns after
-/// another. Its scratch holds the slice's edge points, and then what the tracers share.
-template <class Sum>
-struct PatchKernel {
-  using Element = decltype(Sum::element);
-  static constexpr int widest_slice = 8;
-  static constexpr int levels = SharesWork<Element> ? 4 : widest_slice;
-  static constexpr int most_warps = widest_slice * patch_elements / 32;
-  static constexpr int least_resident_groups = 3;
-  static constexpr int edge_size = edge_points * patch_elements * widest_slice;
-
-  /// Where the shared work of an element and level begins. The padding spreads it over the banks.
-  SEICHE_INLINE static constexpr int shared_offset(int place, int level) {
-    if constexpr (SharesWork<Element>) {
-      return edge_size + (place * levels + level) * lanes_in<typename Element::Shared, double> +
-             4 * place;
-    }
-    return edge_size;
-  }
-  static constexpr int scratch_size(int /*warps*/) { return shared_offset(patch_elements, 0); }
-
-  SEICHE_INLINE void operator()(const WarpGroup& group) const {
-    const int parts = (range.level_packs + levels - 1) / levels;
-    const int first_turn = range.begin + static_cast<int>(group.index) / parts * patch_elements;
-    const int first_level = static_cast<int>(group.index) % parts * levels;
-    const int elements = min(patch_elements + 0, range.end - first_turn);
-    const int own_levels = min(levels + 0, range.level_packs - first_level);
-    if constexpr (SharesWork<Element>) {
-      for (int i = group.thread; i < elements * own_levels; i += group.threads) {
-        const int place = i / own_levels;
-        const int level = i % own_levels;
-        sum.element.share(sum.turns(first_turn + place).element, first_level + level,
-                          *reinterpret_cast<typename Element::Shared*>(
-                              group.scratch + shared_offset(place, level)));
-      }
-      WarpGroup::barrier();
-    }
-
-    const int slice = group.threads / patch_elements;
-    const int place = group.thread / slice;
-    const int lane = group.thread % slice;
-    const Turn turn = sum.turns(first_turn + min(place, elements - 1));
-    const int first_node = sum.turns(first_turn).first_node;
-    const int end_node = sum.turns(first_turn + 1).first_node;
-    double* const terms = group.scratch + lane;
-    const int end = (first_level + own_levels) * range.packs;
-    for (int column = first_level * range.packs + lane; column - lane < end; column += slice) {
-      const int level = column / range.packs;
-      const auto keep = [&](int point, double value) {
-        terms[SumOrder::scratch_row(place, point) * widest_slice] = value;
-        if ((turn.exported >> point & 1U) != 0)
-          sum.edge_values(turn.element * edge_points + point, column) = value;
-      };
-      if (column < end && place < elements) {
-        if constexpr (SharesWork<Element>) {
-          sum.run_element(turn.element, level, column, keep,
-                          *reinterpret_cast<const typename Element::Shared*>(
-                              group.scratch + shared_offset(place, level - first_level)));
-        } else {
-          sum.run_element(turn.element, level, column, keep);
-        }
-      }
-      WarpGroup::barrier();
-      constexpr int batch = 4;
-      for (int i = first_node + place; i < end_node && column < end; i += batch * patch_elements) {
-        const SharedNode* const nodes = &sum.shared_nodes(i);
-        update_nodes<batch>(
-            sum.node, (end_node - i + patch_elements - 1) / patch_elements, level, column,
-            [&](int k) { return nodes[k * patch_elements].node; },
-            [&](int k) {
-              return sum_terms(nodes[k * patch_elements],
-                               [&](int row) { return terms[row * widest_slice]; });
-            });
-      }
-      WarpGroup::barrier();
-    }
-  }
-
-  Sum sum;
-  LoopRange range;
-};
-
 template <class Sum>
 void run_elements(const char* label, const SumOrder& order, const LoopRange& turns,
                   const Sum& sum) {
   if constexpr (on_gpu) {
     using Kernel = PatchKernel<Sum>;
     const int columns = std::min(turns.level_packs, +Kernel::levels) * turns.packs;
-    const int slice = columns > 4 ? Kernel::widest_slice : (columns > 2 ? 4 : 2);
+    int slice = SharesWork<decltype(sum.element)> ? Kernel::levels : 2;
+    while (slice < std::min(columns, +Kernel::widest_slice)) slice *= 2;
     const std::int64_t patches = ceil_div(turns.end - turns.begin, patch_elements);
     for_each_warp_group(label, patches * ceil_div(turns.level_packs, +Kernel::levels),
                         slice * patch_elements / warp_size, Kernel{sum, turns});
@@ -248,8 +90,9 @@ void run_elements(const char* label, const SumOrder& order, const LoopRange& tur
 /// what `element` reads at that node and column. There are `packs` values of type Value in each
 /// level pack.
 ///
-/// If `element` SharesWork, it also gets what element.share(e, level_pack, shared) has set. If
-/// `node` ReadsFirst, the call is node(n, column, node.read(n, level_pack, column), sum).
+/// If `element` HasTables it also gets the element's, and if it then SharesWork also what
+/// element.share(e, level_pack, shared) has set. If `node` ReadsFirst, the call is node(n, column,
+/// node.read(n, level_pack, column), sum).
 template <class Value, class Element, class Node>
 void direct_stiffness_sum(const Mesh& mesh, const char* label, int level_packs, int packs,
                           const Element& element, const Node& node) {

@@ -38,19 +38,32 @@ void store_air(const Mesh& mesh, const StepAir& air, int level_packs,
       });
 }
 
+/// What an element's kernels need of the mesh.
+struct ElementTables {
+  Stiffness stiffness;
+  Points<int> nodes;
+  std::array<int, 8> neighbours;
+};
+
+void fill_tables(const Mesh& mesh, const Array<ElementTables>& tables) {
+  const auto stiffness = mesh.stiffness;
+  const auto points = mesh.points;
+  const auto neighbours = mesh.neighbours;
+  for_each_item(
+      "seiche::transport::element_tables", mesh.subdomain.own_elements, KOKKOS_LAMBDA(int e) {
+        tables(e) = {stiffness(e), points(e), neighbours(e)};
+      });
+}
+
 /// What the kernels of a step work on: one chunk of tracers and the work space beside it.
 template <class LevelPack>
 struct EulerianWork {
-  Array<Points<int>> points;
   Array<int> first_node;
-  Array<std::array<int, 8>> neighbours;
-  Array<Stiffness> stiffness;
   StoredAir<LevelPack> air;
   Matrix<double> tracers;
   Matrix<double> staged;
   Matrix<double> laplacian;
   Ranges ranges;
-  int ahead = 8;
   bool limited = false;
   bool damped = false;
 };
@@ -62,29 +75,28 @@ SEICHE_INLINE void prefetch_all(const T& object) {
     prefetch(reinterpret_cast<const char*>(&object) + byte);
 }
 
-/// A GPU thread's later columns are on their way while it works on this one.
-SEICHE_INLINE void prefetch_columns(const Matrix<double>& chunk, const Points<int>& nodes,
-                                    int column, int ahead) {
-  if (!on_gpu || ahead == 0 || column + ahead >= chunk.width) return;
-  for_points([&](int p)
-                 SEICHE_INLINE_LAMBDA { prefetch_on_gpu(&chunk(nodes[p], column) + ahead); });
-}
+/// Bounds that the limiter never meets, and that do not overflow when multiplied by the air.
+constexpr double unbounded = 1e200;
 
 /// Gives the change of the mixing ratio at each point, times the air there after the stage. Working
 /// with departures from one point's value and with changes keeps a uniform tracer exactly uniform,
 /// and makes the rounding of the mass as small as the changes.
 template <class LevelPack, int Stage>
 struct EulerStage {
+  using Tables = ElementTables;
+
+  Array<Tables> tables;
   EulerianWork<LevelPack> work;
 
   /// An element's arithmetic fills a CPU's window, so it cannot look ahead by itself.
   SEICHE_INLINE void prefetch_element(int e, int level_pack, int column) const {
-    if (on_gpu || e >= static_cast<int>(work.stiffness.size())) return;
+    if (on_gpu || e >= static_cast<int>(tables.size())) return;
     if constexpr (stores_elements<LevelPack>) {
       prefetch_all(work.air.elements(e, level_pack).flux);
       prefetch_all(work.air.elements(e, level_pack).stage[Stage]);
     }
-    if (Stage == last_stage) prefetch_all(work.stiffness(e));
+    if (Stage == last_stage) prefetch_all(tables(e).stiffness);
+    prefetch(&tables(e).nodes);
     for (int node = work.first_node(e); node < work.first_node(e + 1); ++node) {
       prefetch(&work.staged(node, column));
       if (Stage != 1) prefetch(&work.tracers(node, column));
@@ -92,40 +104,27 @@ struct EulerStage {
     }
   }
 
-  SEICHE_INLINE Range range_around(int e, int column) const {
-    Range range = work.ranges.at(e, column);
-    SEICHE_UNROLL
-    for (const int neighbour : work.neighbours(e)) range.include(work.ranges.at(neighbour, column));
-    return range;
-  }
-
-  SEICHE_INLINE Points<Lanes> operator()(int e, int level_pack, int column) const {
-    return (*this)(e, level_pack, column, work.air.elements(e, level_pack));
+  SEICHE_INLINE Points<Lanes> operator()(int e, int level_pack, int column,
+                                         const Tables& own) const {
+    return (*this)(e, level_pack, column, own, work.air.elements(e, level_pack));
   }
 
   /// `shared` holds all stages, or this one alone.
   template <int Count>
-  SEICHE_INLINE Points<Lanes> operator()(int e, int level_pack, int column,
+  SEICHE_INLINE Points<Lanes> operator()(int e, int level_pack, int column, const Tables& own,
                                          const ElementAir<LevelPack, Count>& shared) const {
     prefetch_element(e + 2, level_pack, column);
     const StageAir<LevelPack>& air = shared.stage[Stage % Count];
-    const Points<int>& nodes = work.points(e);
-    Range range{};
-    if (on_gpu && work.limited) range = range_around(e, column);
-    prefetch_columns(Stage == 0 ? work.tracers : work.staged, nodes, column, work.ahead);
-    if (Stage == last_stage) {
-      prefetch_columns(work.tracers, nodes, column, work.ahead);
-      prefetch_columns(work.laplacian, nodes, column, work.ahead);
-    }
-    if (on_gpu && work.ahead > 0 && column + work.ahead < work.ranges.width) {
-      prefetch_on_gpu(&work.ranges.bounds(e, column + work.ahead));
-      prefetch_on_gpu(&work.ranges.bounds(e, work.ranges.width + column + work.ahead));
-    }
+    // No branch stands between these reads, so that a GPU has them all under way together. Without
+    // hyperviscosity the Laplacians are zero.
+    Range range = work.ranges.at(e, column);
+    SEICHE_UNROLL
+    for (const int neighbour : own.neighbours) range.include(work.ranges.at(neighbour, column));
     Points<Lanes> mass{};
-    if (Stage == last_stage && work.damped) {
-      mass = weak_laplacian(work.stiffness(e), gather<Lanes>(work.laplacian, nodes, column));
-    }
-    auto q = gather<Lanes>(Stage == 0 ? work.tracers : work.staged, nodes, column);
+    if (Stage == last_stage)
+      mass = weak_laplacian(own.stiffness, gather<Lanes>(work.laplacian, own.nodes, column));
+    auto q = gather<Lanes>(Stage == 0 ? work.tracers : work.staged, own.nodes, column);
+    forget_reads();
     const Lanes base = q[0];
     for_points([&](int p) SEICHE_INLINE_LAMBDA {
       q[p] -= base;
@@ -137,17 +136,12 @@ struct EulerStage {
                            lose);
     sweep<Form::strong, side_points>(
         [&](int p) SEICHE_INLINE_LAMBDA { return shared.flux.eta[p] * q[p]; }, lose);
-    if (!work.limited) {
-      for_points([&](int p) SEICHE_INLINE_LAMBDA { mass[p] -= air.after.mass[p] * q[p]; });
-      return mass;
-    }
-
-    if (!on_gpu) range = range_around(e, column);
     range = {range.low - base, range.high - base};
     // The middle stage saves an exchange: it reuses the first stage's ranges.
     if (Stage == 1) range.include(range_of(q));
+    if (!work.limited) range = {splat(-unbounded), splat(unbounded)};
     limit(mass, air.after, range);
-    for_points([&](int p) SEICHE_INLINE_LAMBDA { mass[p] = air.after.mass[p] * (mass[p] - q[p]); });
+    for_points([&](int p) SEICHE_INLINE_LAMBDA { mass[p] -= air.after.mass[p] * q[p]; });
     return mass;
   }
 };
@@ -209,20 +203,23 @@ struct Increment {
 /// Also records the ranges for the last stage, while the values are at hand.
 template <class LevelPack>
 struct FirstLaplacian {
+  using Tables = ElementTables;
+
+  Array<Tables> tables;
   EulerianWork<LevelPack> work;
 
-  SEICHE_INLINE Points<Lanes> operator()(int e, int /*level_pack*/, int column) const {
-    if (const int next = e + 2; !on_gpu && next < static_cast<int>(work.stiffness.size())) {
-      prefetch_all(work.stiffness(next));
+  SEICHE_INLINE Points<Lanes> operator()(int e, int /*level_pack*/, int column,
+                                         const Tables& own) const {
+    if (const int next = e + 2; !on_gpu && next < static_cast<int>(tables.size())) {
+      prefetch_all(tables(next));
       for (int node = work.first_node(next); node < work.first_node(next + 1); ++node) {
         prefetch(&work.staged(node, column));
         prefetch(&work.laplacian(node, column));
       }
     }
-    prefetch_columns(work.staged, work.points(e), column, work.ahead);
-    const auto q = gather<Lanes>(work.staged, work.points(e), column);
+    const auto q = gather<Lanes>(work.staged, own.nodes, column);
     work.ranges.set(e, column, range_of(q));
-    return weak_laplacian(work.stiffness(e), q);
+    return weak_laplacian(own.stiffness, q);
   }
 };
 
@@ -230,7 +227,9 @@ template <class LevelPack>
 class Eulerian : public Scheme {
  public:
   Eulerian(ArrayList& list, const SubdomainSizes& n, const FieldShape& shape, const Method& method)
-      : shape_(shape), hyperviscosity_(method.hyperviscosity) {
+      : shape_(shape),
+        hyperviscosity_(method.hyperviscosity),
+        tables_(list.unset<ElementTables>("element tables", n.own_elements)) {
     const int level_packs = shape.chunk_level_packs();
     work_.air = {{list, "stage air", stores_elements<LevelPack> ? n.own_elements : 0, level_packs},
                  {list, "node air", n.touched_nodes, level_packs}};
@@ -245,10 +244,8 @@ class Eulerian : public Scheme {
   void advance(const Mesh& mesh, const AirFlow& flow, const Air& air, double dt,
                const Field& tracers, Monitor& monitor) override {
     monitor.enter_phase("Euler stages");
-    work_.points = mesh.points;
+    if (!std::exchange(has_tables_, true)) fill_tables(mesh, tables_);
     work_.first_node = mesh.first_node;
-    work_.neighbours = mesh.neighbours;
-    work_.stiffness = mesh.stiffness;
     step_ = {mesh.metric, mesh.points, mesh.area, flow.correction, air, dt, hyperviscosity_};
     for (int group = 0; group < shape_.level_groups(); ++group) {
       step_.fluxes = flow.flux.chunk(group);
@@ -283,7 +280,7 @@ class Eulerian : public Scheme {
     if (work_.damped) {
       monitor.enter_phase("hyperviscosity");
       direct_stiffness_sum<Lanes>(mesh, "seiche::transport::laplacian", elements.level_packs,
-                                  elements.packs, FirstLaplacian<LevelPack>{work_},
+                                  elements.packs, FirstLaplacian<LevelPack>{tables_, work_},
                                   PerArea{mesh.area, work_.laplacian});
       monitor.enter_phase("Euler stages");
     } else if (work_.limited) {
@@ -301,14 +298,16 @@ class Eulerian : public Scheme {
           Increment<LevelPack, Stage>{work_.air.nodes, work_.tracers, work_.staged});
     };
     if constexpr (stores_elements<LevelPack>) {
-      run(EulerStage<LevelPack, Stage>{work_});
+      run(EulerStage<LevelPack, Stage>{tables_, work_});
     } else {
-      run(StageWithAir<LevelPack, Stage>{{work_}, step_});
+      run(StageWithAir<LevelPack, Stage>{{tables_, work_}, step_});
     }
   }
 
   FieldShape shape_;
   double hyperviscosity_;
+  Array<ElementTables> tables_;
+  bool has_tables_ = false;
   EulerianWork<LevelPack> work_;
   StepAir step_;
 };

@@ -41,7 +41,7 @@ void column_outflow(const Mesh& mesh, const AirFlow& first, const AirFlow& secon
   direct_stiffness_sum<double>(
       mesh, "seiche::transport::column_outflow", flows, 1,
       KOKKOS_LAMBDA(int e, int flow, int /*column*/) {
-        return element_flow(metric(e), points(e), fluxes, flow, Flux<double>{}, 0.0).outflow;
+        return element_outflow(metric(e), points(e), fluxes, flow, Flux<double>{}, 0.0);
       },
       StoreSum{outflow});
 }
@@ -170,14 +170,25 @@ struct ChebyshevUpdate {
   double momentum;
   double gain;  // m²
 
-  SEICHE_INLINE void operator()(int node, int /*level_pack*/, int column,
+  struct Read {
+    Flows step;
+    Flows residual;
+    Flows potential;
+    double area;
+    double absorption;
+  };
+
+  SEICHE_INLINE Read read(int node, int /*level_pack*/, int column) const {
+    return {load_as<Flows>(&direction(node, column)), load_as<Flows>(&residual(node, column)),
+            load_as<Flows>(&potential(node, column)), area(node), absorption(node)};
+  }
+
+  SEICHE_INLINE void operator()(int node, int column, const Read& at,
                                 const Flows& laplacian) const {
-    const auto step = load_as<Flows>(&direction(node, column));
-    const Flows left = load_as<Flows>(&residual(node, column)) + laplacian -
-                       (absorption(node) + screening) * area(node) * step;
-    store(&potential(node, column), load_as<Flows>(&potential(node, column)) + step);
+    const Flows left = at.residual + laplacian - (at.absorption + screening) * at.area * at.step;
+    store(&potential(node, column), at.potential + at.step);
     store(&residual(node, column), left);
-    store(&direction(node, column), momentum * step + gain / area(node) * left);
+    store(&direction(node, column), momentum * at.step + gain / at.area * left);
   }
 };
 

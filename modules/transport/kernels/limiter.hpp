@@ -51,12 +51,17 @@ void find_ranges(const Mesh& mesh, const LoopRange& span, const Matrix<double>& 
 template <class LevelPack>
 struct PointAir {
   Points<LevelPack> mass;
-  Points<LevelPack> per_mass;
   LevelPack total;
   LevelPack per_total;
 };
 
-/// Turns an element's tracer masses into mixing ratios within the range: clips them, and hands what
+/// Has a GPU read the air again from its scratch memory, and not hold it in registers that it
+/// lacks.
+SEICHE_INLINE void forget_reads() {
+  if constexpr (on_gpu) asm volatile("" ::: "memory");
+}
+
+/// Brings an element's tracer masses within the range of mixing ratios: clips them, and hands what
 /// was cut off to the other points.
 ///
 /// HOMME's limiter 8 shifts the mixing ratios of all points that have room by the same amount, and
@@ -74,21 +79,26 @@ SEICHE_INLINE void limit(Points<Lanes>& mass, const PointAir<LevelPack>& air, Ra
   const Lanes low = min(range.low + margin, total * air.per_total);
   const Lanes high = max(range.high - margin, total * air.per_total);
 
-  Points<Lanes>& q = mass;
-  for_points([&](int p)
-                 SEICHE_INLINE_LAMBDA { q[p] = clamp(air.per_mass[p] * mass[p], low, high); });
-  const Lanes kept = sum_points([&](int p) SEICHE_INLINE_LAMBDA { return air.mass[p] * q[p]; });
+  for_points([&](int p) SEICHE_INLINE_LAMBDA {
+    mass[p] = clamp(mass[p], air.mass[p] * low, air.mass[p] * high);
+  });
+  const Lanes kept = sum_points([&](int p) SEICHE_INLINE_LAMBDA { return mass[p]; });
+
+  forget_reads();
 
   // A deficit is handled as an excess of the negated tracer.
   const Lanes sign = total > kept ? one : -one;
   const Lanes bound = total > kept ? high : -low;
   const Lanes need = sign * (total - kept);
   const Lanes reach = 2 * air.per_total * need;
-  const auto room = [&](int p) SEICHE_INLINE_LAMBDA { return bound - sign * q[p]; };
-  const Lanes near =
-      sum_points([&](int p) SEICHE_INLINE_LAMBDA { return air.mass[p] * min(room(p), reach); });
+  const auto room = [&](int p)
+                        SEICHE_INLINE_LAMBDA { return air.mass[p] * bound - sign * mass[p]; };
+  const auto near_room = [&](int p)
+                             SEICHE_INLINE_LAMBDA { return min(room(p), air.mass[p] * reach); };
+  const Lanes near = sum_points(near_room);
   const Lanes far = bound * air.total - sign * kept - near;
 
+  forget_reads();
   const auto enough = near > need;
   const Lanes wanted = enough ? need : need - near;
   const Lanes offered = enough ? near : max(far, wanted);
@@ -96,7 +106,7 @@ SEICHE_INLINE void limit(Points<Lanes>& mass, const PointAir<LevelPack>& air, Ra
   const Lanes of_near = sign * (enough ? share : one - share);
   const Lanes of_all = enough ? zero : sign * share;
   for_points([&](int p) SEICHE_INLINE_LAMBDA {
-    q[p] = q[p] + of_near * min(room(p), reach) + of_all * room(p);
+    mass[p] = mass[p] + of_near * near_room(p) + of_all * room(p);
   });
 }
 

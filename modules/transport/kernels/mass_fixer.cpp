@@ -224,11 +224,15 @@ MassFixer::MassFixer(ArrayList& list, const SubdomainSizes& n, const FieldShape&
                 {list, "mass at vertices", VertexGraph::most_vertices(n), Fillings::planes,
                  shape.width()},
                 list.zeros<double>("layers' shares", shape.width())} {
-  count_exchange(list, n.ghost_elements(), (element_tallies + 3) * shape.width());
+  count_exchange(list, n.ghost_elements(),
+                 std::max(missing_air_.values.width, tallies_.values.width));
+  count_exchange(list, n.ghost_elements(),
+                 std::max(local_ ? 5 * air_.width : 0, 3 * shape.width()));
 }
 
 double MassFixer::values_sent(const PredictedSubdomain& n) const {
-  const double of_air = air_tallies + 5 + flux_iterations;
+  // There are about as many vertices as elements.
+  const double of_air = air_tallies + (local_ ? 5 + flux_iterations : 0);
   const double of_tracer = element_tallies + 3 + sharing_rounds + 2;
   return n.ghost_elements() *
          (of_air * air_.width +

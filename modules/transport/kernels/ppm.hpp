@@ -73,6 +73,13 @@ class Parabola {
     return mean_ + ((2 * sum - square - 1) * upper_rise_ + (square - sum) * lower_rise_);
   }
 
+  /// The integral of the profile less its mean from the top to a fraction x is
+  /// excess(-x (1 - x)², -x² (1 - x)).
+  SEICHE_INLINE Lanes excess(double of_upper, double of_lower) const {
+    return of_upper * upper_rise_ + of_lower * lower_rise_;
+  }
+  SEICHE_INLINE const Lanes& mean() const { return mean_; }
+
  private:
   Lanes mean_;
   Lanes upper_rise_;

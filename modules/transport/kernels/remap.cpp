@@ -13,28 +13,28 @@ namespace {
 struct LevelGeometry {
   double floating;  // the thickness of the floating layer
   PpmWeights<double> weights;
-  // The level's lower interface cuts this floating layer, this far down.
-  double cut_fraction;
+  double per_air;  // of the level
+  // The level's lower interface cuts this floating layer, with so much of its air above the cut,
+  // and these factors for Parabola::excess.
   int cut_layer;
+  double cut_air;
+  double cut_upper;
+  double cut_lower;
 };
 
-/// Finds the cuts of one column, as depths. Depths are measured from the top of the current layer,
-/// so rounding stays that small.
-SEICHE_INLINE void cut_layers(LevelGeometry* column, int levels) {
-  int layer = 0;
-  double depth = 0;
-  double floating = column[0].floating;
-  for (int level = 0; level < levels - 1; ++level) {
-    depth += column[level].cut_fraction;
-    while (layer < levels - 1 && depth > floating) {
-      depth -= floating;
-      floating = column[++layer].floating;
-    }
-    column[level].cut_layer = layer;
-    column[level].cut_fraction = depth;
-  }
-  column[levels - 1].cut_layer = levels - 1;
-  column[levels - 1].cut_fraction = column[levels - 1].floating;
+/// `shift` leads from the lower edge of the floating layer down to that of the level. Depths are
+/// measured from the top of a nearby layer, so rounding stays that small.
+SEICHE_INLINE void find_cut(LevelGeometry* column, int levels, int level, double shift) {
+  int layer = level;
+  double depth = column[level].floating + shift;
+  while (layer > 0 && depth < 0) depth += column[--layer].floating;
+  while (layer < levels - 1 && depth > column[layer].floating) depth -= column[layer++].floating;
+  const double x = clamp(depth / column[layer].floating, 0.0, 1.0);
+  LevelGeometry& here = column[level];
+  here.cut_layer = layer;
+  here.cut_air = depth;
+  here.cut_upper = -depth * (1 - x) * (1 - x);
+  here.cut_lower = -depth * x * (1 - x);
 }
 
 /// Reconstructs a column's layers one after the other, each mean read once. Beyond the ends the
@@ -84,41 +84,36 @@ class ColumnReconstruction {
   Lanes beyond_{};
 };
 
-/// Fills the levels [level, end) of one column, each as a weighted mean of pieces of parabolas.
-/// `ahead` is the distance in memory to a column that will soon be wanted.
+/// Fills the levels [level, end) of one column. `ahead` is the distance in memory to a column that
+/// will soon be wanted.
 SEICHE_INLINE void remap_stretch(const Column& floating, const LevelGeometry* geometry, int levels,
-                                 int level, int end, const Column& result, int ahead, int deeper) {
+                                 int level, int end, const Column& result, int ahead) {
   int layer = level > 0 ? geometry[level - 1].cut_layer : 0;
-  double from = level > 0 ? geometry[level - 1].cut_fraction : 0.0;
   ColumnReconstruction reconstruction(floating, geometry, levels, layer);
-  // Summing departures from the first piece keeps a uniform tracer exactly so.
-  Lanes first{};
+  Parabola profile = reconstruction.next();
+  // A level's mass is counted beyond the mean of its first layer, which keeps a uniform tracer
+  // exactly so.
+  Lanes first = profile.mean();
   Lanes surplus{};
-  double air = 0;
-  for (;; ++layer) {
-    const Parabola profile = reconstruction.next();
-    const double thickness = geometry[layer].floating;
-    if (on_gpu && deeper > 0) prefetch_on_gpu(floating[min(layer + deeper, levels - 1)]);
-    const auto take = [&](double to) SEICHE_INLINE_LAMBDA {
-      const double piece = (to - from) * thickness;
-      const Lanes mean = profile.mean(from, to);
-      if (air == 0) first = mean;
-      surplus += piece * (mean - first);
-      air += piece;
-      from = to;
-    };
-    while (geometry[level].cut_layer <= layer) {
-      take(geometry[level].cut_fraction);
-      store(result[level], first + surplus * (1 / air));
-      // There are more streams than a CPU follows by itself.
+  if (level > 0)
+    surplus = -profile.excess(geometry[level - 1].cut_upper, geometry[level - 1].cut_lower);
+  for (; level < end; ++level) {
+    const LevelGeometry& here = geometry[level];
+    for (; layer < here.cut_layer; ++layer) {
+      surplus += geometry[layer].floating * (profile.mean() - first);
+      profile = reconstruction.next();
+    }
+    const Lanes excess = profile.excess(here.cut_upper, here.cut_lower);
+    store(result[level],
+          first + (surplus + excess + here.cut_air * (profile.mean() - first)) * here.per_air);
+    first = profile.mean();
+    surplus = -excess;
+    if constexpr (on_gpu) {
+      prefetch_on_gpu(floating[min(level + 6, levels - 1)]);
+    } else {  // there are more streams than a CPU follows by itself
       prefetch(floating[level] + ahead);
       prefetch(result[level] + ahead);
-      if (++level == end) return;
-      surplus = Lanes{};
-      air = 0;
     }
-    take(1);
-    from = 0;
   }
 }
 
@@ -126,9 +121,9 @@ SEICHE_INLINE void remap_stretch(const Column& floating, const LevelGeometry* ge
 /// thread fills a stretch of levels of one pack of tracers.
 struct RemapKernel {
   static constexpr int geometry_size = lanes_in<LevelGeometry, double>;
-  static constexpr int levels_per_warp = on_gpu ? 128 : max_levels;
+  static constexpr int levels_per_warp = on_gpu ? 96 : max_levels;
   static constexpr int most_warps = (max_levels + levels_per_warp - 1) / levels_per_warp;
-  static constexpr int least_resident_groups = 3;
+  static constexpr int least_resident_groups = 2;
   static constexpr int scratch_size(int warps) { return warps * levels_per_warp * geometry_size; }
 
   SEICHE_INLINE void operator()(const WarpGroup& group) const {
@@ -152,14 +147,14 @@ struct RemapKernel {
       WarpGroup::barrier();
     };
 
-    // Until the cuts are found, cut_fraction holds the thinning and then the new thickness.
+    // Until the cuts are found, cut_air holds the thinning, then the level's gain, then its shift.
     for_levels([&](LevelGeometry* column, int node, int level) SEICHE_INLINE_LAMBDA {
       column[level].floating = air.thickness(level, node, dt);
-      column[level].cut_fraction = air.thinning(level, node);
+      column[level].cut_air = air.thinning(level, node);
     });
     for_columns([&](LevelGeometry* column, int node) SEICHE_INLINE_LAMBDA {
       double thinning = 0;
-      for (int level = 0; level < levels; ++level) thinning += column[level].cut_fraction;
+      for (int level = 0; level < levels; ++level) thinning += column[level].cut_air;
       air.surface_pressure(node) -= dt * thinning;
     });
     if (levels == 1) return;
@@ -168,17 +163,24 @@ struct RemapKernel {
         return column[min(max(level + offset, 0), levels - 1)].floating;
       };
       column[level].weights = ppm_weights(thickness(-1), thickness(0), thickness(1), thickness(2));
-      column[level].cut_fraction = air.thickness(level, node);
+      column[level].per_air = 1 / air.thickness(level, node);
+      column[level].cut_air = air.thickness(level, node) - thickness(0);
     });
-    for_columns([&](LevelGeometry* column, int /*node*/)
-                    SEICHE_INLINE_LAMBDA { cut_layers(column, levels); });
+    for_columns([&](LevelGeometry* column, int /*node*/) SEICHE_INLINE_LAMBDA {
+      double shift = 0;
+      for (int level = 0; level < levels - 1; ++level) {
+        shift += column[level].cut_air;
+        column[level].cut_air = shift;
+      }
+      column[levels - 1].cut_air = 0;
+    });
     for_levels([&](LevelGeometry* column, int /*node*/, int level) SEICHE_INLINE_LAMBDA {
-      LevelGeometry& here = column[level];
-      here.cut_fraction = min(here.cut_fraction / column[here.cut_layer].floating, 1.0);
+      find_cut(column, levels, level, column[level].cut_air);
     });
 
     // A GPU's neighbouring threads take neighbouring tracers, and a CPU takes neighbouring nodes.
     const int packs = floating.shape().components / lanes;
+    const int row_width = floating.shape().chunk_levels * floating.shape().chunk_components;
     for (int item = group.thread; item < nodes * stretches * packs; item += group.threads) {
       const int pack = on_gpu ? item % packs : item / nodes / stretches;
       const int stretch = item / (on_gpu ? packs : nodes) % stretches;
@@ -186,8 +188,7 @@ struct RemapKernel {
       const bool last = first + i + 2 >= static_cast<int>(air.surface_pressure.size());
       remap_stretch(floating.column(first + i, pack * lanes), geometry + i * levels, levels,
                     stretch * levels / stretches, (stretch + 1) * levels / stretches,
-                    result.column(first + i, pack * lanes), last ? 0 : 2 * floating.shape().width(),
-                    deeper);
+                    result.column(first + i, pack * lanes), last ? 0 : 2 * row_width);
     }
   }
 
@@ -197,7 +198,6 @@ struct RemapKernel {
   Field result;
   int group_nodes;
   int stretches;
-  int deeper;
 };
 
 }  // namespace
@@ -215,13 +215,13 @@ void Remap::apply(const Air& air, double dt, Field& tracers) {
   const int packs = shape.components / lanes;
   const int room = std::min(warps * RemapKernel::levels_per_warp / shape.levels, 32);
   // Each stretch repeats the work of about two levels, so short ones serve only to fill the group.
-  const int longest = 24;
+  constexpr int longest = 24;
   const int fewest = ceil_div(shape.levels, longest);
   const int nodes = on_gpu ? std::clamp(threads / (fewest * packs), 1, room) : room;
   const int stretches = std::clamp(threads / (nodes * packs), fewest, ceil_div(shape.levels, 3));
   for_each_warp_group("seiche::transport::remap",
                       ceil_div(air.surface_pressure.extent_int(0), nodes), warps,
-                      RemapKernel{air, dt, tracers, spare_, nodes, stretches, 8});
+                      RemapKernel{air, dt, tracers, spare_, nodes, stretches});
   if (shape.levels > 1) std::swap(tracers, spare_);
 }
 

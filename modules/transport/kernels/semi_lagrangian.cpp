@@ -62,9 +62,8 @@ void tally_air(const LoopRange& own, const DepartingAir& air, const Planes& miss
 }
 
 void interpolate_and_tally(const LoopRange& in_reach, int own_elements,
-                           const SemiLagrangianWork& work, bool limited, const MassFixer& fixer) {
-  const Planes missing_air = fixer.missing_air();
-  const Planes tallies = fixer.tallies();
+                           const SemiLagrangianWork& work, bool limited, const Planes& missing_air,
+                           const Planes& tallies) {
   for_each_column<lanes>(
       "seiche::transport::interpolate", in_reach, KOKKOS_LAMBDA(int e, int in_group, int column) {
         const int level = work.first_level + in_group;
@@ -189,7 +188,8 @@ class SemiLagrangian : public Scheme {
         monitor.enter_phase("interpolation");
         work_.tracers = tracers.chunk(group, tracer_group);
         mesh.node_ghosts.start(work_.tracers.rows()).finish();
-        interpolate_and_tally(in_reach, mesh.subdomain.own_elements, work_, limited_, fixer_);
+        interpolate_and_tally(in_reach, mesh.subdomain.own_elements, work_, limited_,
+                              fixer_.missing_air(), fixer_.tallies());
         monitor.enter_phase("mass fixer");
         const std::vector<double> missing = fixer_.share_out(mesh, air, work_.tracers, group);
         fill_room(in_reach, work_, fixer_.fillings());

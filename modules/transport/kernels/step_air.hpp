@@ -42,32 +42,27 @@ struct StepAir {
     const int column = level_pack * levels_in_pack<LevelPack>;
     const Points<double>& weight = metric(e).area;
     const PackedLayers<LevelPack> layers = air.layers<LevelPack>(first_level + column);
-    const ElementFlow<LevelPack> moving =
-        element_flow(metric(e), points(e), fluxes, level_pack, correction(e), layers.b);
     const double half = dt / 2;
-    Points<LevelPack> thickness;
-    Points<LevelPack> loss;
     LevelPack thinnest = layers.at(air.surface_pressure(points(e)[0]));
     for_points([&](int p) SEICHE_INLINE_LAMBDA {
-      thickness[p] = layers.at(air.surface_pressure(points(e)[p]));
-      loss[p] = half * load_as<LevelPack>(&thinning(points(e)[p], column));
-      thinnest = min(thinnest, thickness[p]);
-      out.flux.xi[p] = half * moving.flux.xi[p];
-      out.flux.eta[p] = half * moving.flux.eta[p];
+      const PointFlow<LevelPack> flow =
+          point_flow(p, metric(e), points(e), fluxes, level_pack, correction(e), layers.b);
+      const LevelPack thickness = layers.at(air.surface_pressure(points(e)[p]));
+      const LevelPack loss = half * load_as<LevelPack>(&thinning(points(e)[p], column));
+      thinnest = min(thinnest, thickness);
+      out.flux.xi[p] = half * flow.xi;
+      out.flux.eta[p] = half * flow.eta;
+      for (int s = 0; s < Count; ++s)
+        out.stage[s].before[p] =
+            weight[p] * (thickness - 1.0 * (first + s) * loss) + half * flow.edge_gain;
     });
-    for (int s = 0; s < Count; ++s) {
-      const double taken = first + s;
-      StageAir<LevelPack> stage;
-      for (int p = 0; p < element_points; ++p) {
-        const LevelPack mass = weight[p] * (thickness[p] - taken * loss[p]);
-        stage.before[p] = mass + half * moving.edge_gain[p];
-        stage.after.mass[p] = mass - half * moving.outflow[p];
-        stage.after.per_mass[p] = 1 / stage.after.mass[p];
-      }
+    const Points<LevelPack> outflow = divergence<Form::strong>(out.flux);
+    for (StageAir<LevelPack>& stage : out.stage) {
+      for_points([&](int p)
+                     SEICHE_INLINE_LAMBDA { stage.after.mass[p] = stage.before[p] - outflow[p]; });
       stage.after.total =
           sum_points([&](int p) SEICHE_INLINE_LAMBDA { return stage.after.mass[p]; });
       stage.after.per_total = 1 / stage.after.total;
-      out.stage[s] = stage;
     }
     // The last stage damps for all three.
     out.damping = -stages * half * hyperviscosity * thinnest;

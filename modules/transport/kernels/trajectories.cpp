@@ -40,7 +40,9 @@ Trajectories::Trajectories(ArrayList& list, const SubdomainSizes& n, const Field
       arrivals_{{list, "runs of arrivals", n.elements_in_reach, shape.levels},
                 {list, "arrivals", shape.levels, n.nodes_in_reach}} {
   list.count<int>(n.sphere_elements);
-  count_exchange(list, n.ghost_nodes(), lanes_in<Departure, double> * shape.levels);
+  // The tracers share that buffer.
+  count_exchange(list, n.ghost_nodes(),
+                 std::max(lanes_in<Departure, double> * shape.levels - shape.width(), 0));
 }
 
 void Trajectories::describe(const Mesh& mesh) {

@@ -107,7 +107,7 @@ SEICHE_INLINE auto sum_points(const Term& term) {
 
 /// What crosses the lines of constant ξ and η at each point.
 template <class Value>
-struct Flux {
+struct alignas(16) alignas(Value) Flux {
   Points<Value> xi;
   Points<Value> eta;
 };
