@@ -35,14 +35,18 @@ seiche_library(wave
     method/averaging.cpp
     method/basis.cpp
     method/box.cpp
+    method/brick_tree.cpp
     method/channels.cpp
     method/connect.cpp
+    method/constants.cpp
     method/datum.cpp
     method/discrete_problem.cpp
     method/discretization.cpp
     method/domain.cpp
     method/energy_log.cpp
+    method/graded_box.cpp
     method/loads.cpp
+    method/matched_layer.cpp
     method/materials.cpp
     method/mesh.cpp
     method/numbering.cpp
@@ -52,6 +56,7 @@ seiche_library(wave
     method/shared_report.cpp
     method/snapshots.cpp
     method/solver.cpp
+    method/source_spread.cpp
     method/validation.cpp
     spectral/hex_mesh.cpp
     spectral/matched_layer.cpp

@@ -6,6 +6,7 @@ seiche_test(wave
     mesh_test.cpp
     physics_test.cpp
     stability_test.cpp
+    tetrahedra_test.cpp
   USES seiche::wave seiche_deps::hdf5
   RANKS 3
 )

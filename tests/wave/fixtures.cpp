@@ -11,39 +11,15 @@
 namespace seiche::wave::fixtures {
 namespace {
 
-struct QuadraturePoint {
-  Barycentric at;
-  double weight;
+struct SampledBasis : QuadraturePoint {
   std::vector<double> basis;
 };
 
-/// Gauss' rule with seven points along each axis of a cube that is collapsed onto the tetrahedron.
-std::vector<QuadraturePoint> quadrature(int degree) {
-  const auto node = [](int i) {
-    constexpr double nodes[] = {0, 0.4058451513773972, 0.7415311855993945, 0.9491079123427585};
-    return 0.5 + std::copysign(nodes[std::abs(i)], i) / 2;
-  };
-  constexpr double weights[] = {0.4179591836734694, 0.3818300505051189, 0.2797053914892766,
-                                0.1294849661688697};
-  std::vector<QuadraturePoint> points;
-  for (int n = 0; n < 343; ++n) {
-    const int i = n % 7 - 3;
-    const int j = n / 7 % 7 - 3;
-    const int k = n / 49 - 3;
-    const double a = node(i);
-    const double b = (1 - a) * node(j);
-    const double c = (1 - a - b) * node(k);
-    const Barycentric at = {a, b, c, 1 - a - b - c};
-    const double weight = weights[std::abs(i)] * weights[std::abs(j)] * weights[std::abs(k)];
-    points.push_back({at, 0.75 * weight * (1 - a) * (1 - a - b), basis_values(degree, at)});
-  }
+std::vector<SampledBasis> quadrature(int degree) {
+  std::vector<SampledBasis> points;
+  for (const QuadraturePoint& point : tetrahedron_rule(7))
+    points.push_back({point, basis_values(degree, point.at)});
   return points;
-}
-
-Vec3 position_in(const Cell& cell, const Barycentric& at) {
-  Vec3 point;
-  for (int v = 0; v < 4; ++v) point = point + at[v] * cell.shape.corners[v];
-  return point;
 }
 
 void write_all(const Domain& domain, Stepper& stepper,
@@ -102,11 +78,11 @@ MeshRecipe rough_cube(int bricks, unsigned seed, double contrast) {
 void set_fields(const Domain& domain, Stepper& stepper, const FieldFormula& formula) {
   const int degree = domain.scheme.order - 1;
   const MassMatrix mass(degree);
-  const std::vector<QuadraturePoint> points = quadrature(degree);
+  const std::vector<SampledBasis> points = quadrature(degree);
   write_all(domain, stepper, [&](const Cell& cell, double* record) {
     std::vector<Fields> means(cell_size(degree));
-    for (const QuadraturePoint& point : points) {
-      const Fields fields = formula(position_in(cell, point.at));
+    for (const SampledBasis& point : points) {
+      const Fields fields = formula(cell.shape.point(point.at));
       for (std::size_t i = 0; i < means.size(); ++i) {
         for (int c = 0; c < field_count; ++c)
           means[i][c] += point.weight * point.basis[i] * fields[c];
@@ -144,14 +120,14 @@ std::vector<double> all_records(const Domain& domain, Stepper& stepper) {
 
 double velocity_error(const Domain& domain, Stepper& stepper, const FieldFormula& formula) {
   const std::vector<double> records = all_records(domain, stepper);
-  const std::vector<QuadraturePoint> points = quadrature(domain.scheme.order - 1);
+  const std::vector<SampledBasis> points = quadrature(domain.scheme.order - 1);
   double error = 0;
   double size = 0;
   for (std::size_t c = 0; c < domain.cells.size(); ++c) {
     const double* const record = &records[c * stepper.record_size()];
     const double volume = domain.cells[c].shape.volume();
-    for (const QuadraturePoint& point : points) {
-      const Fields exact = formula(position_in(domain.cells[c], point.at));
+    for (const SampledBasis& point : points) {
+      const Fields exact = formula(domain.cells[c].shape.point(point.at));
       for (const int field : {vx, vy, vz}) {
         double gap = exact[field];
         for (std::size_t i = 0; i < point.basis.size(); ++i)

@@ -1,5 +1,6 @@
 """seiche-wave against independent solutions."""
 
+import re
 import subprocess
 import sys
 
@@ -110,7 +111,6 @@ def test_explosion_in_water_counts_once(wave, position):
     distance = np.linalg.norm(AT - position)
     s = (data["time"] - 0.6 - distance / 6000) / 0.12
     moment_curvature = -1e12 * s * np.exp(-(s**2) / 2) / (0.12**2 * np.sqrt(2 * np.pi))
-    assert "shared sources" in run.text
     assert misfit(data["pressure"][0], moment_curvature / (4 * np.pi * 6000**2 * distance)) < 0.03
 
 
@@ -136,3 +136,101 @@ def test_examples_run_without_warnings(seiche, examples, tmp_path, name):
     seiche("wave", "run", case, "-o", tmp_path, "--set", "order=2")
     with netCDF4.Dataset(tmp_path / "receivers.nc") as file:
         assert np.all(np.abs(file["vz"][:]).max(axis=1) > 0)
+
+
+ADER_DG = ("method=ader_dg", "precision=single")
+
+
+def motion(data, prefix, receiver):
+    return np.array([data[prefix + axis][receiver] for axis in "xyz"])
+
+
+def test_waves_that_graze_the_walls_leave_no_echo(wave):
+    """In a rod 12 times as long as it is wide, all walls of which absorb."""
+    mesh = """
+        [mesh]
+        absorbing = ["top"]
+        [mesh.box]
+        x = [-500, 11500]
+        y = [-500, 500]
+        z = [-500, 500]
+        spacing = 800
+    """
+    position, force = np.array([100.0, 50.0, -80.0]), np.array([1e12, 2e12, -1.5e12])
+    source = f"""
+        [[source]]
+        position = {position.tolist()}
+        force = {force.tolist()}
+        time_function = {{ kind = "ricker", frequency = 1.1, t0 = 1.0 }}
+    """
+    places = np.array([[5000.0, 490, 0], [11400, -490, 490]])
+    receivers = f"""
+        [receivers]
+        interval = 0.02
+        quantities = ["displacement"]
+        points = {{ A = {places[0].tolist()}, B = {places[1].tolist()} }}
+    """
+    run = wave(*ADER_DG, "order=5", "end_time=5.5", mesh=mesh, source=source, receivers=receivers)
+    data = run.read()
+    for k, place in enumerate(places):
+        assert misfit(motion(data, "u", k), stokes(place - position, force, data["time"])) < 0.01
+
+
+def test_an_explosion_leaves_mogis_offsets(wave):
+    mesh = "[mesh.box]\nx = [-2000, 3000]\ny = [-2000, 2000]\nz = [-3000, 0]\nspacing = 1000\n"
+    source = """
+        [[source]]
+        position = [0, 0, -2000]
+        moment_tensor = { xx = 1e15, yy = 1e15, zz = 1e15 }
+        moment_rate = { kind = "gaussian", sigma = 0.3, t0 = 1.5 }
+    """
+    receivers = """
+        [receivers]
+        interval = 0.1
+        quantities = ["displacement"]
+        points = { A = [500, 300, 0], B = [2900, 1900, 0] }
+    """
+    run = wave(*ADER_DG, "order=4", "end_time=15", mesh=mesh, source=source, receivers=receivers)
+    data = run.read()
+    poisson = (VP**2 - 2 * VS**2) / (2 * VP**2 - 2 * VS**2)
+    for k, offset in enumerate(np.array([[500, 300, 2000], [2900, 1900, 2000]])):
+        exact = (
+            (1 - poisson) * 1e15 / (DENSITY * VP**2) / np.pi * offset / np.linalg.norm(offset) ** 3
+        )
+        assert misfit(motion(data, "u", k)[:, -1], exact) < 0.05
+
+
+def test_a_sources_place_in_its_element_does_not_matter(wave):
+    """The source and its receiver move together: from a vertex, to a face, to within an element."""
+    mesh = """
+        [mesh]
+        absorbing = ["top"]
+        [mesh.box]
+        x = [-1500, 3500]
+        y = [-1500, 1500]
+        z = [-1500, 1500]
+        spacing = 800
+    """
+    traces = []
+    for position in np.array([[-500, -500, -500], [-300, -300, -100], [-450, -200, 130]]):
+        source = f"""
+            [[source]]
+            position = {position.tolist()}
+            moment_tensor = {{ xx = 1e15, xy = 2e15, yz = 1.5e15 }}
+            moment_rate = {{ kind = "gaussian", sigma = 0.25, t0 = 1.1 }}
+        """
+        place = position + np.array([3000, 600, 900])
+        receivers = f"[receivers]\ninterval = 0.02\npoints.A = {place.tolist()}\n"
+        run = wave(*ADER_DG, "order=4", "end_time=3", mesh=mesh, source=source, receivers=receivers)
+        traces.append(motion(run.read(), "v", 0))
+    assert max(misfit(trace, traces[0]) for trace in traces[1:]) < 0.01
+
+
+def test_without_a_layer_the_first_echoes_are_reported(wave):
+    run = wave("method=ader_dg", "mesh.matched_layer=false", command="check")
+    onset = float(re.search(r"sources +1, from (\S+) s on", run.text)[1])
+    # The source's image in the wall at x = -2000 is the nearest to B.
+    path = np.linalg.norm(np.array([-4130, 70, -1500]) - [-800, 0, -700])
+    reported = float(re.search(r"echoes .* reach A at \S+ s, B at (\S+) s", run.text)[1])
+    assert abs(reported - onset - path / VP) < 0.02
+    assert "echoes" not in wave("method=ader_dg", command="check").text

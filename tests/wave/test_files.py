@@ -64,10 +64,11 @@ def test_ranks_threads_and_restarts_give_the_same_bits(wave):
 
 
 def test_sigterm_saves_and_the_run_goes_on(wave, bin_dir, tmp_path):
-    long = ("end_time=40", "receivers.interval=0.5")
+    long = ("end_time=40", "receivers.interval=0.5", "mesh.matched_layer=false")
     whole = wave(*long, extra="[checkpoint]\nwall_interval = 0.02\n")
     command = [bin_dir / "seiche-wave", "run", tmp_path / "run.toml", "-o", tmp_path / "cut"]
-    with subprocess.Popen([*command, "--set", "end_time=1e5", "--set", long[1]]) as process:
+    command += ["--set", "end_time=1e5", "--set", long[1], "--set", long[2]]
+    with subprocess.Popen(command) as process:
         while process.poll() is None and not list(tmp_path.glob("cut/checkpoints/*.nc")):
             time.sleep(0.002)
         process.send_signal(signal.SIGTERM)
@@ -79,7 +80,8 @@ def test_sigterm_saves_and_the_run_goes_on(wave, bin_dir, tmp_path):
 
 
 def test_snapshots_hold_the_mesh_and_the_waves(wave):
-    run = wave(*LOSSY, "order=5", "receivers.interval=0.001", extra=EVERYTHING)
+    listener = ("receivers.interval=0.001", "receivers.points.A=[1000,500,0]")
+    run = wave(*LOSSY, "order=5", "method=ader_dg", *listener, extra=EVERYTHING)
     for index in run.folder.glob("*.xdmf"):
         for item in ElementTree.parse(index).iter("DataItem"):
             file, variable = item.text.split(":/")
@@ -100,7 +102,7 @@ def test_snapshots_hold_the_mesh_and_the_waves(wave):
     areas = np.abs(np.linalg.det(corners[:, 1:, :2] - corners[:, :1, :2])) / 2
     assert areas.sum() == pytest.approx(4000 * 4000)
     snapshot, traces = run.read("snapshots/surface_000002.nc"), run.read()
-    here = np.linalg.norm(mesh["points"] - [900, 600, 0], axis=1) < 110
+    here = np.linalg.norm(mesh["points"] - [1000, 500, 0], axis=1) < 1
     expected = [np.interp(snapshot["time"], traces["time"], traces[v][0]) for v in ("vx", "vy")]
     assert snapshot["velocity"][here, :2].mean(axis=0) == pytest.approx(expected, rel=0.05)
 

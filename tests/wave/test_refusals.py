@@ -75,7 +75,7 @@ def test_mirrored_and_doubly_grouped_elements_change_nothing(wave, tmp_path):
         ("mesh.box.interfaces=[-9,-9]", ["mesh.box.interfaces", "different heights"]),
         ("mesh.box.fine.x=[1,1]", ["mesh.box.fine.x", "two different"]),
         ("receivers.quantities=strain", ["receivers.quantities", "'strain' is not known"]),
-        ("end_time=1e12", ["above the limit", "set by element"]),
+        ("end_time=1e12", ["above the limit", "set by", "element at"]),
         ("source.moment_tensor.xy=1e200", ["source[0]", "overflows"]),
         ("material.vp=1e200", ["material[0]", "overflow"]),
         ("order=7", ["2 to 6"]),

@@ -93,7 +93,7 @@ void choose_method(Problem& problem, const Survey* survey) {
     problem.method = obstacle.empty() ? Method::spectral : Method::ader_dg;
   const bool spectral = problem.method == Method::spectral;
   if (problem.order == 0) problem.order = spectral ? spectral_order : usual_ader_order;
-  if (!problem.matched_layer.wanted) problem.matched_layer.wanted = survey != nullptr && spectral;
+  if (!problem.matched_layer.wanted) problem.matched_layer.wanted = survey != nullptr;
 }
 
 /// The table behind MeshedBox::steepest.

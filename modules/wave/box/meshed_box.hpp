@@ -50,6 +50,9 @@ struct MeshedBox {
   std::function<double(double low, double high)> steepest = {};
 
   int bricks(int axis) const { return static_cast<int>(planes[axis].size()) - 1; }
+  bool has_relief() const {
+    return std::ranges::any_of(horizons, [](const Horizon& h) { return h.height != nullptr; });
+  }
   /// At a flat height that is not a horizon's.
   int volume_at(double z) const {
     const auto above = std::ranges::upper_bound(horizons, z, {}, &Horizon::z);

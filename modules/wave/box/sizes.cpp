@@ -94,14 +94,12 @@ std::vector<Spot> spots_of(const Problem& problem, const Stations& stations,
                            const SizeWithin& size_within) {
   std::vector<Spot> spots;
   if (problem.sources.points.size() > most_lone_sources) return spots;
-  const bool spectral = problem.method == Method::spectral;
   for (const Vec3& source : stations.sources) {
     const double usual = size_within({source, source});
     double nearest = Bounds::far;
     for (const Vec3& receiver : stations.receivers)
       nearest = std::min(nearest, norm(receiver - source));
-    const double size = spectral ? nearest / 2.5 : std::min(usual / 1.5, nearest / 5);
-    spots.push_back({source, std::max(size, usual / 16)});
+    spots.push_back({source, std::max(nearest / 2.5, usual / 16)});
   }
   return spots;
 }

@@ -67,6 +67,9 @@ struct IndexTables {
 
   /// For a polynomial of any lower degree: its number once the power of a vertex is raised.
   Four raised[cell_size(Degree - 1)]{};
+  /// For one of this degree: its powers, and its number once a power that is not zero is lowered.
+  Four powers[cell_size(Degree)]{};
+  Four lowered[cell_size(Degree)]{};
   /// Its place among the layers over each face, which are stored from the apex to the face.
   Four layered[cell_size(Degree)]{};
   /// The number in the cell of each polynomial of each face.
@@ -75,7 +78,10 @@ struct IndexTables {
   constexpr IndexTables() {
     for (int face = 0; face < 4; ++face) {
       for (int i = 0; i < cell_size(Degree - 1); ++i) {
-        raised[i].of[face] = cell_number(cell_index(Degree - 1, i).shifted(face, 1));
+        const MultiIndex a = cell_index(Degree - 1, i).shifted(face, 1);
+        raised[i].of[face] = cell_number(a);
+        powers[cell_number(a)].of[face] = a[face];
+        lowered[cell_number(a)].of[face] = i;
       }
       for (int degree = 0; degree <= Degree; ++degree) {
         for (int k = 0; k < face_size(degree); ++k) {

@@ -1,6 +1,7 @@
 // Point sources, by the Galerkin projection of a delta function. With the basis B and the mass
 // matrix M of the element that holds x, the step from t adds
 //   q += rates M^-1 B(x) times the integral of the pulse from t - dt / 2 to t + dt / 2.
+// For a source that is spread out, the integral of its density times B stands for B(x).
 #pragma once
 
 #include <numeric>
@@ -23,8 +24,9 @@ inline std::vector<double> project_deltas(const Domain& domain,
     const Forcing& forcing = forcings[order[i]];
     const double volume = domain.cells[forcing.cell].shape.volume();
     double* shape = &shapes[i * cell_size(degree)];
-    for (const double weight : mass.solve(basis_values(degree, forcing.at)))
-      *shape++ = weight / volume;
+    std::vector<double> integrals(forcing.spread.begin(), forcing.spread.end());
+    if (integrals.empty()) integrals = basis_values(degree, forcing.at);
+    for (const double weight : mass.solve(std::move(integrals))) *shape++ = weight / volume;
   });
   return shapes;
 }

@@ -4,14 +4,14 @@
 // so term k has degree `degree - k`.
 #pragma once
 
-#include "modules/wave/kernels/block.hpp"
+#include "modules/wave/kernels/stretching.hpp"
 
 namespace seiche::wave {
 
 /// The Cauchy-Kowalevski procedure: each term is the wave operator applied to the one before. A
 /// derivative along an edge from vertex 0 is the difference of two coefficients.
 template <class B>
-SEICHE_INLINE void compute_taylor_terms(B& block) {
+SEICHE_INLINE void compute_taylor_terms(B& block, const Stretches<B>& layer) {
   using T = typename B::T;
   using V = typename B::V;
   V slope[3][3];  // minus the gradients of barycentric coordinates 1 to 3
@@ -56,6 +56,7 @@ SEICHE_INLINE void compute_taylor_terms(B& block) {
       }
       block.ahead.advance(Cost::derive);
     });
+    if (layer.count > 0 && n == B::degree) add_stretched_force(block, layer, buoyancy);
   }
 }
 

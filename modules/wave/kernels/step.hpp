@@ -61,11 +61,13 @@ struct StepKernel {
   SEICHE_INLINE void operator()(const TeamType& team, LocalIndex index) const {
     Block block(team, data, index);
     const BlockExtras extras = data.extras[index];
+    const Stretches<Block> layer{block, extras.first_stretch, extras.stretches};
     plan_fetches(block);
 
     solve_riemann_problems(block);
     lift_jumps(block);
     add_lifted_jumps(block);
+    if (layer.count > 0) absorb(block, layer);
     if (data.fluxes_only) {
       team.each(Block::state_rows,
                 [&](int row) SEICHE_INLINE_LAMBDA { block.state()[row] = block.current()[row]; });
@@ -73,11 +75,13 @@ struct StepKernel {
     }
     if (data.mechanisms > 0) relax(block);
 
-    compute_taylor_terms(block);
+    compute_taylor_terms(block, layer);
     if (extras.end_probe > extras.first_probe) record_probes(block, extras);
-    if (extras.half_slots >= 0) publish_first_half(block, extras.half_slots);
+    if (extras.half_slots >= 0) publish_first_half(block, layer, extras.half_slots);
     sum_taylor_series(block);
-    publish_traces<true>(block, block.current(), block.work(), block.own_slots(block.phase() & 1));
+    publish_traces<true>(block, layer, block.current(), block.work(),
+                         block.own_slots(block.phase() & 1));
+    if (layer.count > 0) remember_gradients(block, layer);
     if (extras.half_slots >= 0 || extras.has_coarser)
       match_neighbour_steps(block, extras.half_slots);
   }

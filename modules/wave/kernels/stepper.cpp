@@ -14,11 +14,12 @@ namespace detail {
 /// Copies whole records between the elements and a buffer of (element, value).
 template <class T>
 void move_records(const Wavefield<T>& waves, const LocalIndex* elements, Array<double> buffer,
-                  bool to_buffer) {
-  const int size = waves.state_rows() + waves.memory_rows();
+                  int part, int size, bool to_buffer) {
   for_each_index(
       "seiche::wave::records", buffer.size(), KOKKOS_LAMBDA(std::int64_t i) {
-        T& value = waves.record(elements[i / size], static_cast<int>(i % size));
+        const auto row = static_cast<int>(i % size);
+        T& value = part == 0 ? waves.record(elements[i / size], row)
+                             : waves.stretched(elements[i / size], part - 1, row);
         if (to_buffer) {
           buffer(i) = value;
         } else {
@@ -42,7 +43,6 @@ struct DeviceArrays {
         elements(list.zeros<LocalIndex>("seiche::wave::elements", n.cells)),
         incoming(list.zeros<LocalIndex>("seiche::wave::incoming", 4 * n.elements * step_phases)),
         neighbour_steps(list.zeros<NeighbourStep>("seiche::wave::neighbour_steps", 4 * n.elements)),
-        extras(list.zeros<BlockExtras>("seiche::wave::extras", n.elements / team_lanes<T>)),
         rates(list.zeros<T>("seiche::wave::relaxation_rates",
                             std::int64_t{max_clusters} * waves.mechanisms)) {
     list.count<T>(n.exchanged_slots * trace_values);  // the exchanges' buffers
@@ -60,7 +60,6 @@ struct DeviceArrays {
   Array<LocalIndex> elements;  // of each cell
   Array<LocalIndex> incoming;
   Array<NeighbourStep> neighbour_steps;
-  Array<BlockExtras> extras;
   Array<T> rates;
 };
 
@@ -78,7 +77,7 @@ class DeviceStepper final : public Stepper {
     copy_to_device(arrays_.elements, numbering_.element_of);
     copy_to_device(arrays_.incoming, std::exchange(numbering_.incoming, {}));
     copy_to_device(arrays_.neighbour_steps, std::exchange(numbering_.neighbour_steps, {}));
-    copy_to_device(arrays_.extras, std::exchange(numbering_.extras, {}));
+    copy_to_device(arrays_.waves.extras, numbering_.extras);
     copy_to_device(arrays_.rates, relaxation_rates());
     load_constants(arrays_.waves, domain, numbering_);
     // On a CPU the fields take up memory only now, when the host's copy of the constants is gone.
@@ -108,22 +107,25 @@ class DeviceStepper final : public Stepper {
   void resume_at(std::int64_t rounds) override {
     data_.tick = rounds * domain_.clock.ticks_per_round();
   }
-  int record_size() const override {
-    return arrays_.waves.state_rows() + arrays_.waves.memory_rows();
+  int record_size(int part) const override {
+    const Wavefield<T>& waves = arrays_.waves;
+    return part == 0 ? waves.state_rows() + waves.memory_rows() : waves.layer_rows();
   }
 
-  void read_cells(IndexRange cells, double* records) override {
-    const auto buffer = make_array<double>("seiche::wave::records", cells.size() * record_size());
-    move_records(settled(), arrays_.elements.data() + cells.begin, buffer, true);
+  void read_cells(IndexRange cells, double* records, int part) override {
+    const int size = record_size(part);
+    const auto buffer = make_array<double>("seiche::wave::records", cells.size() * size);
+    move_records(settled(), arrays_.elements.data() + cells.begin, buffer, part, size, true);
     seiche::detail::copy_to_host(records, buffer.data(), buffer.size() * sizeof(double));
   }
 
-  void write_cells(const std::vector<std::size_t>& cells,
-                   const std::vector<double>& records) override {
+  void write_cells(const std::vector<std::size_t>& cells, const std::vector<double>& records,
+                   int part) override {
     std::vector<LocalIndex> elements(cells.size());
     for (std::size_t i = 0; i < cells.size(); ++i) elements[i] = numbering_.element_of[cells[i]];
     const auto listed = to_device("seiche::wave::listed", elements);
-    move_records(settled(), listed.data(), to_device("seiche::wave::records", records), false);
+    move_records(settled(), listed.data(), to_device("seiche::wave::records", records), part,
+                 record_size(part), false);
     Kokkos::fence();
   }
 
@@ -163,7 +165,7 @@ class DeviceStepper final : public Stepper {
     data_.state = arrays_.waves.state.data();
     data_.kept = arrays_.kept.data();
     data_.constants = arrays_.waves.constants.data();
-    data_.extras = arrays_.extras.data();
+    data_.extras = arrays_.waves.extras.data();
     data_.block_count = numbering_.blocks();
     data_.traces = arrays_.traces.data();
     data_.incoming = arrays_.incoming.data();
@@ -177,6 +179,9 @@ class DeviceStepper final : public Stepper {
     data_.memory = arrays_.waves.memory.data();
     data_.shares = arrays_.waves.shares.data();
     data_.relaxation_rates = arrays_.rates.data();
+    data_.stretch_memory = arrays_.waves.stretch_memory.data();
+    data_.stretch_constants = arrays_.waves.stretch_constants.data();
+    data_.frequency_shift = static_cast<T>(domain_.scheme.layer.frequency_shift);
     data_.tick_seconds = domain_.clock.tick;
     arrays_.recorder.attach(data_);
   }
@@ -227,6 +232,7 @@ std::unique_ptr<Stepper> make_stepper(const Domain& domain, const Acquisition& a
   Numbering numbering(domain, team_lanes<T>);
   const ArraySizes sizes{.cells = std::ssize(domain.cells),
                          .elements = std::ssize(numbering.cell_of),
+                         .stretches = std::int64_t{numbering.stretch_count} * team_lanes<T>,
                          .trace_slots = numbering.slot_count,
                          .exchanged_slots = numbering.exchanged_slots(),
                          .forcings = std::ssize(acquisition.forcings),

@@ -21,6 +21,8 @@ struct Forcing {
   /// On the stepper's clock, which starts at zero. Nothing is added before that or after `end`.
   Pulse pulse;
   double end = 0;
+  /// Unless the source is the point `at`: the integrals of its density times the basis.
+  std::span<const double> spread = {};
 };
 
 /// One field, or its derivative, at a point.
@@ -63,12 +65,13 @@ class Stepper {
   virtual void advance() = 0;
   virtual std::int64_t rounds() const = 0;
 
-  /// A cell's record is its fields, as (coefficient, field), then its memory variables. Together
-  /// with the number of rounds and what the probes have recorded, these are the whole state.
-  virtual int record_size() const = 0;
-  virtual void read_cells(IndexRange cells, double* records) = 0;
+  /// A cell's record is its fields, as (coefficient, field), then its memory variables; in the
+  /// matched layer it has one more for each stretch, as parts 1 to 3. Together with the number of
+  /// rounds and what the probes have recorded, these are the whole state.
+  virtual int record_size(int part = 0) const = 0;
+  virtual void read_cells(IndexRange cells, double* records, int part = 0) = 0;
   virtual void write_cells(const std::vector<std::size_t>& cells,
-                           const std::vector<double>& records) = 0;
+                           const std::vector<double>& records, int part = 0) = 0;
   virtual void resume_at(std::int64_t rounds) = 0;
 
   /// A probe's record is its integral so far, then its first `samples` samples.

@@ -44,6 +44,25 @@ enum MaterialRow {
 /// third of what that of the bulk modulus exceeds it by.
 enum MechanismRow { shear_share_row, bulk_excess_row, rows_per_mechanism };
 
+/// An element of the matched layer is stretched along up to three axes. For each, every coefficient
+/// has a memory: of the stress, filtered once more than for the stretch before; of the velocity's
+/// gradient along the axis; and of the velocity.
+inline constexpr int max_stretches = 3;
+enum StretchField { stress_memory, gradient_memory = 6, velocity_memory = 9, stretch_fields = 12 };
+
+/// The rows of a stretch's constants.
+enum StretchRow {
+  axis_row,                     // three
+  damping_row = 3,              // times half a step
+  weight_row,                   // 2 / (1 + (damping + frequency shift) * half a step)
+  drag_row,                     // the part of the velocity that a step leaves
+  cosine_row,                   // for each face, between the axis and its normal
+  height_row = cosine_row + 4,  // over each face
+  /// Three for each face: the stress memory times this is its part of (P - stress) n / height.
+  excess_slope_row = height_row + 4,
+  stretch_rows = excess_slope_row + 12
+};
+
 /// The step of the neighbour beyond a face, against the element's own.
 enum class NeighbourStep : std::int8_t { same, finer, coarser };
 
@@ -52,6 +71,8 @@ struct BlockExtras {
   /// If an element has a finer neighbour: the first slot for the traces of the first half step.
   LocalIndex half_slots = -1;
   bool has_coarser = false;
+  std::int8_t stretches = 0;
+  LocalIndex first_stretch = 0;
   LocalIndex first_probe = 0;
   LocalIndex end_probe = 0;
 };
@@ -71,6 +92,8 @@ struct ArraySizes {
   std::int64_t cells = 0;
   /// The cells, and the padding that fills their blocks.
   std::int64_t elements = 0;
+  /// Of all elements together.
+  std::int64_t stretches = 0;
   std::int64_t trace_slots = 0;
   /// The slots that are sent or received, once for each exchange that moves them.
   std::int64_t exchanged_slots = 0;
@@ -106,6 +129,10 @@ struct StepData {
   T* memory;                  // (block, mechanism, coefficient, stress, lane)
   const T* shares;            // (block, mechanism, row, lane)
   const T* relaxation_rates;  // (cluster, mechanism): the part that relaxes in one step
+
+  T* stretch_memory;           // (stretch of a block, coefficient, field, lane)
+  const T* stretch_constants;  // (stretch of a block, row, lane)
+  T frequency_shift;
 
   const BlockProbe* probes;
   const double* probe_weights;

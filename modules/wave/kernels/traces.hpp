@@ -9,9 +9,10 @@
 namespace seiche::wave {
 
 /// From a time integral of the fields, publishes w = Z v - sigma n to the block's slots from
-/// `first_slot` on, by way of the rows `staging`. With Keep, also stores u = Z' v + sigma n.
+/// `first_slot` on, by way of the rows `staging`. With Keep, the integral is over the whole step
+/// and not half of it, and u = Z' v + sigma n is stored too.
 template <bool Keep, class B>
-SEICHE_INLINE void publish_traces(B& block, Rows<typename B::T> integral,
+SEICHE_INLINE void publish_traces(B& block, const Stretches<B>& layer, Rows<typename B::T> integral,
                                   Rows<typename B::T> staging, LocalIndex first_slot) {
   using V = typename B::V;
   const V zs = block.constants()[zs_row];
@@ -41,17 +42,19 @@ SEICHE_INLINE void publish_traces(B& block, Rows<typename B::T> integral,
     }
     block.ahead.advance(Cost::publish);
   });
+  if (layer.count > 0)
+    stretch_traces<Keep>(block, layer, integral, block.step_seconds() / (Keep ? 1 : 2), outgoing);
   outgoing.flush();
 }
 
 /// For finer neighbours: the traces of the first half of the step. The block's state() and kept()
 /// have been read and are not yet rewritten, so they serve as scratch.
 template <class B>
-SEICHE_INLINE void publish_first_half(B& block, LocalIndex first_slot) {
+SEICHE_INLINE void publish_first_half(B& block, const Stretches<B>& layer, LocalIndex first_slot) {
   block.team.each(field_count, [&](int field) SEICHE_INLINE_LAMBDA {
     integrate_field(block, field, 0.5, block.state());
   });
-  publish_traces<false>(block, block.state(), block.kept(), first_slot);
+  publish_traces<false>(block, layer, block.state(), block.kept(), first_slot);
 }
 
 /// Turns the traces just published into what neighbours with other steps need. A finer one gets the

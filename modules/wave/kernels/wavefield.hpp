@@ -4,6 +4,7 @@
 #include "core/layout/array_list.hpp"
 #include "core/layout/records.hpp"
 #include "modules/wave/kernels/bernstein.hpp"
+#include "modules/wave/method/constants.hpp"
 #include "modules/wave/method/numbering.hpp"
 
 namespace seiche::wave {
@@ -13,6 +14,12 @@ template <class T>
 SEICHE_INLINE std::int64_t place_in_blocks(LocalIndex element, int rows, int row) {
   constexpr int lanes = team_lanes<T>;
   return (std::int64_t{element / lanes} * rows + row) * lanes + element % lanes;
+}
+
+/// What stands for the element in the arrays of one of its stretches.
+template <class T>
+SEICHE_INLINE LocalIndex stretch_place(const BlockExtras& extras, LocalIndex element, int stretch) {
+  return (extras.first_stretch + stretch) * team_lanes<T> + element % team_lanes<T>;
 }
 
 /// The arrays that StepData describes, for the small kernels that go element by element.
@@ -25,8 +32,11 @@ struct Wavefield {
         state(list.unset<T>("seiche::wave::state", n.elements * state_rows())),
         memory(list.unset<T>("seiche::wave::memory", n.elements * memory_rows())),
         constants(list.zeros<T>("seiche::wave::constants", n.elements * constant_rows)),
-        shares(
-            list.zeros<T>("seiche::wave::shares", n.elements * mechanisms * rows_per_mechanism)) {}
+        shares(list.zeros<T>("seiche::wave::shares", n.elements * mechanisms * rows_per_mechanism)),
+        extras(list.zeros<BlockExtras>("seiche::wave::extras", n.elements / team_lanes<T>)),
+        stretch_memory(list.zeros<T>("seiche::wave::stretch_memory", n.stretches * layer_rows())),
+        stretch_constants(
+            list.zeros<T>("seiche::wave::stretch_constants", n.stretches * stretch_rows)) {}
 
   int coefficients;
   int mechanisms;
@@ -34,9 +44,13 @@ struct Wavefield {
   Array<T> memory;
   Array<T> constants;
   Array<T> shares;
+  Array<BlockExtras> extras;
+  Array<T> stretch_memory;
+  Array<T> stretch_constants;
 
   KOKKOS_FUNCTION int state_rows() const { return field_count * coefficients; }
   KOKKOS_FUNCTION int memory_rows() const { return stress_count * coefficients * mechanisms; }
+  KOKKOS_FUNCTION int layer_rows() const { return stretch_fields * coefficients; }  // of a stretch
 
   KOKKOS_FUNCTION T& field(LocalIndex element, int coefficient, int field) const {
     return record(element, field_count * coefficient + field);
@@ -52,34 +66,15 @@ struct Wavefield {
                ? state(place_in_blocks<T>(element, state_rows(), row))
                : memory(place_in_blocks<T>(element, memory_rows(), row - state_rows()));
   }
+  KOKKOS_FUNCTION T& stretched(LocalIndex element, int stretch, int row) const {
+    const LocalIndex place = stretch_place<T>(extras(element / team_lanes<T>), element, stretch);
+    return stretch_memory(place_in_blocks<T>(place, layer_rows(), row));
+  }
   KOKKOS_FUNCTION T share(LocalIndex element, int mechanism, MechanismRow row) const {
     return shares(place_in_blocks<T>(element, mechanisms * rows_per_mechanism,
                                      mechanism * rows_per_mechanism + row));
   }
 };
-
-inline std::array<double, constant_rows> constants_of(const Cell& cell) {
-  std::array<double, constant_rows> rows{};
-  rows[lambda_row] = cell.moduli.lambda;
-  rows[mu_row] = cell.moduli.mu;
-  rows[buoyancy_row] = 1 / cell.moduli.density;
-  rows[zp_row] = cell.moduli.p_impedance();
-  rows[zs_row] = cell.moduli.s_impedance();
-  const auto gradients = cell.shape.gradients();
-  for (int f = 0; f < 4; ++f) {
-    double* const face = &rows[f * rows_per_face];
-    const Side& side = cell.sides[f];
-    const double inverse_height = norm(gradients[f]);
-    for (int c = 0; c < 3; ++c) face[normal_row + c] = -gradients[f][c] / inverse_height;
-    face[inverse_height_row] = inverse_height;
-    face[outer_zp_row] = side.zp;
-    face[outer_zs_row] = side.zs;
-    face[p_weight_row] = inverse_height / (rows[zp_row] + side.zp);
-    // A fluid slips along its faces.
-    face[s_weight_row] = cell.material.is_fluid() ? 0 : inverse_height / (rows[zs_row] + side.zs);
-  }
-  return rows;
-}
 
 template <class T>
 void load_constants(const Wavefield<T>& waves, const Domain& domain, const Numbering& numbering) {
@@ -87,13 +82,21 @@ void load_constants(const Wavefield<T>& waves, const Domain& domain, const Numbe
   const int share_rows = waves.mechanisms * rows_per_mechanism;
   auto constants = large_vector<T>("the elements' constants", elements * constant_rows);
   auto shares = large_vector<T>("the elements' constants", elements * share_rows);
+  auto stretches = large_vector<T>("the elements' constants", waves.stretch_constants.size());
   for_each_item_on_host(elements, [&](std::size_t number) {
     const auto element = static_cast<LocalIndex>(number);
     if (numbering.cell_of[element] < 0) return;
     const Cell& cell = domain.cells[numbering.cell_of[element]];
-    const auto rows = constants_of(cell);
+    const auto rows = constants_of(cell, domain.scheme.layer);
     for (int row = 0; row < constant_rows; ++row) {
       constants[place_in_blocks<T>(element, constant_rows, row)] = rows[row];
+    }
+    for (int j = 0; j < cell.stretches(); ++j) {
+      const LocalIndex place =
+          stretch_place<T>(numbering.extras[element / team_lanes<T>], element, j);
+      const auto values = stretch_constants_of(cell, domain, j);
+      for (int row = 0; row < stretch_rows; ++row)
+        stretches[place_in_blocks<T>(place, stretch_rows, row)] = values[row];
     }
     if (waves.mechanisms == 0) return;
     const Attenuation::Medium medium = domain.scheme.attenuation.medium(cell.material);
@@ -106,6 +109,7 @@ void load_constants(const Wavefield<T>& waves, const Domain& domain, const Numbe
   });
   copy_to_device(waves.constants, constants);
   copy_to_device(waves.shares, shares);
+  copy_to_device(waves.stretch_constants, stretches);
 }
 
 }  // namespace seiche::wave

@@ -35,20 +35,46 @@ std::uint32_t checksum_of_cells(const Domain& domain) {
   return checksum.over_ranks(domain.comm);
 }
 
-void restore_cells(const StateReader& state, const Domain& domain, Stepper& stepper) {
+/// The cells that have this part of a record, and its name in a checkpoint.
+struct SavedPart {
+  SavedPart(const Domain& domain, int part)
+      : name(part == 0 ? "cells" : formatted("stretch_{}", part)),
+        first(domain.first_with(part)),
+        ids(ids_of(std::span(domain.cells).subspan(first))),
+        exists(domain.comm.any(!ids.empty())) {}
+
+  std::string name;
+  std::size_t first;
+  std::vector<GlobalIndex> ids;
+  bool exists;
+};
+
+void save_cells(const StateWriter& state, const Domain& domain, Stepper& stepper, int part) {
+  const SavedPart saved(domain, part);
+  if (!saved.exists) return;
+  state.array(saved.name, saved.ids, stepper.record_size(part),
+              [&](std::size_t first, std::size_t count, double* records) {
+                const auto begin = static_cast<GlobalIndex>(saved.first + first);
+                stepper.read_cells({begin, begin + static_cast<GlobalIndex>(count)}, records, part);
+              });
+}
+
+void restore_cells(const StateReader& state, const Domain& domain, Stepper& stepper, int part) {
+  const SavedPart saved(domain, part);
+  if (!saved.exists) return;
   constexpr std::size_t batch = 4096;  // cells sent to the device at a time
   std::vector<std::size_t> cells;
   std::vector<double> records;
-  state.array("cells", ids_of(domain.cells), stepper.record_size(),
+  state.array(saved.name, saved.ids, stepper.record_size(part),
               [&](std::size_t cell, const double* record) {
-                cells.push_back(cell);
-                records.insert(records.end(), record, record + stepper.record_size());
+                cells.push_back(saved.first + cell);
+                records.insert(records.end(), record, record + stepper.record_size(part));
                 if (cells.size() < batch) return;
-                stepper.write_cells(cells, records);
+                stepper.write_cells(cells, records, part);
                 cells.clear();
                 records.clear();
               });
-  stepper.write_cells(cells, records);
+  stepper.write_cells(cells, records, part);
 }
 
 Acquisition acquisition_of(const DiscreteProblem& run, const std::vector<Series>& recorded) {
@@ -76,12 +102,8 @@ class AderWaves final : public Waves {
   std::int64_t rounds() const override { return stepper_->rounds(); }
 
   void save(const StateWriter& state) override {
-    state.array("cells", ids_of(run_.domain.cells), stepper_->record_size(),
-                [this](std::size_t first, std::size_t count, double* records) {
-                  stepper_->read_cells(
-                      {static_cast<GlobalIndex>(first), static_cast<GlobalIndex>(first + count)},
-                      records);
-                });
+    for (int part = 0; part <= max_stretches; ++part)
+      save_cells(state, run_.domain, *stepper_, part);
     if (run_.problem.receivers.list.empty()) return;
     const std::int64_t samples = run_.timeline.samples_within(rounds());
     state.scalar("samples", static_cast<double>(samples));
@@ -90,7 +112,8 @@ class AderWaves final : public Waves {
 
   void restore(const StateReader& state, std::int64_t rounds) override {
     stepper_->resume_at(rounds);
-    restore_cells(state, run_.domain, *stepper_);
+    for (int part = 0; part <= max_stretches; ++part)
+      restore_cells(state, run_.domain, *stepper_, part);
     if (run_.problem.receivers.list.empty()) return;
     const auto samples = static_cast<std::int64_t>(state.scalar("samples"));
     stepper_->write_probes(state.array("probes", probe_ids_, samples + 1), samples);
@@ -107,8 +130,17 @@ class AderWaves final : public Waves {
     return values;
   }
 
-  std::vector<Energy> energies() override { return stepper_->energies(); }
-  std::vector<float> element_means() override { return stepper_->cell_means(); }
+  // Outputs leave the matched layer out.
+  std::vector<Energy> energies() override {
+    std::vector<Energy> energies = stepper_->energies();
+    energies.resize(run_.domain.inner_cells().size());
+    return energies;
+  }
+  std::vector<float> element_means() override {
+    std::vector<float> means = stepper_->cell_means();
+    means.resize(field_count * run_.domain.inner_cells().size());
+    return means;
+  }
   std::vector<float> ground_velocity() override { return stepper_->ground_velocity(); }
   const float* ground_on_device() override { return stepper_->ground_on_device(); }
   std::vector<double> peak_velocity() override { return stepper_->peak_velocity(); }
@@ -151,7 +183,8 @@ class AderDg final : public Discretization {
   SnapshotMesh ground() const override { return ground_mesh(run_); }
   SnapshotMesh elements() const override { return element_mesh(run_.domain); }
 
-  // A projected delta function has a mean square of at most (coefficients / volume)^2.
+  // A projected delta function has a mean square of at most (coefficients / volume)^2, and each
+  // share of a spread one has less.
   double source_norm() const override {
     double root = 0;
     for (const Forcing& forcing : forcings_of(run_)) {
@@ -179,7 +212,7 @@ class AderDg final : public Discretization {
       const Cell& cell = domain.cells[c];
       const double density = (energies[c].kinetic + energies[c].strain) / cell.shape.volume();
       const std::pair score(std::isfinite(density) ? density : Bounds::far,
-                            std::ldexp(1 / stable_step(cell, domain.scheme.order), cell.cluster));
+                            std::ldexp(1 / stable_step(cell, domain.scheme), cell.cluster));
       if (score <= most) continue;
       most = score;
       worst = &cell;

@@ -170,18 +170,6 @@ void pair_periodic_sides(const Communicator& comm, RawMesh& mesh,
                 "list both surfaces as periodic, and mesh them alike (Gmsh: Periodic Surface)");
 }
 
-void order_corners(const Communicator& comm, RawMesh& mesh) {
-  const auto order = [&](std::size_t i, ErrorTally& flat) {
-    Cell& cell = mesh.cells[i];
-    if (cell.shape.thickness() > 1e-7 * cell.shape.mean_edge()) {
-      std::ranges::sort(cell.shape.corners, comes_before);
-    } else {
-      flat.add([&] { return formatted("{}: {} is flat", mesh.name, cell.name()); });
-    }
-  };
-  ErrorTally::among(mesh.cells.size(), order).refuse(comm, "repair or optimise the mesh there");
-}
-
 /// Those of the cells' sides, and then those of the tagged faces.
 std::vector<FaceRecord> face_records(const RawMesh& mesh, const std::map<int, FaceKind>& kinds) {
   const std::size_t sides = 4 * mesh.cells.size();
@@ -203,6 +191,27 @@ std::vector<FaceRecord> face_records(const RawMesh& mesh, const std::map<int, Fa
 }
 
 }  // namespace
+
+void order_corners(const Communicator& comm, RawMesh& mesh) {
+  const auto order = [&](std::size_t i, ErrorTally& flat) {
+    Cell& cell = mesh.cells[i];
+    if (cell.shape.thickness() > 1e-7 * cell.shape.mean_edge()) {
+      std::ranges::sort(cell.shape.corners, comes_before);
+    } else {
+      flat.add([&] { return formatted("{}: {} is flat", mesh.name, cell.name()); });
+    }
+  };
+  ErrorTally::among(mesh.cells.size(), order).refuse(comm, "repair or optimise the mesh there");
+}
+
+std::set<int> absorbing_groups(const Communicator& comm, const RawMesh& mesh,
+                               const Boundaries& boundaries) {
+  std::set<int> groups;
+  for (const auto& [group, kind] : kinds_of_groups(comm, mesh, boundaries)) {
+    if (kind == FaceKind::absorbing) groups.insert(group);
+  }
+  return groups;
+}
 
 void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundaries) {
   order_corners(comm, mesh);

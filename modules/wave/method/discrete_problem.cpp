@@ -8,32 +8,33 @@ RawMesh make_mesh(const Communicator& comm, const Problem& problem,
   if (const auto* const read = std::get_if<MeshReader>(&problem.mesh)) return (*read)(comm);
   if (const auto* const arrays = std::get_if<Tetrahedra>(&problem.mesh))
     return mesh_from_arrays(comm, *arrays);
-  return make_box_mesh(
-      comm, {box->planes, std::get<Box>(problem.mesh).interfaces, box->horizons.back().height});
+  return mesh_of_box(comm, *box, !problem.as_release_0_1);
 }
 
 Domain domain_of(const Communicator& comm, const Problem& problem,
                  const std::optional<MeshedBox>& box, Monitor& monitor) {
   RawMesh mesh = make_mesh(comm, problem, box);
   monitor.enter_phase("set-up");
-  connect(comm, mesh, problem.boundaries);
+  order_corners(comm, mesh);
   const Sampling averaged = box ? Sampling::averaged_in_box : Sampling::averaged;
   assign_materials(comm, mesh, problem.materials,
                    problem.as_release_0_1 ? Sampling::centres : averaged);
-  Scheme scheme{
-      .order = problem.order,
-      .single_precision = problem.single_precision,
-      .local_time_stepping = problem.local_time_stepping,
-      .step_factor = problem.step_factor,
-      .longest_step = longest_step(problem.output),
-      .attenuation = choose_attenuation(comm, problem, materials_of(mesh.cells), monitor)};
+  Scheme scheme{.order = problem.order,
+                .single_precision = problem.single_precision,
+                .local_time_stepping = problem.local_time_stepping,
+                .step_factor = problem.step_factor,
+                .longest_step = longest_step(problem.output),
+                .attenuation = choose_attenuation(comm, problem, materials_of(mesh.cells), monitor),
+                .cautious_step = problem.as_release_0_1};
+  if (*problem.matched_layer.wanted) scheme.layer = add_matched_layer(comm, mesh, problem);
+  connect(comm, mesh, problem.boundaries);
   return make_domain(comm, std::move(mesh.cells), scheme);
 }
 
 std::vector<CellFace> find_ground(const Problem& problem, const Domain& domain) {
   std::vector<CellFace> ground;
   if (!problem.output.wants_ground()) return ground;
-  for (std::size_t c = 0; c < domain.cells.size(); ++c) {
+  for (std::size_t c = 0; c < domain.inner_cells().size(); ++c) {
     const Cell& cell = domain.cells[c];
     for (int f = 0; f < 4; ++f) {
       if (!cell.material.is_fluid() && cell.sides[f].zs == 0) ground.push_back({c, f});
@@ -63,6 +64,8 @@ DiscreteProblem discretize(const Communicator& comm, Problem problem,
   run.timeline =
       make_timeline(run.problem, {clock.tick, clock.limiting_cell, clock.ticks_per_round()});
   run.source_places = place_sources(run.domain, run.problem.sources);
+  if (spreads_sources(run.problem))
+    run.source_shares = spread_sources(run.domain, homes_of_sources(run));
   run.receiver_places = place_receivers(run.domain, run.problem.receivers);
   run.ground = find_ground(run.problem, run.domain);
   report_plan(monitor, run);

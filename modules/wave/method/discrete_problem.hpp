@@ -4,6 +4,7 @@
 
 #include "modules/wave/kernels/stepper.hpp"
 #include "modules/wave/method/discretization.hpp"
+#include "modules/wave/method/source_spread.hpp"
 
 namespace seiche::wave {
 
@@ -31,6 +32,8 @@ struct DiscreteProblem {
   Domain domain;
   Timeline timeline = {};
   Locations source_places = {};
+  /// Empty if the sources stay points.
+  std::vector<SourceShare> source_shares = {};
   Locations receiver_places = {};
   /// This rank's faces of rock under a free surface or under water, if an output wants them.
   std::vector<CellFace> ground = {};
@@ -55,7 +58,11 @@ Locations place_receivers(const Domain& domain, Receivers& receivers);
 /// Collective. Tells what the run will do, and warns of what is likely to spoil it.
 void report_plan(const Monitor& monitor, const DiscreteProblem& run);
 
-/// This rank's. A source on a face, edge or vertex is divided equally among the cells there.
+/// Collective. Of the sources, once they are placed.
+std::vector<SourceHome> homes_of_sources(const DiscreteProblem& run);
+
+/// This rank's, which refer to the run. A source that stays a point on a face, edge or vertex is
+/// divided equally among the cells there.
 std::vector<Forcing> forcings_of(const DiscreteProblem& run);
 
 /// Collective, while the cells are block-cyclic. Partitions them, and predicts the load of each

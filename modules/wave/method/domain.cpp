@@ -14,6 +14,42 @@ constexpr std::array courant_numbers = {0.18, 0.106, 0.072, 0.050, 0.037};
 /// By order: mean edges in the shortest wavelength that is resolved.
 constexpr std::array edges_by_order = {15.0, 4.1, 2.1, 1.3, 0.9};
 
+/// A field cannot be a P wave across all of a cell's faces at once. If the share g of the sum of
+/// 1 / height^2 lies along one direction at most, the stiffest field feels the modulus
+/// g (lambda + 2 mu) + (1 - g) max(lambda, mu).
+double gain_by_direction(const Cell& cell) {
+  const auto gradients = cell.shape.gradients();
+  double trace = 0;
+  double squares = 0;
+  for (const Vec3& a : gradients) {
+    trace += dot(a, a);
+    for (const Vec3& b : gradients) squares += dot(a, b) * dot(a, b);
+  }
+  // A bound on the largest of three eigenvalues, from their sum and that of their squares.
+  const double share = (1 + std::sqrt(std::max(0.0, 6 * squares / (trace * trace) - 2))) / 3;
+  const Moduli& m = cell.moduli;
+  return 1 / std::sqrt(share + (1 - share) * std::max(m.lambda, m.mu) / (m.lambda + 2 * m.mu));
+}
+
+/// The Courant numbers are set by slivers, water and great contrasts, of which most cells have
+/// none.
+double gain_if_tame(const Cell& cell) {
+  const auto ramp = [](double x, double from, double to) {
+    return std::clamp((x - from) / (to - from), 0.0, 1.0);
+  };
+  const double zp = cell.moduli.p_impedance();
+  const double zs = cell.moduli.s_impedance();
+  if (zs == 0) return 1;
+  double likeness = 1;
+  for (const Side& side : cell.sides) {
+    if (side.on_boundary()) continue;
+    likeness =
+        std::min({likeness, zp / side.zp, side.zp / zp, side.zs / zs, zs / std::max(zs, side.zs)});
+  }
+  return 1 + 0.19 * ramp(zs / zp, 0.25, 0.5) * ramp(likeness, 0.2, 0.55) *
+                 ramp(cell.shape.thickness() / cell.shape.mean_edge(), 0.22, 0.32);
+}
+
 /// Collective, while cells are still block-cyclic. Calls learn(side, fact) for each inner side,
 /// where the fact is what tell(place) says of the neighbour, at that place among its rank's cells.
 /// Several threads call both.
@@ -132,7 +168,7 @@ void set_clock(Domain& domain) {
   const Scheme& scheme = domain.scheme;
   auto steps = large_vector<double>("the mesh", domain.cells.size());
   for_each_item_on_host(steps.size(), [&](std::size_t i) {
-    steps[i] = scheme.step_factor * stable_step(domain.cells[i], scheme.order);
+    steps[i] = scheme.step_factor * stable_step(domain.cells[i], scheme);
   });
   std::pair<double, GlobalIndex> mine = {Bounds::far, max_cells};
   if (const auto least = std::ranges::min_element(steps); least != steps.end())
@@ -157,8 +193,14 @@ void set_clock(Domain& domain) {
 
 }  // namespace
 
-double stable_step(const Cell& cell, int order) {
-  return courant_numbers.at(order - min_order) * cell.shape.thickness() / cell.moduli.p_speed();
+double stable_step(const Cell& cell, const Scheme& scheme) {
+  const double anywhere =
+      courant_numbers.at(scheme.order - min_order) * cell.shape.thickness() / cell.moduli.p_speed();
+  if (scheme.cautious_step) return anywhere;
+  constexpr double most_decay = 0.3;  // in a step, for the splitting in the matched layer
+  const double step = anywhere * gain_by_direction(cell) * gain_if_tame(cell);
+  const double damping = cell.stretches() * scheme.layer.damping;
+  return step * damping > most_decay ? most_decay / damping : step;
 }
 
 double edges_per_wavelength(int order) { return edges_by_order.at(order - min_order); }
@@ -179,7 +221,8 @@ double Clock::updates_per_second() const {
 Domain make_domain(const Communicator& comm, std::vector<Cell> cells, const Scheme& scheme) {
   Domain domain{comm, scheme, std::move(cells)};
   domain.total_cells = static_cast<GlobalIndex>(comm.sum(domain.cells.size()));
-  domain.bounds = bounds_of(comm, domain.cells);
+  domain.bounds = bounds_of(comm, domain.inner_cells());
+  domain.outer_bounds = bounds_of(comm, domain.cells);
   for_each_item_on_host(domain.cells.size(), [&](std::size_t i) {
     domain.cells[i].moduli = scheme.attenuation.medium(domain.cells[i].material).moduli;
   });

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "modules/wave/method/attenuation.hpp"
-#include "modules/wave/method/mesh.hpp"
+#include "modules/wave/method/matched_layer.hpp"
 
 namespace seiche::wave {
 
@@ -17,10 +17,13 @@ struct Scheme {
   /// No cluster's step is longer, in seconds.
   double longest_step = std::numeric_limits<double>::infinity();
   Attenuation attenuation = {};
+  Layer layer = {};
+  /// Whether each cell takes the step that its thickness allows on the hardest mesh.
+  bool cautious_step = false;
 };
 
-/// The step that this cell allows, in seconds.
-double stable_step(const Cell& cell, int order);
+/// The step that this cell allows beside its neighbours, in seconds.
+double stable_step(const Cell& cell, const Scheme& scheme);
 
 /// The highest frequency that travels ten wavelengths through such cells with an error of about 2%.
 double resolved_frequency(const Cell& cell, int order);
@@ -50,8 +53,18 @@ struct Domain {
   /// This rank's, by rising id.
   std::vector<Cell> cells;
   GlobalIndex total_cells = 0;
+  /// Without the matched layer, and with it.
   Bounds bounds = {};
+  Bounds outer_bounds = {};
   Clock clock = {};
+
+  /// The place of the first cell with so many stretches; all after it have as many.
+  std::size_t first_with(int stretches) const {
+    return std::ranges::lower_bound(cells, stretches, {}, &Cell::stretches) - cells.begin();
+  }
+  /// Those of the user's mesh, and their number over all ranks.
+  std::span<const Cell> inner_cells() const { return std::span(cells).first(first_with(1)); }
+  GlobalIndex inner_total() const { return std::min(total_cells, scheme.layer.first_id); }
 };
 
 /// Collective. Finds the moduli and the time steps of cells that are still block-cyclic.

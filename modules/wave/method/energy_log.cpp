@@ -44,7 +44,9 @@ void EnergyLog::after_round(Waves& waves) {
 void EnergyLog::refuse_growth(const std::vector<Energy>& energies, double total, double time) {
   if (total <= ceiling_) {
     // Without sources it only falls; the margin is for what relaxation mechanisms give back.
-    if (time > sources_end_) ceiling_ = std::min(ceiling_, 4 * total + 1e-20 * ceiling_);
+    // So may a matched layer, of what has left the mesh.
+    const double floor = *run_.problem().matched_layer.wanted ? 1e-8 * bound_ : 1e-20 * ceiling_;
+    if (time > sources_end_) ceiling_ = std::min(ceiling_, 4 * total + floor);
     return;
   }
   const HotSpot worst = run_.hot_spot(energies);

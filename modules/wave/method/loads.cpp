@@ -7,7 +7,7 @@ namespace {
 
 /// What is added up for each part.
 struct Count {
-  enum { cells, work, slots, exchanged, sent, forcings, receivers, ground, kinds };
+  enum { cells, stretches, work, slots, exchanged, sent, forcings, receivers, ground, kinds };
 };
 
 /// Collective. (part, kind of count).
@@ -23,6 +23,7 @@ std::vector<double> count_by_part(const DiscreteProblem& run, const std::vector<
     double* const count = counts_of(i);
     const bool has_finer = std::ranges::min(cell.sides, {}, &Side::cluster).cluster < cell.cluster;
     count[Count::cells] += 1;
+    count[Count::stretches] += cell.stretches();
     count[Count::work] += std::ldexp(1.0, -cell.cluster);
     // Each face publishes its even and its odd steps, and beside a finer cell its half steps too.
     count[Count::slots] += 4 * (has_finer ? 3 : 2);
@@ -35,7 +36,9 @@ std::vector<double> count_by_part(const DiscreteProblem& run, const std::vector<
       count[Count::sent] += out.slots_per_tick;
     }
   }
-  for (const Hit& hit : run.source_places.hits) counts_of(hit.cell)[Count::forcings] += 1;
+  for (const SourceShare& share : run.source_shares) counts_of(share.cell)[Count::forcings] += 1;
+  for (const Hit& hit : run.source_places.hits)
+    counts_of(hit.cell)[Count::forcings] += spreads_sources(run.problem) ? 0 : 1;
   for (const Hit& hit : run.receiver_places.hits) counts_of(hit.cell)[Count::receivers] += 1;
   for (const CellFace& face : run.ground) counts_of(face.cell)[Count::ground] += 1;
   domain.comm.reduce(table, Communicator::Reduction::sum);
@@ -75,6 +78,7 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_
     const auto whole = [&](int kind) { return static_cast<std::int64_t>(count[kind]); };
     const ArraySizes sizes{.cells = whole(Count::cells),
                            .elements = whole(Count::cells),
+                           .stretches = whole(Count::stretches),
                            .trace_slots = whole(Count::slots),
                            .exchanged_slots = whole(Count::exchanged),
                            .forcings = whole(Count::forcings),

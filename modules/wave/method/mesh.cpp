@@ -1,6 +1,7 @@
 #include "modules/wave/method/mesh.hpp"
 
 #include "core/base/text.hpp"
+#include "core/parallel/routing.hpp"
 
 namespace seiche::wave {
 namespace {
@@ -81,13 +82,24 @@ std::vector<Cell> make_cells(const Communicator& comm, std::size_t count) {
   return cells;
 }
 
-std::vector<GlobalIndex> ids_of(const std::vector<Cell>& cells) {
+void add_cells(const Communicator& comm, RawMesh& mesh, std::vector<Cell> cells) {
+  const BlockCyclic initial{comm.size()};
+  cells = route(comm, std::move(cells), [&](const Cell& cell) { return initial.rank_of(cell.id); });
+  std::vector<Cell> all = make_cells(comm, mesh.cells.size() + cells.size());
+  for (const std::vector<Cell>* part : {&mesh.cells, &cells}) {
+    for_each_item_on_host(
+        part->size(), [&](std::size_t i) { all[initial.place_of((*part)[i].id)] = (*part)[i]; });
+  }
+  mesh.cells = std::move(all);
+}
+
+std::vector<GlobalIndex> ids_of(std::span<const Cell> cells) {
   std::vector<GlobalIndex> ids(cells.size());
   std::ranges::transform(cells, ids.begin(), &Cell::id);
   return ids;
 }
 
-Bounds bounds_of(const Communicator& comm, const std::vector<Cell>& cells) {
+Bounds bounds_of(const Communicator& comm, std::span<const Cell> cells) {
   std::vector<Bounds> runs(ceil_div(cells.size(), items_per_run));
   for_each_run_on_host(cells.size(), [&](std::size_t begin, std::size_t end) {
     Bounds run;

@@ -49,8 +49,15 @@ struct Cell {
   /// What the fastest waves feel: with attenuation, stiffer than the material.
   Moduli moduli;
   std::array<Side, 4> sides;
+  /// In the matched layer: along which of its axes.
+  std::array<bool, 3> stretched = {};
+  /// The rate at which it loses velocity, over the layer's damping.
+  float drag = 0;
 
+  int stretches() const { return static_cast<int>(std::ranges::count(stretched, true)); }
+  bool in_layer() const { return stretches() > 0; }
   std::string name() const {
+    if (in_layer()) return "the matched layer's element at " + to_string(shape.centre());
     return formatted("element {} at {}", label, to_string(shape.centre()));
   }
 };
@@ -99,18 +106,38 @@ struct Bricks {
   std::array<std::vector<double>, 3> planes;
   /// The heights at which the volume changes, each one of the planes.
   std::vector<double> interfaces = {};
-  Sampler<double> topography = {};
 };
+
+/// Each of a brick's six tetrahedra is a path along three of its edges, from the lowest corner to
+/// the highest.
+inline constexpr int brick_paths[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
+                                          {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
 
 /// Collective. Cuts each brick into six tetrahedra.
 RawMesh make_box_mesh(const Communicator& comm, const Bricks& box);
 
+struct MeshedBox;
+
+/// Collective. A box without its matched layer: graded in all directions at once where that is
+/// wanted and possible, or else the bricks between its planes.
+RawMesh mesh_of_box(const Communicator& comm, const MeshedBox& box, bool graded);
+
+/// Collective. Nothing if the relief is so rough that it would crush an element.
+std::optional<RawMesh> make_graded_mesh(const Communicator& comm, const MeshedBox& box);
+
 /// Collective.
 RawMesh mesh_from_arrays(const Communicator& comm, const Tetrahedra& whole);
+
+/// Collective. Orders each cell's corners by comes_before(), and refuses flat elements.
+void order_corners(const Communicator& comm, RawMesh& mesh);
 
 /// Collective. Orders each cell's corners, and finds what lies opposite each side. Refuses flat and
 /// tangled elements, and outer faces without a kind of boundary.
 void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundaries);
+
+/// Collective. The surfaces that absorb.
+std::set<int> absorbing_groups(const Communicator& comm, const RawMesh& mesh,
+                               const Boundaries& boundaries);
 
 /// Release 0.1 took the material at a cell's centre. Now it is averaged, and the model must cover
 /// the centres, unless the box's set-up has seen to that.
@@ -141,10 +168,13 @@ std::set<T> union_over_ranks(const Communicator& comm, const std::set<T>& mine) 
 /// Collective. Blank cells, or a SystemError on all ranks if one lacks the memory.
 std::vector<Cell> make_cells(const Communicator& comm, std::size_t count);
 
-std::vector<GlobalIndex> ids_of(const std::vector<Cell>& cells);
+/// Collective. Sends cells, whose ids follow the mesh's, to their block-cyclic places in it.
+void add_cells(const Communicator& comm, RawMesh& mesh, std::vector<Cell> cells);
+
+std::vector<GlobalIndex> ids_of(std::span<const Cell> cells);
 
 /// Collective.
-Bounds bounds_of(const Communicator& comm, const std::vector<Cell>& cells);
+Bounds bounds_of(const Communicator& comm, std::span<const Cell> cells);
 
 /// Collective. Calls the sampler, which messages call `name`.
 template <class Value>

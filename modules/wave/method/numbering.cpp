@@ -37,33 +37,37 @@ bool is_remote(const Domain& domain, const Side& side) {
 
 void order_cells(const Domain& domain, Numbering& numbering) {
   const int clusters = domain.clock.clusters();
-  // (group, kinds of neighbour, place on the curve, cell). Cells that publish for other clusters
-  // lie together, because their whole block pays for it.
+  // (group, stretches and kinds of neighbour, place on the curve, cell). Cells that publish for
+  // other clusters lie together, because their whole block pays for it.
   auto order = large_vector<std::tuple<int, int, std::uint64_t, LocalIndex>>("the mesh",
                                                                              domain.cells.size());
   for_each_item_on_host(order.size(), [&](std::size_t c) {
     const Cell& cell = domain.cells[c];
     bool remote = false;
-    int kinds = 0;
+    int kinds = 2 * cell.stretches();
     for (const Side& side : cell.sides) {
       remote = remote || is_remote(domain, side);
       kinds |= neighbour_step(cell.cluster, side.cluster) == NeighbourStep::finer ? 1 : 0;
     }
     order[c] = {remote ? clusters - 1 - cell.cluster : clusters + cell.cluster, kinds,
-                hilbert_key(cell.shape.centre(), domain.bounds), static_cast<LocalIndex>(c)};
+                hilbert_key(cell.shape.centre(), domain.outer_bounds), static_cast<LocalIndex>(c)};
   });
   sort_on_host(order);
 
   std::vector<LocalIndex> group_begin;
   numbering.element_of.resize(order.size());
   auto next = order.begin();
+  const auto pad = [&] {
+    while (numbering.cell_of.size() % numbering.lanes != 0) numbering.cell_of.push_back(-1);
+  };
   for (int group = 0; group < 2 * clusters; ++group) {
     group_begin.push_back(numbering.blocks());
-    for (; next != order.end() && std::get<0>(*next) == group; ++next) {
+    for (int stretches = 0; next != order.end() && std::get<0>(*next) == group; ++next) {
+      if (std::exchange(stretches, std::get<1>(*next) / 2) != std::get<1>(*next) / 2) pad();
       numbering.element_of[std::get<3>(*next)] = static_cast<LocalIndex>(numbering.cell_of.size());
       numbering.cell_of.push_back(std::get<3>(*next));
     }
-    while (numbering.cell_of.size() % numbering.lanes != 0) numbering.cell_of.push_back(-1);
+    pad();
   }
   group_begin.push_back(numbering.blocks());
   numbering.first_interior = group_begin[clusters];
@@ -93,6 +97,15 @@ void mark_neighbour_steps(const Domain& domain, Numbering& numbering) {
   }
 }
 
+void mark_stretches(const Domain& domain, Numbering& numbering) {
+  for (std::size_t block = 0; block < numbering.extras.size(); ++block) {
+    BlockExtras& extras = numbering.extras[block];
+    const int count = domain.cells[numbering.cell_of[block * numbering.lanes]].stretches();
+    extras.stretches = static_cast<std::int8_t>(count);
+    extras.first_stretch = std::exchange(numbering.stretch_count, numbering.stretch_count + count);
+  }
+}
+
 /// Turns one of this rank's sides from 4 * id + face into 4 * element + face. `ids` lists the
 /// rank's cells, unless it has all.
 LocalIndex local_side(const std::vector<GlobalIndex>& ids, const Numbering& numbering,
@@ -119,6 +132,7 @@ Numbering::Numbering(const Domain& domain, int lanes) : lanes(lanes) {
       static_cast<LocalIndex>(2 * sides);  // the slot beyond boundaries stays zero
   slot_count = zero_slot + 1;
   mark_neighbour_steps(domain, *this);
+  mark_stretches(domain, *this);
 
   const int clusters = domain.clock.clusters();
   std::vector<std::vector<Ghost>> ghosts_by_level(clusters + 1);

@@ -29,6 +29,8 @@ struct Numbering {
   std::vector<NeighbourStep> neighbour_steps;
   std::vector<BlockExtras> extras;
   LocalIndex slot_count = 0;
+  /// Of all blocks together. Elements with different numbers of stretches share no block.
+  LocalIndex stretch_count = 0;
 
   /// The slots that travel after a tick of each level. At a tick of level m, clusters below m begin
   /// a step of even number and cluster m, if there is one, a step of odd number.

@@ -14,7 +14,7 @@ std::vector<int> partition_along_curve(const Domain& domain, int parts) {
     std::vector<std::pair<std::uint64_t, std::size_t>> keys;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       if (cells[i].cluster == cluster)
-        keys.emplace_back(hilbert_key(cells[i].shape.centre(), domain.bounds), i);
+        keys.emplace_back(hilbert_key(cells[i].shape.centre(), domain.outer_bounds), i);
     }
     std::ranges::sort(keys);
 

@@ -15,7 +15,7 @@ Bounds reach_of(const Tetrahedron& shape) {
 }
 
 /// Collective; all ranks pass the same points.
-Locations locate(const Communicator& comm, const std::vector<Cell>& cells,
+Locations locate(const Communicator& comm, std::span<const Cell> cells,
                  const std::vector<Vec3>& points) {
   const BoxTree tree(points);
   Locations found{
@@ -56,13 +56,11 @@ std::vector<double> top_heights(const Domain& domain, std::vector<Vec3> points, 
   for (Vec3& point : points) point.z = 0;
   const BoxTree tree(points);
   std::vector<double> tops(points.size(), -Bounds::far);
-  for (const Cell& cell : domain.cells) {
+  for (const Cell& cell : domain.inner_cells()) {
     for (int f = 0; f < 4; ++f) {
       const Side& side = cell.sides[f];
-      if (rock_only ? cell.material.is_fluid() || (side.zs > 0 && !side.on_boundary())
-                    : !side.on_boundary()) {
-        continue;
-      }
+      const bool outer = side.on_boundary() || side.neighbour() >= domain.inner_total();
+      if (rock_only ? cell.material.is_fluid() || (side.zs > 0 && !outer) : !outer) continue;
       const Vec3 inward = cell.shape.gradients()[f];
       if (inward.z > -1e-6 * norm(inward)) continue;
       Bounds shadow = reach_of(cell.shape);
@@ -83,7 +81,7 @@ std::vector<double> top_heights(const Domain& domain, std::vector<Vec3> points, 
 /// It leaves what it finds in `places`.
 PointFinder finder_of(const Domain& domain, Locations& places) {
   const auto find = [&](const std::vector<Vec3>& points) {
-    return (places = locate(domain.comm, domain.cells, points)).counts;
+    return (places = locate(domain.comm, domain.inner_cells(), points)).counts;
   };
   const auto moduli = [&] {
     std::vector<double> lame(2 * places.counts.size());
@@ -116,13 +114,25 @@ Locations place_receivers(const Domain& domain, Receivers& receivers) {
   return places;
 }
 
+std::vector<SourceHome> homes_of_sources(const DiscreteProblem& run) {
+  std::vector<SourceHome> homes;
+  for (const Hit& hit : run.source_places.hits) {
+    const Cell& cell = run.domain.cells[hit.cell];
+    if (cell.id != run.source_places.first_cells[hit.point]) continue;
+    homes.push_back({hit.point, run.problem.sources.points[hit.point].position,
+                     cell.shape.mean_edge(), cell.volume, cell.material.moduli()});
+  }
+  homes = run.domain.comm.concatenate(homes);
+  std::ranges::sort(homes, {}, &SourceHome::source);
+  return homes;
+}
+
 std::vector<Forcing> forcings_of(const DiscreteProblem& run) {
   const Sources& sources = run.problem.sources;
   std::vector<Forcing> forcings;
-  for (const Hit& hit : run.source_places.hits) {
+  const auto add = [&](const Hit& hit, double share, std::span<const double> spread) {
     const PointSource& source = sources.points[hit.point];
-    const double share = 1.0 / static_cast<double>(run.source_places.counts[hit.point]);
-    Forcing forcing{hit.cell, hit.at, {}, source.pulse};
+    Forcing forcing{hit.cell, hit.at, {}, source.pulse, 0, spread};
     for (int c = 0; c < stress_count; ++c) forcing.rates[c] = -share * source.tensor[c];
     for (int c = 0; c < 3; ++c) {
       forcing.rates[vx + c] = share * source.force[c] / run.domain.cells[hit.cell].moduli.density;
@@ -130,6 +140,13 @@ std::vector<Forcing> forcings_of(const DiscreteProblem& run) {
     forcing.pulse.t0 -= run.timeline.begin;
     forcing.end = sources.pulses.end(forcing.pulse);
     forcings.push_back(forcing);
+  };
+  if (spreads_sources(run.problem)) {
+    for (const SourceShare& share : run.source_shares)
+      add({share.source, share.cell, {}}, 1, share.weights);
+  } else {
+    for (const Hit& hit : run.source_places.hits)
+      add(hit, 1.0 / static_cast<double>(run.source_places.counts[hit.point]), {});
   }
   return forcings;
 }

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "modules/wave/method/discrete_problem.hpp"
 
 namespace seiche::wave {
@@ -6,8 +8,13 @@ namespace {
 void report_steps(const Monitor& monitor, const DiscreteProblem& run) {
   const Domain& domain = run.domain;
   const Clock& clock = domain.clock;
-  monitor.report("mesh", formatted("{} elements from {} to {}", domain.total_cells,
+  monitor.report("mesh", formatted("{} elements from {} to {}", domain.inner_total(),
                                    to_string(domain.bounds.low), to_string(domain.bounds.high)));
+  if (domain.scheme.layer.thickness > 0) {
+    monitor.report("matched layer", formatted("{} more elements, up to {:.4g} m beyond the walls",
+                                              domain.total_cells - domain.inner_total(),
+                                              domain.scheme.layer.thickness));
+  }
   monitor.report("scheme", formatted("order {}, {} precision", domain.scheme.order,
                                      domain.scheme.single_precision ? "single" : "double"));
   monitor.report("time step", formatted("{:.4g} s, {} steps from {:g} s to {:g} s", clock.tick,
@@ -32,7 +39,7 @@ void report_resolution(const Monitor& monitor, const DiscreteProblem& run) {
   };
   double everywhere = Bounds::far;
   double in_use = Bounds::far;
-  for (const Cell& cell : domain.cells) everywhere = std::min(everywhere, frequency(cell));
+  for (const Cell& cell : domain.inner_cells()) everywhere = std::min(everywhere, frequency(cell));
   for (const Locations* places : {&run.source_places, &run.receiver_places}) {
     for (const Hit& hit : places->hits)
       in_use = std::min(in_use, frequency(domain.cells[hit.cell]));
@@ -42,12 +49,67 @@ void report_resolution(const Monitor& monitor, const DiscreteProblem& run) {
                            domain.comm.min(in_use), domain.comm.min(everywhere)));
 }
 
-/// A point source is singular, so it needs finer elements than its waves do, and the error that it
-/// leaves reaches some elements around it.
+/// Collective. For each receiver, a time before which nothing that an absorbing face of the user's
+/// mesh reflects can arrive: that of straight paths at the highest speed. Large sets of sources
+/// and faces are thinned.
+std::vector<double> echo_times(const DiscreteProblem& run) {
+  constexpr std::size_t most_sources = 64;
+  constexpr std::size_t most_paths = 100'000'000;
+  const Sources& sources = run.problem.sources;
+  const std::vector<Receiver>& receivers = run.problem.receivers.list;
+  double speed = 0;
+  std::vector<Vec3> faces;
+  for (const Cell& cell : run.domain.inner_cells()) {
+    speed = std::max(speed, cell.material.vp);
+    for (int f = 0; f < 4; ++f) {
+      if (cell.sides[f].opposite == Side::absorbing) faces.push_back(centre_of(cell.shape.face(f)));
+    }
+  }
+  speed = run.domain.comm.max(speed);
+  std::vector<std::pair<Vec3, double>> onsets;
+  for (std::size_t s = 0; s < sources.points.size();
+       s += ceil_div(sources.points.size(), most_sources))
+    onsets.emplace_back(sources.points[s].position, sources.pulses.onset(sources.points[s].pulse));
+
+  std::vector<double> times(receivers.size(), Bounds::far);
+  for (std::size_t f = 0; f < faces.size(); f += 1 + faces.size() * receivers.size() / most_paths) {
+    double at_face = Bounds::far;
+    for (const auto& [position, onset] : onsets)
+      at_face = std::min(at_face, onset + norm(faces[f] - position) / speed);
+    for (std::size_t r = 0; r < receivers.size(); ++r)
+      times[r] = std::min(times[r], at_face + norm(receivers[r].position - faces[f]) / speed);
+  }
+  run.domain.comm.reduce(times, Communicator::Reduction::min);
+  return times;
+}
+
+void report_echoes(const Monitor& monitor, const DiscreteProblem& run) {
+  constexpr std::size_t most_listed = 30;
+  const std::vector<Receiver>& receivers = run.problem.receivers.list;
+  const std::vector<double> times = echo_times(run);
+  if (receivers.empty() || times[0] == Bounds::far) return;
+  std::vector<std::size_t> order(times.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t r) { return times[r]; });
+  std::vector<std::string> arrivals;
+  for (const std::size_t r : std::span(order).first(std::min(order.size(), most_listed)))
+    arrivals.push_back(formatted("{} at {:.3g} s", receivers[r].name(), times[r]));
+  if (order.size() > most_listed)
+    arrivals.push_back(formatted("the others by {:.3g} s", times[order.back()]));
+  const bool in_time = times[order[0]] < run.problem.end_time;
+  monitor.report("echoes", formatted("from the absorbing faces can reach {}{}", join(arrivals),
+                                     in_time && !*run.problem.matched_layer.wanted
+                                         ? "; mesh.matched_layer = true removes them"
+                                         : ""));
+}
+
+/// A source that stays a point is singular, so it needs finer elements than its waves do, and the
+/// error that it leaves reaches some elements around it. One that is spread is wrong within its
+/// reach.
 void warn_of_coarse_sources(const Monitor& monitor, const DiscreteProblem& run) {
-  constexpr double frequency_margin = 1.5;
-  constexpr double least_edges_to_receiver = 4;
-  constexpr std::size_t most_lone_sources = 100;  // the points of a fault smooth each other out
+  const bool spread = spreads_sources(run.problem);
+  const double frequency_margin = spread ? 0.75 : 1.5;
+  const double least_edges_to_receiver = spread ? 1.5 : 4;
   const Domain& domain = run.domain;
   const Sources& sources = run.problem.sources;
   std::vector<double> resolved(sources.points.size(), Bounds::far);
@@ -99,12 +161,13 @@ void report_plan(const Monitor& monitor, const DiscreteProblem& run) {
   report_sources(monitor, run.problem.sources);
   if (const auto shared =
           std::ranges::count_if(run.source_places.counts, [](auto count) { return count > 1; });
-      shared > 0) {
+      shared > 0 && !spreads_sources(run.problem)) {
     monitor.report(
         "shared sources",
         formatted("{} on a face, edge or vertex, divided among the elements there", shared));
   }
   report_receivers(monitor, run.problem.receivers, run.timeline);
+  report_echoes(monitor, run);
   warn_of_coarse_sources(monitor, run);
 }
 

@@ -44,13 +44,13 @@ SnapshotMesh ground_mesh(const DiscreteProblem& run) {
 }
 
 SnapshotMesh element_mesh(const Domain& domain) {
-  const std::vector<Cell>& cells = domain.cells;
+  const std::span<const Cell> cells = domain.inner_cells();
   return {ids_of(cells),
-          domain.total_cells,
+          domain.inner_total(),
           4,
           4,
           {0, 1, 2, 3},
-          [&cells](std::size_t piece, int point) {
+          [cells](std::size_t piece, int point) {
             const Tetrahedron& shape = cells[piece].shape;
             return shape.corners[point < 2 && shape.signed_volume() < 0 ? 1 - point : point];
           }};

@@ -50,6 +50,9 @@ struct Tetrahedron {
     return {-1 * (a + b + c), a, b, c};
   }
 
+  Vec3 point(const Barycentric& at) const {
+    return at[0] * corners[0] + at[1] * corners[1] + at[2] * corners[2] + at[3] * corners[3];
+  }
   Barycentric barycentric(Vec3 point) const {
     const auto slopes = gradients();
     Barycentric weights{1, 0, 0, 0};
