@@ -102,10 +102,10 @@ Shape plume_at(double longitude, double latitude, double radius) {
 }
 
 /// The share of its mass that a thin plume gains from a broad one in the same tracer.
-double traded_share(FlowKind flow, int levels, double degrees_apart, double background) {
-  Trial trial({.kind = flow, .levels = levels}, SchemeKind::semi_lagrangian, 20);
-  const Shape thin = plume_at(40, degrees_apart / 2, 1.5);
-  const Shape broad = plume_at(40, -degrees_apart / 2, 4);
+double traded_share(const TestFlow& flow, const Shape& thin, const Shape& broad,
+                    double background) {
+  Trial trial(flow, SchemeKind::semi_lagrangian, 20);
+  const int levels = flow.levels;
   const Shape both = [&](const Vec3& place, double pressure) {
     return background + thin(place, pressure) + broad(place, pressure);
   };
@@ -126,9 +126,22 @@ double traded_share(FlowKind flow, int levels, double degrees_apart, double back
 }
 
 TEST(Transport, PlumesThatNeverMeetDoNotTradeMass) {
-  for (const double degrees_apart : {120.0, 40.0}) {
-    EXPECT_NEAR(traded_share(FlowKind::deformational, 1, degrees_apart, 0), 0, 1e-3);
-    EXPECT_NEAR(traded_share(FlowKind::dcmip_1_1, 6, degrees_apart, 5), 0, 1e-3);
+  const TestFlow flat{.kind = FlowKind::deformational};
+  const TestFlow deep{.kind = FlowKind::dcmip_1_1, .levels = 6};
+  for (const double latitude : {60.0, 20.0}) {
+    const Shape thin = plume_at(40, latitude, 1.5);
+    const Shape broad = plume_at(40, -latitude, 4);
+    EXPECT_NEAR(traded_share(flat, thin, broad, 0), 0, 1e-3);
+    EXPECT_NEAR(traded_share(deep, thin, broad, 5), 0, 1e-3);
+  }
+}
+
+TEST(Transport, AFreshSpikeKeepsItsOwnMass) {
+  // As a point source leaves it, on the node of least area: the corner of four elements.
+  const Shape spike = plume_at(45, 0, 0.1);
+  for (const Shape& other : {plume_at(180, 0, 0.1), plume_at(90, 40, 3)}) {
+    for (const FlowKind kind : {FlowKind::solid_body, FlowKind::deformational})
+      EXPECT_NEAR(traded_share({.kind = kind}, spike, other, 0), 0, 1e-2);
   }
 }
 

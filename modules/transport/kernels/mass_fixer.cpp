@@ -14,6 +14,10 @@ constexpr int flux_iterations = 32;
 constexpr double eigenvalue_ratio = 100;
 /// Each takes missing mass one edge further, and evens out more of the quadrature's noise.
 constexpr int sharing_rounds = 2;
+/// A fresh spike may gain most of its mass again, and fill the room around it. Further rounds place
+/// that while they help, until what is left is this share of the layer's room.
+constexpr double negligible_leftover = 1e-4;
+constexpr int most_overflow_rounds = 16;
 
 /// d; d without the part that b explains; χ and its iterate before; b along each axis of the cube.
 enum AirPlane : int {
@@ -128,33 +132,42 @@ void gather_tallies(const LoopRange& span, const Array<Vertex>& vertices, const 
 /// In the first rounds a vertex offers all its mass, and gains and losses go the same ways, so that
 /// they cancel.
 struct Spreading {
-  SEICHE_INLINE static Lanes kept(const Lanes& /*mass*/, const Room& /*room*/) { return Lanes{}; }
-  SEICHE_INLINE static Lanes weight(const Room& room, const Lanes& /*sign*/) {
+  SEICHE_INLINE Lanes kept(const Lanes& /*mass*/, const Room& /*room*/, int /*column*/) const {
+    return Lanes{};
+  }
+  SEICHE_INLINE static Lanes weight(const Lanes& /*mass*/, const Room& room,
+                                    const Lanes& /*sign*/) {
     return room.either + (room.above + room.below) * (1.0 / 32);
   }
 };
 
-/// In the last it offers what it has no room for.
+/// In the later ones it offers what it has no room for, mostly to those that have room left.
 struct Overflowing {
-  SEICHE_INLINE static Lanes kept(const Lanes& mass, const Room& room) {
-    return clamp(mass, -room.below, room.above);
+  SEICHE_INLINE Lanes kept(const Lanes& mass, const Room& room, int column) const {
+    return load(&chosen(column)) > Lanes{} ? clamp(mass, -room.below, room.above) : mass;
   }
-  SEICHE_INLINE static Lanes weight(const Room& room, const Lanes& sign) {
-    return sign > Lanes{} ? room.above : room.below;
+  SEICHE_INLINE static Lanes weight(const Lanes& mass, const Room& room, const Lanes& sign) {
+    const Lanes placed = clamp(mass, -room.below, room.above);
+    return (sign > Lanes{} ? room.above - placed : room.below + placed) +
+           (room.above + room.below) * 0x1p-12;
   }
+
+  Array<double> chosen;  // (column), positive if it takes part
 };
 
 /// Collective. Each vertex offers mass to itself and its neighbours, who take it by their weights.
 template <class Rule>
 void share_round(const LoopRange& span, const Array<Vertex>& vertices, const Fillings& fillings,
-                 Exchange<double>& ghosts) {
+                 Exchange<double>& ghosts, const Rule& rule) {
   const Planes at = fillings.vertices;
   for_each_column<lanes>(
       "seiche::transport::offer_mass", span, KOKKOS_LAMBDA(int v, int /*level*/, int column) {
-        const Lanes due = load(at.at(v, Fillings::due, column));
-        const Lanes offered = due - Rule::kept(due, fillings.room_at(v, column));
+        const auto due = [&](int other) SEICHE_INLINE_LAMBDA {
+          return load(at.at(other, Fillings::due, column));
+        };
+        const Lanes offered = due(v) - rule.kept(due(v), fillings.room_at(v, column), column);
         const Lanes weights = sum_around(v, vertices(v), [&](int other) SEICHE_INLINE_LAMBDA {
-          return Rule::weight(fillings.room_at(other, column), offered);
+          return Rule::weight(due(other), fillings.room_at(other, column), offered);
         });
         // The share must stay finite where there is next to no room.
         const Lanes least = 0x1p-40 * magnitude(offered) + 0x1p-1000;
@@ -165,12 +178,11 @@ void share_round(const LoopRange& span, const Array<Vertex>& vertices, const Fil
       "seiche::transport::take_mass", span, KOKKOS_LAMBDA(int v, int /*level*/, int column) {
         const Room room = fillings.room_at(v, column);
         const Lanes due = load(at.at(v, Fillings::due, column));
-        store(
-            at.at(v, Fillings::due, column),
-            Rule::kept(due, room) + sum_around(v, vertices(v), [&](int other) SEICHE_INLINE_LAMBDA {
-              const Lanes share = load(at.at(other, Fillings::offer, column));
-              return share * Rule::weight(room, share);
-            }));
+        const Lanes taken = sum_around(v, vertices(v), [&](int other) SEICHE_INLINE_LAMBDA {
+          const Lanes share = load(at.at(other, Fillings::offer, column));
+          return share * Rule::weight(due, room, share);
+        });
+        store(at.at(v, Fillings::due, column), rule.kept(due, room, column) + taken);
       });
 }
 
@@ -233,7 +245,7 @@ MassFixer::MassFixer(ArrayList& list, const SubdomainSizes& n, const FieldShape&
 double MassFixer::values_sent(const PredictedSubdomain& n) const {
   // There are about as many vertices as elements.
   const double of_air = air_tallies + (local_ ? 5 + flux_iterations : 0);
-  const double of_tracer = element_tallies + 3 + sharing_rounds + 2;
+  const double of_tracer = element_tallies + 3 + sharing_rounds + 3;
   return n.ghost_elements() *
          (of_air * air_.width +
           of_tracer * shape_.components * shape_.level_groups() * shape_.chunk_levels);
@@ -282,13 +294,28 @@ std::vector<double> MassFixer::share_out(const Mesh& mesh, const Air& air,
   gather_tallies(span, vertices_, tallies_, air_, shape_.first_level(group), tracers, local_, at);
   ghosts.start(at.entries(Fillings::either, 3)).finish();
   for (int round = 0; round < sharing_rounds; ++round)
-    share_round<Spreading>(span, vertices_, fillings_, ghosts);
-  share_round<Overflowing>(span, vertices_, fillings_, ghosts);
+    share_round(span, vertices_, fillings_, ghosts, Spreading{});
   ghosts.start(at.entries(Fillings::due, 1)).finish();
 
-  std::vector<double> left =
-      sum_leftovers(mesh, span, vertices_, air, shape_.first_level(group), tracers, at);
-  const std::size_t columns = left.size() / leftovers;
+  // Each column decides for itself, so that its bits do not depend on the others in its chunk.
+  const std::size_t columns = std::size_t{1} * span.level_packs * shape_.chunk_components;
+  std::vector<double> chosen(columns, 1);
+  std::vector<double> left;
+  for (int round = 0; round < most_overflow_rounds && std::ranges::max(chosen) > 0; ++round) {
+    copy_to_device(fillings_.layer_share, chosen);
+    share_round(span, vertices_, fillings_, ghosts, Overflowing{fillings_.layer_share});
+    ghosts.start(at.entries(Fillings::due, 1)).finish();
+    const std::vector<double> before = std::exchange(
+        left, sum_leftovers(mesh, span, vertices_, air, shape_.first_level(group), tracers, at));
+    for (std::size_t c = 0; c < columns; ++c) {
+      const auto sum = [&](Leftover which) { return left[which * columns + c]; };
+      const double negligible = std::max(
+          negligible_leftover * std::min(sum(left_above), sum(left_below)), 1e-12 * sum(held));
+      const bool helped = round == 0 || std::abs(left[c]) < 0.98 * std::abs(before[c]);
+      if (!local_ || !helped || std::abs(left[c]) <= negligible) chosen[c] = 0;
+    }
+  }
+
   std::vector<double> shares(columns);
   for (std::size_t c = 0; c < columns; ++c) {
     const auto sum = [&](Leftover which) { return left[which * columns + c]; };
