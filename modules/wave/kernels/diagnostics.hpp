@@ -148,7 +148,7 @@ struct Ground {
 
 template <class T>
 Array<float> sample_ground(const Ground<T>& ground, const Wavefield<T>& waves) {
-  const Array<float> values = ground.velocities;
+  Array<float> values = ground.velocities;
   for_each_index(
       "seiche::wave::ground", values.size(), KOKKOS_LAMBDA(std::int64_t i) {
         values(i) = static_cast<float>(ground.velocity(waves, i / 3, static_cast<int>(i % 3)));

@@ -141,8 +141,9 @@ std::vector<SourceShare> spread_sources(const Domain& domain,
   std::vector<std::vector<SourceShare>> by_source(homes.size());
   for_each_on_host(std::ssize(homes), [&](std::size_t s) {
     if (!is_here[s]) return;
-    const std::span<const Reached> cells =
-        std::ranges::equal_range(reached, s, {}, &Reached::source);
+    const std::span<const Reached> cells(
+        std::ranges::lower_bound(reached, s, {}, &Reached::source),
+        std::ranges::upper_bound(reached, s, {}, &Reached::source));
     auto weights = spreader.weights(homes[s].position, edges_in_radius * homes[s].edge, cells);
     for (std::size_t c = 0; c < cells.size(); ++c) {
       const auto own = std::ranges::lower_bound(domain.cells, cells[c].id, {}, &Cell::id);
