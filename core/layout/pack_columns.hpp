@@ -28,8 +28,7 @@ struct PackOfColumns {
 
   /// A level is rounded down and kept within the column; a NaN reads level 0.
   SEICHE_INLINE Pack<T> at(Pack<T> level) const {
-    const Pack<T> inside =
-        seiche::min(seiche::max(Pack<T>{}, level), splat(static_cast<T>(levels - 1)));
+    const Pack<T> inside = extreme_of<false>(extreme_of<true>(level, Pack<T>{}), splat(static_cast<T>(levels - 1)));
     const auto places = convert_lanes<int>(inside) * stride + lane_numbers<int, pack_width<T>>();
     return make_pack<T>([&](int lane) SEICHE_INLINE_LAMBDA { return foot[lane_of(places, lane)]; });
   }
@@ -54,14 +53,18 @@ struct PackOfColumns {
       constexpr int leap = 8;
       while (low + leap <= last && lanes_below<true>(rising(low + leap), target) == all_lanes<T>)
         low += leap;
-      Pack<T> level = splat(static_cast<T>(low));
-      for (; low + leap <= last; low += leap) {
+      decltype(one < one) passed{};  // NOLINT(misc-redundant-expression): a mask, whose true is -1
+      const auto level = [&, first = static_cast<T>(low)]() SEICHE_INLINE_LAMBDA {
+        return first - convert_lanes<T>(convert_lanes<int>(passed));
+      };
+      constexpr int batch = 4;
+      for (; low + batch <= last; low += batch) {
         SEICHE_UNROLL
-        for (int n = 1; n <= leap; ++n) level = rising(low + n) <= target ? level + one : level;
-        if (lanes_below<true>(rising(low + leap), target) == 0) return level;
+        for (int n = 1; n <= batch; ++n) passed += rising(low + n) <= target;
+        if (lanes_below<true>(rising(low + batch), target) == 0) return level();
       }
-      while (++low <= last) level = rising(low) <= target ? level + one : level;
-      return level;
+      while (++low <= last) passed += rising(low) <= target;
+      return level();
     }
   }
 };

@@ -36,6 +36,29 @@ SEICHE_INLINE unsigned lanes_below(P a, P b) {
 template <class T>
 inline constexpr unsigned all_lanes = (1U << pack_width<T>)-1;
 
+/// a < b ? a : b and a > b ? a : b, each of which is one instruction that compilers do not find.
+template <bool larger, class P>
+SEICHE_INLINE P extreme_of(P a, P b) {
+#if defined(SEICHE_X86_PACKS) && defined(__AVX512F__)
+  if constexpr (std::is_same_v<P, Pack<double>>) return larger ? _mm512_maskz_max_pd(0xff, a, b) : _mm512_maskz_min_pd(0xff, a, b);
+  if constexpr (std::is_same_v<P, Pack<float>>) return larger ? _mm512_maskz_max_ps(0xffff, a, b) : _mm512_maskz_min_ps(0xffff, a, b);
+#elif defined(SEICHE_X86_PACKS) && defined(__AVX__)
+  if constexpr (std::is_same_v<P, Pack<double>>) return larger ? _mm256_max_pd(a, b) : _mm256_min_pd(a, b);
+  if constexpr (std::is_same_v<P, Pack<float>>) return larger ? _mm256_max_ps(a, b) : _mm256_min_ps(a, b);
+#endif
+  return (larger ? b < a : a < b) ? a : b;
+}
+
+template <class P>
+SEICHE_INLINE P abs_of(P x) {
+  if constexpr (std::is_arithmetic_v<P>) {
+    return std::abs(x);
+  } else {
+    using Bits = decltype(x < x);  // NOLINT(misc-redundant-expression)
+    return reinterpret_cast<P>(reinterpret_cast<Bits>(x) & ~reinterpret_cast<Bits>(-P{}));
+  }
+}
+
 template <class P>
 SEICHE_INLINE P floor_of(P x) {
 #if defined(SEICHE_X86_PACKS) && defined(__AVX512F__)
@@ -111,14 +134,14 @@ template <class P, class Slow>
   const auto vanishes = exponent < vanishing_exponent;
   const P rest = vanishes ? P{} : exponent;
   const P fast = vanishes ? P{} : exp_in_range(rest);
-  const unsigned usual = lanes_below<false>(magnitude(rest), splat(largest_exponent));
+  const unsigned usual = lanes_below<false>(abs_of(rest), splat(largest_exponent));
   return usual == all_lanes<double> ? fast : patched(fast, usual, x, y, slow);
 }
 
 /// `slow(x, y)` gives the lanes in which the exponent is huge or NaN.
 template <class P, class Slow>
 SEICHE_INLINE P exp_of_doubles(P exponent, P x, P y, Slow slow) {
-  if (lanes_below<false>(magnitude(exponent), splat(largest_exponent)) == all_lanes<double>)
+  if (lanes_below<false>(abs_of(exponent), splat(largest_exponent)) == all_lanes<double>)
       [[likely]] {
     return exp_in_range(exponent);
   }
@@ -161,14 +184,14 @@ SEICHE_INLINE P log_of_doubles(P x) {
   if (positive_normal_lanes(x) == all_lanes<double>) [[likely]] {
     return log_in_range(x);
   }
-  return lanes_below<true>(magnitude(x), P{}) == all_lanes<double> ? splat(-HUGE_VAL)
+  return lanes_below<true>(abs_of(x), P{}) == all_lanes<double> ? splat(-HUGE_VAL)
                                                                    : log_anywhere(x);
 }
 
 template <class P>
 SEICHE_INLINE P tanh_of_doubles(P x) {
   P scale;
-  const P small = reduced_exp(seiche::min(2. * magnitude(x), splat(80.)), scale);
+  const P small = reduced_exp(seiche::min(2. * abs_of(x), splat(80.)), scale);
   const P less_one = fused(scale, small, scale - 1.);
   const P size = less_one / (less_one + 2.);
   return x < 0. ? -size : size;
@@ -190,7 +213,7 @@ SEICHE_INLINE P sin_of_doubles(P x) {
   const auto quadrant = reinterpret_cast<BitsOf<P>>(shifted) + quarters;
   const P size = (quadrant & 1) != 0 ? fused(even, r2, 1.) : fused(odd, strict::multiply(r2, r), r);
   const P fast = (quadrant & 2) != 0 ? -size : size;
-  const unsigned usual = lanes_below<false>(magnitude(x), splat(1e5));
+  const unsigned usual = lanes_below<false>(abs_of(x), splat(1e5));
   if (usual == all_lanes<double>) return fast;
   return patched(fast, usual, x, x,
                  [](double a, double) { return quarters == 0 ? std::sin(a) : std::cos(a); });

@@ -135,6 +135,8 @@ class Point {
     const int extra = detail::extra_levels(on_);
     const int guarded = rise > 0 ? rise - extra : -rise;
     detail::Node& node = graph.nodes[choice];
+    node.source = detail::column_ends;
+    node.offset.k = rise;
     const detail::Node& then = graph.nodes[node.c];
     const detail::Node& otherwise = graph.nodes[node.d];
     node.*near = then.*near > guarded ? then.*near : std::min(otherwise.*near, guarded);

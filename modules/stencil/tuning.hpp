@@ -27,6 +27,7 @@ struct Tuning {
   int teams = 0;     ///< That share a GPU's multiprocessor: fewer have more registers each
   /// On a GPU, a cached tile of planes fetches the inputs of a later tile instead of its own.
   bool fetch_ahead = false;
+  int levels = 0;  ///< Like `rows`, but in k, for a kernel that caches nothing
 };
 
 }  // namespace seiche::stencil

@@ -9,6 +9,9 @@ seiche_test(stencil
   RANKS 3 4
 )
 
+# nvcc needs some hundred megabytes for each stencil of a file.
+set_source_files_properties(random_stencil_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 seiche_test(stencil_loads
   SOURCES loads_test.cpp "${PROJECT_SOURCE_DIR}/apps/stencil/job.cpp"
   USES seiche::stencil

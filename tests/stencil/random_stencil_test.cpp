@@ -73,7 +73,8 @@ struct RandomStencil {
                                  .tile_j = rows > 0 ? 6 : 0,
                                  .tile_k = rows > 0 ? 2 : 0,
                                  .rows = rows,
-                                 .segments = segments};
+                                 .segments = segments,
+                                 .levels = rows == 1 ? 3 : 0};
 
   constexpr auto operator()(auto... inputs) const {
     constexpr Recipe recipe = recipe_of(seed);

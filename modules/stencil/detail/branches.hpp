@@ -3,11 +3,19 @@
 // side.
 #pragma once
 
+#include <bit>
+
 #include "modules/stencil/detail/graph.hpp"
 
 namespace seiche::stencil::detail {
 
 inline constexpr int max_instructions = 4096;
+
+/// The capacity of a program of at most so many instructions. Spare room costs a compiler time, and
+/// nvcc much memory.
+constexpr int capacity_for(int instructions) {
+  return std::min(max_instructions, static_cast<int>(std::bit_ceil(instructions + 16U)));
+}
 
 /// Instruction n puts its result in register n.
 struct Instruction {
@@ -17,6 +25,7 @@ struct Instruction {
   Offset offset{};
   int extra = 0;               ///< The source's levels beyond the grid's
   bool may_overshoot = false;  ///< The read may lie above the source's last level
+  bool holds_inside = false;   ///< A guard that can fail only near the column's ends
   bool varies_in_i = true;
   double constant = 0;
   int first_branch = 0, second_branch = 0;  ///< A loop's body, or the sides of a choice; 0 for none
@@ -39,26 +48,32 @@ struct Branch {
   int begin = 0, end = 0;
 };
 
+template <int capacity>
 struct Program {
-  List<Instruction, max_instructions> code;
-  List<int, max_instructions> order;      ///< The instructions, branch by branch
-  List<Branch, max_quantities> branches;  ///< The first is the trunk
-  List<Store, max_quantities> stores;
-  List<int, max_quantities> prefetches;  ///< The reads that touch a row of a field first
+  static constexpr int parts = std::min(capacity, max_quantities);
+
+  List<Instruction, capacity> code;
+  List<int, capacity> order;     ///< The instructions, branch by branch
+  List<Branch, parts> branches;  ///< The first is the trunk
+  List<Store, parts> stores;
+  List<int, parts> prefetches;  ///< The reads that touch a row of a field first
+  bool reads_many_rows = false;
 };
 
-constexpr void keep_straight(Program& program) {
+inline constexpr int least_skipped_work = 40;
+
+template <int capacity>
+constexpr void keep_straight(Program<capacity>& program) {
   for (int n = 0; n < program.code.size; ++n) program.order.items[program.order.size++] = n;
   program.branches.add({0, program.code.size});
 }
 
 /// Puts each instruction in the innermost place that holds all its uses. Place 0 is the trunk, and
 /// places 2n + 1 and 2n + 2 are the sides, or the body, of instruction n.
+template <int capacity>
 class BranchFinder {
  public:
-  static constexpr int least_skipped_work = 40;
-
-  constexpr explicit BranchFinder(Program& program) : program_(program) {
+  constexpr explicit BranchFinder(Program<capacity>& program) : program_(program) {
     for (const Store& store : program.stores) use(store.value, 0);
     for (int n = program.code.size - 1; n >= 0; --n) pass_on(n);
     for (int n = 0; n < program.code.size; ++n) {
@@ -117,18 +132,19 @@ class BranchFinder {
     used_[n] = true;
   }
 
-  Program& program_;
-  List<bool, max_instructions> used_;
-  List<int, max_instructions> place_;
-  List<int, 2 * max_instructions + 1> work_;
-  List<int, 2 * max_instructions + 1> branch_;
+  Program<capacity>& program_;
+  List<bool, capacity> used_;
+  List<int, capacity> place_;
+  List<int, 2 * capacity + 1> work_;
+  List<int, 2 * capacity + 1> branch_;
 };
 
-constexpr void arrange_branches(Program& program) {
+template <int capacity>
+constexpr void arrange_branches(Program<capacity>& program) {
   int costly = 0;
   for (const Instruction& now : program.code) costly += cost(now.op) > 1 ? cost(now.op) : 0;
-  if (costly < BranchFinder::least_skipped_work) return keep_straight(program);
-  [[maybe_unused]] const BranchFinder finder(program);
+  if (costly < least_skipped_work) return keep_straight(program);
+  [[maybe_unused]] const BranchFinder<capacity> finder(program);
 }
 
 }  // namespace seiche::stencil::detail

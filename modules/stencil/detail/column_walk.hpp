@@ -88,16 +88,18 @@ class ColumnWalk {
     const Step levels = levels_of<group>();
     const Step lead = tiling_.levels_ahead;
     constexpr Step margin = plan.level_reach;
+    constexpr Step depth = Compiled::plan.groups[group].depth;
+    const Step inside_end = levels - margin - (depth - 1);
     for (Step n = 0; n < levels;) {
       const bool in_next_tile = n + lead >= levels;
       const Offset foot = in_next_tile ? tile.next : tile.box.low;
       const Step ahead = in_next_tile ? lead - levels : lead;
-      if (n >= margin && n < levels - margin) {
-        const Step end = levels - (in_next_tile ? margin : std::max(margin, lead));
-        for (; n < end; ++n) step<group, true>(tile, previous, n, foot, n + ahead);
+      if (n >= margin && n < inside_end) {
+        const Step end = in_next_tile ? inside_end : std::min(inside_end, levels - lead);
+        for (; n < end; n += depth) step<group, true>(tile, previous, n, foot, n + ahead);
       } else {
         step<group, false>(tile, previous, n, foot, n + ahead);
-        ++n;
+        n += depth;
       }
     }
   }

@@ -86,9 +86,16 @@ struct Compiled {
                 "read with p.if_has(K, ...) or p.on(Levels{...}, ...).");
 };
 
+constexpr int count_uniforms(const Graph& graph) {
+  int count = 0;
+  for (const Node& node : graph.nodes) count += node.uniform ? 1 : 0;
+  return count;
+}
+
 template <class Compiled>
 struct UniformSource {
-  static constexpr Program program = Assembler(Compiled::graph, Compiled::plan).uniforms();
+  using Maker = Assembler<capacity_for(count_uniforms(Compiled::graph)), Compiled::graph.nodes.size>;
+  static constexpr auto program = Maker(Compiled::graph, Compiled::plan).uniforms();
 };
 
 }  // namespace seiche::stencil::detail

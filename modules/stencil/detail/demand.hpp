@@ -58,7 +58,7 @@ constexpr List<Demand, max_quantities> find_demands(const Graph& graph) {
     for (const int operand : {node.a, node.b, node.d}) {
       if (operand != none) nodes.items[operand].include(demand);
     }
-    if (node.op >= Op::if_less && node.source != none) {
+    if (node.op >= Op::if_less && node.source != none && node.source != column_ends) {
       demand.beyond[node.source] =
           std::min(demand.beyond[node.source], -outward(node.offset, node.source));
     }

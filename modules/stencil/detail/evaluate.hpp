@@ -30,7 +30,12 @@ struct TileCache {
   T* origin = nullptr;  ///< Slot 0 at the tile's first point
   Offset first{};       ///< That point
   int stride_j = 0, stride_k = 0, stride_slot = 0;
+  bool fixed = false;  ///< The strides are known while compiling, so one register reaches all of it
 
+  /// `dj` rows on from a point.
+  SEICHE_INLINE T* at(int slot, Step i, Step j, Step k, int dj) const {
+    return fixed && !on_gpu ? at(0, i, j, k) + (slot * stride_slot + dj * stride_j) : at(slot, i, j + dj, k);
+  }
   SEICHE_INLINE T* at(int slot, Step i, Step j, Step k) const {
     return strict::opaque(origin + (slot * Step{stride_slot} + (j - first.j) * stride_j +
                                     (k - first.k) * stride_k - first.i)) +
@@ -43,7 +48,7 @@ struct Block {
   Step i = 0, j = 0, k = 0;
   Step cache_i = 0;  ///< Blocks of whole columns do not overlap in the cache, and work in place
   Step first_lane = 0, end_lane = 0, first_row = 0, end_row = 0;
-  bool inside = false;  ///< Its reads need not be kept inside the column
+  bool inside = false;  ///< No read, store or guard comes near the column's ends
 };
 
 /// Reads beyond the column stay inside it; a guard then discards them.
@@ -70,6 +75,21 @@ SEICHE_INLINE T* address(const StructuredField<T>& field, const Block& block, St
   }
 }
 
+/// Steps there from the block's own point, row by row. A CPU has too few registers to keep the
+/// addresses of many rows, and an addition costs it less than reloading one.
+template <int dj, int dk, class T>
+SEICHE_INLINE T* walk_to_row(const StructuredField<T>& field, const Block& block) {
+  if constexpr (dj != 0) {
+    constexpr int step = dj > 0 ? 1 : -1;
+    return strict::opaque(walk_to_row<dj - step, dk>(field, block) + step * Step{field.stride_j});
+  } else if constexpr (dk != 0) {
+    constexpr int step = dk > 0 ? 1 : -1;
+    return strict::opaque(walk_to_row<0, dk - step>(field, block) + step * Step{field.stride_k});
+  } else {
+    return strict::opaque(address<0, 0>(field, block, block.k));
+  }
+}
+
 template <Op op, class V>
 SEICHE_INLINE V compute(const V& a, const V& b, const V& c, const V& d) {
   if constexpr (op == Op::add) {
@@ -85,11 +105,7 @@ SEICHE_INLINE V compute(const V& a, const V& b, const V& c, const V& d) {
   } else if constexpr (op == Op::negate) {
     return -a;
   } else if constexpr (op == Op::absolute) {
-    if constexpr (std::is_arithmetic_v<V>) {
-      return std::abs(a);
-    } else {
-      return magnitude(a);
-    }
+    return abs_of(a);
   } else if constexpr (op == Op::square_root) {
     return square_root(a);
   } else if constexpr (op == Op::exponential) {
@@ -171,9 +187,10 @@ struct Evaluator {
       const Step k = level_at<at.k, now.may_overshoot>(block, in.levels + now.extra);
       if constexpr (now.op == Op::read_cache) {
         registers[n] =
-            load<T, lanes>(cache.at(now.source, block.cache_i, block.j + at.j, k) + at.i);
+            load<T, lanes>(cache.at(now.source, block.cache_i, block.j, k, at.j) + at.i);
       } else if constexpr (now.varies_in_i) {
-        registers[n] = load<T, lanes>(address<at.i, at.j>(in.fields[now.source], block, k));
+        const StructuredField<T>& field = in.fields[now.source];
+        registers[n] = load<T, lanes>(!on_gpu && Source::program.reads_many_rows && (block.inside || at.k == 0) ? walk_to_row<at.j, at.k>(field, block) + at.i : address<at.i, at.j>(field, block, k));
       } else {
         registers[n] = splat<T, lanes>(*address<0, at.j>(in.fields[now.source], {0, block.j}, k));
       }
@@ -195,6 +212,12 @@ struct Evaluator {
         const V so_far = load<T, lanes>(address<0, at.j>(in.fields[now.source], block, 0));
         registers[n] = combine<now.op>(so_far, registers[now.a]);
       }
+    } else if constexpr (now.op == Op::if_less && now.c == now.a && now.d == now.b) {
+      registers[n] = extreme_of<false>(registers[now.a], registers[now.b]);
+    } else if constexpr (now.op == Op::if_less && now.c == now.b && now.d == now.a) {
+      registers[n] = extreme_of<true>(registers[now.b], registers[now.a]);
+    } else if constexpr (now.holds_inside && now.first_branch + now.second_branch == 0) {
+      registers[n] = block.inside ? registers[now.c] : compute<now.op>(registers[now.a], registers[now.b], registers[now.c], registers[now.d]);
     } else if constexpr (now.op != Op::carried) {
       if constexpr (now.first_branch != 0 || now.second_branch != 0)
         take_branches<n>(in, cache, block);
@@ -260,11 +283,11 @@ struct Evaluator {
   SEICHE_INLINE void store_one(const In& in, const TileCache<T>& cache, const Block& block) const {
     constexpr Store store = Source::program.stores.items[n];
     const Step k = block.k + store.offset.k;
-    if (store.may_overshoot && k >= in.levels + store.extra) return;
+    if (store.may_overshoot && !block.inside && k >= in.levels + store.extra) return;
     if (store.keep == Keep::first_level && k != 0) return;
     if (store.keep == Keep::last_level && k != in.levels + store.extra - 1) return;
     if constexpr (store.cached) {
-      seiche::store(cache.at(store.target, block.cache_i, block.j + store.offset.j, k),
+      seiche::store(cache.at(store.target, block.cache_i, block.j, k, store.offset.j),
                     registers[store.value]);
     } else if (store.offset.j >= block.first_row && store.offset.j < block.end_row) {
       T* target = address<0, store.offset.j>(in.fields[store.target], block, k);

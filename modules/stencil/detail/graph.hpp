@@ -33,7 +33,7 @@ struct List {
   constexpr const T* end() const { return items + size; }
 };
 
-inline constexpr int max_nodes = 4096;
+inline constexpr int max_nodes = 2048;
 inline constexpr int max_quantities = 256;
 inline constexpr int max_scalars = 64;
 inline constexpr int none = -1;
@@ -47,6 +47,9 @@ inline constexpr int levels_scalar = 0;
 inline constexpr int first_wall_scalar = 1;    ///< West, east, south, north
 inline constexpr int first_period_scalar = 5;  ///< Along i, along j
 inline constexpr int grid_scalars = 7;
+
+/// What a guard at the column's ends has in place of a side.
+inline constexpr int column_ends = 4;
 
 enum class Op : std::uint8_t {
   // Leaves.

@@ -20,6 +20,7 @@ class Kernel {
   static constexpr KernelPlan plan = Compiled::plan.kernels[index];
   static constexpr int lanes = pack_width<T>;
   static constexpr int rows = plan.rows;
+  static constexpr int depth = Compiled::plan.groups[plan.stores].depth;  // of a kernel of planes
   static constexpr int threads = on_gpu ? gpu_team_size : 1;
   static constexpr bool columns = plan.columns;
   static constexpr bool cached = plan.slots > 0;
@@ -87,7 +88,9 @@ class Kernel {
       cache.stride_j = size.i;
       cache.stride_k = size.i * size.j;
       cache.stride_slot = size.i * size.j * size.k;
-      cache.origin -= low.i + low.j * cache.stride_j + low.k * cache.stride_k;
+      constexpr int margin = cache_margin(plan, Compiled::target);
+      cache.origin += margin - low.j * cache.stride_j - low.k * cache.stride_k;
+      cache.fixed = true;
     }
     if (tile.low.j < tile.high.j) {
       phases<none>(tile, cache, team, std::make_integer_sequence<int, Compiled::groups>{});
@@ -136,13 +139,34 @@ class Kernel {
 
   template <int group>
   SEICHE_INLINE void loop_alone(Box box, const TileCache<T>& cache) const {
-    for (Step k = box.low.k; k < box.high.k; ++k) {
-      for (Step j = box.low.j; j < box.high.j; j += rows) {
-        for (Step i = box.low.i; i < box.high.i; i += lanes) {
-          const Block block = Phase<Compiled, group>::block_at(box, i, j, k);
-          prefetch<group>({block.i, block.j + rows, k});
-          Phase<Compiled, group>::evaluate(operands_, cache, block);
+    for (Step k = box.low.k; k < box.high.k; k += depth) {
+      if constexpr (plan.has_inside) {
+        if (is_inside(k)) {
+          cover_level<group, true>(box, cache, k);
+          continue;
         }
+      }
+      cover_level<group, false>(box, cache, k);
+    }
+  }
+
+  SEICHE_INLINE bool is_inside(Step k) const {
+    constexpr int reach = plan.level_reach;
+    return k >= reach && k + depth + reach <= operands_.levels;
+  }
+
+  template <int group, bool inside>
+  SEICHE_INLINE void cover_level(Box box, const TileCache<T>& cache, Step k) const {
+    for (Step j = box.low.j; j < box.high.j; j += rows) {
+      const bool climbs = (plan.reduces || depth > 1) && j + rows >= box.high.j;
+      const Step next_j = climbs ? box.low.j : j + rows, next_k = climbs ? k + depth : k;
+      // A cached phase may start between two packs of the tile; its later blocks do not.
+      constexpr int early = (Compiled::plan.groups.items[group].extent.low.i % lanes + lanes) % lanes;
+      for (Step i = box.low.i - early; i < box.high.i; i += lanes) {
+        Block block = Phase<Compiled, group>::block_at(box, early > 0 && i < box.low.i ? box.low.i : i, j, k);
+        block.inside = inside;
+        prefetch<group>({.i = block.i, .j = next_j, .k = next_k, .inside = inside});
+        Phase<Compiled, group>::evaluate(operands_, cache, block);
       }
     }
   }
@@ -153,9 +177,9 @@ class Kernel {
     const int i = box.low.i + width.remainder(rank);
     constexpr bool sweeps = role == Role::forward || role == Role::backward;
     if (i >= box.high.i || (sweeps && rank >= width.value())) return;
-    constexpr int depth = Compiled::plan.groups.items[group].depth;
-    const int first = width.quotient(rank) * depth;
-    const int step = sweeps ? 1 : width.quotient(threads) * depth;
+    constexpr int levels = Compiled::plan.groups.items[group].depth;
+    const int first = width.quotient(rank) * levels;
+    const int step = sweeps ? 1 : width.quotient(threads) * levels;
     // Memory should stay busy while this team solves, so it fetches for a team that will start
     // soon. Many fields would not stay in the cache that long: then it fetches its own later turns.
     constexpr bool few_fields = Compiled::fields <= 8;
@@ -191,11 +215,11 @@ class Kernel {
     constexpr Offset size = plan.tile + Compiled::plan.groups.items[group].extent.span();
     constexpr unsigned width = size.i;
     constexpr unsigned height = (size.j + rows - 1) / rows;
-    constexpr unsigned items = width * height * size.k;
+    constexpr unsigned items = width * height * (size.k / depth);
     const auto visit = [&](unsigned item, const auto& work) {
       const int i = box.low.i + static_cast<int>(item % width);
       const int j = box.low.j + static_cast<int>(item / width % height) * rows;
-      const int k = box.low.k + static_cast<int>(item / (width * height));
+      const int k = box.low.k + static_cast<int>(item / (width * height)) * depth;
       if (item < items && i < box.high.i && j < box.high.j && k < box.high.k) work(i, j, k);
     };
     const auto fetch = [&](int i, int j, int k) { prefetch<group>({i, j, k}); };
@@ -226,7 +250,14 @@ class Kernel {
   template <int group>
   SEICHE_INLINE void evaluate(Box box, const TileCache<T>& cache, Step i, Step j, Step k) const {
     using Own = Phase<Compiled, group>;
-    Own::evaluate(operands_, cache, Own::block_at(box, i, j, k));
+    Block block = Own::block_at(box, i, j, k);
+    if constexpr (plan.has_inside) {
+      if (is_inside(k)) {
+        block.inside = true;
+        return Own::evaluate(operands_, cache, block);
+      }
+    }
+    Own::evaluate(operands_, cache, block);
   }
 
   In operands_;

@@ -18,7 +18,10 @@ struct LoneThread {
 
 template <class Compiled, int group>
 struct PhaseSource {
-  static constexpr Program program = Assembler(Compiled::graph, Compiled::plan).phase(group);
+  static constexpr GroupPlan own = Compiled::plan.groups[group];
+  static constexpr int points = Compiled::plan.kernels[own.kernel].rows * own.depth;
+  using Maker = Assembler<capacity_for(points * own.nodes), Compiled::graph.nodes.size>;
+  static constexpr auto program = Maker(Compiled::graph, Compiled::plan).phase(group);
 };
 
 template <class Compiled, int group>

@@ -26,6 +26,7 @@ struct GroupPlan {
   int kernel = none;
   Reach extent{};        ///< Around the kernel's tile
   int work = 0;          ///< Operations a point, with those of the stages that are recomputed here
+  int nodes = 0;  ///< At most so many instructions a point
   int depth = 1;         ///< Levels that a thread computes together
   int extra = 0;         ///< Levels beyond the grid's
   int loop = none;       ///< The variables of the loop whose body it is in
@@ -65,6 +66,7 @@ struct KernelPlan {
   int last_sweep = none;             ///< A sweep that the kernel's stores can follow level by level
   int overlapping = none;  ///< The first phase, if it alternates with another tile's last sweep
   int rows = 1;
+  bool has_inside = false;  ///< Levels away from the column's ends have code of their own
   int teams = 1;  ///< That should fit a GPU's multiprocessor together, which bounds the registers
   Offset tile{};
 };
@@ -129,6 +131,7 @@ class Planner {
   };
 
   static constexpr int max_repeated_work = 45;
+  static constexpr int least_cached_work = 8;
   static constexpr int max_cache_span = 16;
   static constexpr int max_overlapped_fields = 8;  // overlap slowed a stencil with 17 fields
   static constexpr Offset smallest_tile{32, 8, 2};
@@ -151,6 +154,7 @@ class Planner {
                        group.role == Role::backward ||
                        (group.role >= Role::loop_state && group.role <= Role::loop_end);
     int work = 0;
+    nodes_seen_ = 2 * group.count;
     for (int q = group.first; q < group.first + group.count; ++q) {
       plan_.quantities[q].used = plan_.quantities[q].used || whole;
       work += plan_.quantities[q].used ? collect_reads(g, graph_.quantities[q].root) : 0;
@@ -164,6 +168,7 @@ class Planner {
     evaluated_at_[g] = sites;
     for (int s = sites.begin; s < sites.end; ++s) {
       plan_.groups[sites_[s].phase].work += work;
+      plan_.groups[sites_[s].phase].nodes += nodes_seen_;
       plan_.groups[sites_[s].phase].long_chains |= plan.long_chains;
       kernel_of(sites_[s]).columns |= group.role == Role::column_result || plan.gathers;
       kernel_of(sites_[s]).keeps_columns |= group.role == Role::loop_end || plan.gathers;
@@ -201,6 +206,7 @@ class Planner {
       return 0;
     }
     visited_by_.items[n] = g + 1;
+    ++nodes_seen_;
     const Node& node = graph_.nodes.items[n];
     if (node.uniform) {
       if (node.op != Op::constant &&
@@ -246,7 +252,10 @@ class Planner {
     if (wish == Cache::memory && group.in_loop) wish = Cache::tile;
     if (wish == Cache::automatic) {
       const int repeated = (sites.end - sites.begin - 1) * std::max(work, 1);
-      wish = repeated > max_repeated_work ? Cache::tile : Cache::registers;
+      // A CPU's cache is cheap within a level: it has no barriers, and room for many planes.
+      const bool pays_on_cpu = !target_.gpu && sites.end - sites.begin > 2 && work >= least_cached_work &&
+                               extent(sites, false).span().k == 0 && fits_tile(g, sites);
+      wish = repeated > max_repeated_work || pays_on_cpu ? Cache::tile : Cache::registers;
     }
     return wish == Cache::tile && !fits_tile(g, sites) ? Cache::memory : wish;
   }
@@ -290,7 +299,7 @@ class Planner {
     const int bytes = (smallest_tile.i + span.i) * (smallest_tile.j + span.j) *
                       (span.k > 0 ? smallest_tile.k + span.k : 1) * target_.value_bytes;
     return span.i <= max_cache_span && span.j <= max_cache_span &&
-           bytes * (kernel.cached + graph_.groups[g].count) <= gpu_cache_bytes;
+           bytes * (kernel.cached + graph_.groups[g].count) <= (target_.gpu ? gpu_cache_bytes : 4 * gpu_cache_bytes);
   }
 
   /// What the sites read around a tile, or around the whole domain.
@@ -430,7 +439,7 @@ class Planner {
   constexpr void join_phases(int k) {
     KernelPlan& kernel = plan_.kernels[k];
     if (kernel.last_sweep == none) return;
-    if (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs || plan_.extra > 0) {
+    if (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs || plan_.extra > 0 || plan_.groups[kernel.stores].long_chains) {
       kernel.last_sweep = none;
       return;
     }
@@ -443,7 +452,7 @@ class Planner {
     }
     const bool up_then_down = graph_.groups[first].role != Role::backward &&
                               graph_.groups[kernel.last_sweep].role == Role::backward;
-    if (up_then_down && !solves && !kernel.keeps_columns &&
+    if (up_then_down && !solves && !kernel.keeps_columns && !plan_.groups[first].long_chains &&
         graph_.inputs + plan_.outputs <= max_overlapped_fields) {
       kernel.overlapping = first;
     }
@@ -453,6 +462,7 @@ class Planner {
   Target target_;
   Tuning tuning_;
   Plan plan_;
+  int nodes_seen_ = 0;  ///< In the group that is being visited
   List<Site, 2 * max_nodes> sites_;
   List<Read, max_nodes> reads_;
   List<Range, max_quantities> evaluated_at_;

@@ -7,14 +7,18 @@
 
 namespace seiche::stencil::detail {
 
+/// `nodes` is the size of the graph.
+template <int capacity, int nodes>
 class Assembler {
  public:
   constexpr Assembler(const Graph& graph, const Plan& plan) : graph_(graph), plan_(plan) {}
 
   /// Computes a group on all the rows and levels that a thread takes.
-  constexpr Program phase(int g) {
+  constexpr Program<capacity> phase(int g) {
     const Group& group = graph_.groups[g];
     const Offset block{1, plan_.kernels[plan_.groups[g].kernel].rows, plan_.groups[g].depth};
+    const int reach = plan_.kernels[plan_.groups[g].kernel].level_reach;
+    inside_ = {{0, 0, -reach}, {0, 0, reach - plan_.extra + block.k - 1}};
     extra_ = plan_.groups[g].extra;
     if (plan_.groups[g].long_chains) interleaved_ = block;
     for (int n = 0; n < block.j * block.k; ++n) {
@@ -36,13 +40,14 @@ class Assembler {
                              record.keep, record.extra, at.k + extra_ > record.extra});
       }
     }
+    program_.reads_many_rows = block.k > 1 && !plan_.kernels[plan_.groups[g].kernel].columns;
     find_prefetches(block);
     arrange_branches(program_);
     return program_;
   }
 
   /// Computes, from the scalar arguments, the scalars that the kernels use.
-  constexpr Program uniforms() {
+  constexpr Program<capacity> uniforms() {
     on_host_ = true;
     for (int n = 0; n < plan_.uniforms.size; ++n) {
       program_.stores.add({value(plan_.uniforms[n], {}), n});
@@ -52,14 +57,14 @@ class Assembler {
   }
 
  private:
-  static constexpr int buckets = 509;
+  static constexpr int buckets = capacity < 512 ? 61 : 509;
   static constexpr int hash(int a, int b, Offset at) {
     return (4099 + a * 31 + b * 17 + at.i * 7 + at.j * 61 + at.k * 131) % buckets;
   }
 
   /// Of each field, the last rows and levels that are read, as many as a block has.
   constexpr void find_prefetches(Offset block) {
-    List<int, max_instructions> reads;
+    List<int, capacity> reads;
     for (int n = 0; n < program_.code.size; ++n) {
       const Instruction& read = program_.code.items[n];
       if (read.op == Op::read && read.varies_in_i &&
@@ -75,7 +80,9 @@ class Assembler {
           return false;
         }
         const Offset lead = other.offset - read.offset;
-        return lead.k >= block.k || (lead.k == 0 && (lead.j >= block.j || (lead.j == 0 && m < n)));
+        // Rows far ahead of the point lie in the next band of tiles, which no level has visited.
+        const bool far_ahead = program_.reads_many_rows && read.offset.j > 1;
+        return (lead.k >= block.k && !far_ahead) || (lead.k == 0 && (lead.j >= block.j || (lead.j == 0 && m < n)));
       };
       if (std::none_of(reads.begin(), reads.end(), comes_first)) {
         program_.prefetches.add(n);
@@ -122,6 +129,9 @@ class Assembler {
     } else if (node.op == Op::carried) {  // each copy of a loop has variables of its own
       made.source = node.source;
       made.offset = at;
+    } else if (node.op >= Op::if_less && node.source == column_ends) {
+      const int rise = at.k + node.offset.k;
+      made.holds_inside = rise >= inside_.low.k && rise <= inside_.high.k;
     }
     const int result = emit(made);
     last_expansion_.items[n] = 1 + expansions_.add({at, result, last_expansion_.items[n]});
@@ -183,15 +193,16 @@ class Assembler {
   const Plan& plan_;
   bool on_host_ = false;
   int extra_ = 0;
+  Reach inside_{};  ///< The levels that a block away from the column's ends is sure to have
   /// The points whose operations alternate, so that one's fill the other's waits.
   Offset interleaved_{1, 1, 1};
   bool leading_ = false;
-  Program program_;
+  Program<capacity> program_;
   // Two hash tables as linked lists; a link is an index plus one, so that zero ends the list.
-  List<Expansion, 2 * max_instructions> expansions_;
-  List<int, max_nodes> last_expansion_;
+  List<Expansion, 2 * capacity> expansions_;
+  List<int, nodes> last_expansion_;
   List<int, buckets> last_in_bucket_;
-  List<int, max_instructions> previous_in_bucket_;
+  List<int, capacity> previous_in_bucket_;
 };
 
 }  // namespace seiche::stencil::detail

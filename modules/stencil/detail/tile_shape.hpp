@@ -30,23 +30,42 @@ constexpr int choose_rows(const Plan& plan, int kernel, Target target) {
   const bool long_chains = std::any_of(
       plan.groups.begin(), plan.groups.end(),
       [&](const GroupPlan& phase) { return phase.kernel == kernel && phase.long_chains; });
+  if (plan.groups[plan.kernels[kernel].stores].depth > 1) return 1;
+  if (!target.gpu && plan.kernels[kernel].slots > 6 && work <= medium_work) return 2;
   if (!target.gpu && long_chains && work <= 10 * medium_work) return 2;
   if (!target.gpu) return !shared || work > medium_work ? 1 : work > light_work ? 2 : 4;
   if (plan.kernels[kernel].slots > 0) return work > medium_work ? 1 : 4;
   return work > 3 * medium_work ? 1 : 2;
 }
 
-/// In a column kernel on a GPU, the levels take the place of rows.
-constexpr int choose_depth(const GroupPlan& phase, Role role, Tuning tuning) {
+/// A light kernel that reaches far up and down is bound by its loads, and those from other levels
+/// come from furthest away. Neighbouring levels share them.
+constexpr int choose_levels(const Plan& plan, int index, Target target, Tuning tuning) {
+  const KernelPlan& kernel = plan.kernels[index];
+  if (kernel.slots > 0 || kernel.reduces || kernel.first_level_only) return 1;
+  if (tuning.levels > 0) return std::min(tuning.levels, max_rows);
+  if (kernel.level_reach - plan.extra < 2 || heaviest_work(plan, index) > light_work) return 1;
+  return target.gpu ? 32 / target.value_bytes : 3;
+}
+
+/// In a column kernel, the levels take the place of rows.
+constexpr int choose_depth(const GroupPlan& phase, Role role, Target target, Tuning tuning) {
   if (role == Role::forward || role == Role::backward) return 1;
+  if (!target.gpu) return !phase.long_chains || phase.nodes > 400 ? 1 : phase.nodes > 60 ? 2 : 4;
   if (tuning.rows > 0) return std::min(tuning.rows, max_rows);
   return phase.work > medium_work ? 1 : phase.work > light_work / 2 ? 2 : 5;
+}
+
+/// The points of a slot's row that lie before the tile's first, which then starts a pack.
+constexpr int cache_margin(const KernelPlan& kernel, Target target) {
+  return ceil_div(-kernel.cache_extent.low.i, target.lanes) * target.lanes;
 }
 
 /// The points of one slot, in rows of whole packs.
 constexpr Offset cache_size(const KernelPlan& kernel, Target target) {
   const Offset size = kernel.tile + kernel.cache_extent.span();
-  return {(size.i + target.lanes - 1) / target.lanes * target.lanes, size.j, size.k};
+  const int rest = ceil_div(kernel.tile.i + kernel.cache_extent.high.i, target.lanes) * target.lanes;
+  return {cache_margin(kernel, target) + rest, size.j, size.k};
 }
 
 /// The time that a team takes for each point of its tile. A phase takes as many turns as the
@@ -89,13 +108,14 @@ constexpr Offset choose_tile(const Plan& plan, int index, Target target) {
   const KernelPlan& kernel = plan.kernels[index];
   if (!target.gpu) {
     // Long rows suit the prefetchers; a cached tile should fit the second level.
-    const int depth = kernel.cache_extent.span().k > 0 ? 8 : 1;
-    return kernel.slots == 0 ? Offset{2048, 16, 1} : Offset{2048 / target.value_bytes, 32, depth};
+    if (kernel.slots == 0) return {2048, plan.groups[kernel.stores].depth > 1 || kernel.reduces ? 48 : 16, 1};
+    return {2048 / target.value_bytes, kernel.slots > 6 ? 24 : 32, kernel.cache_extent.span().k > 0 ? 8 : 1};
   }
   if (kernel.slots > 0) return choose_cached_gpu_tile(plan, index, target);
   // A light kernel waits for memory, so its threads fetch each block while on the last. A
   // heavy one climbs a few levels, which it then finds in the L1 cache.
   const int work = heaviest_work(plan, index);
+  if (const int depth = plan.groups[kernel.stores].depth; depth > 1) return {32, 8 * kernel.rows, 2 * depth};
   if (work <= light_work) return {gpu_team_size, 4 * kernel.rows, 1};
   return {64, gpu_team_size / 64 * kernel.rows, work > medium_work ? 4 : 1};
 }
@@ -104,8 +124,8 @@ constexpr Offset choose_tile(const Plan& plan, int index, Target target) {
 constexpr Plan with_tiles(Plan plan, const Graph& graph, Target target, Tuning tuning) {
   for (int g = 0; g < plan.groups.size; ++g) {
     GroupPlan& phase = plan.groups[g];
-    if (target.gpu && phase.kernel != none && plan.kernels[phase.kernel].columns) {
-      phase.depth = choose_depth(phase, graph.groups[g].role, tuning);
+    if (phase.kernel != none && plan.kernels[phase.kernel].columns) {
+      phase.depth = choose_depth(phase, graph.groups[g].role, target, tuning);
     }
   }
   for (int k = 0; k < plan.kernels.size; ++k) {
@@ -116,12 +136,15 @@ constexpr Plan with_tiles(Plan plan, const Graph& graph, Target target, Tuning t
       kernel.tile = {tuning.tile_i, 1, 0};
       continue;
     }
+    const int depth = plan.groups[kernel.stores].depth = choose_levels(plan, k, target, tuning);
     kernel.rows = tuning.rows > 0 ? std::min(tuning.rows, max_rows) : choose_rows(plan, k, target);
     const Offset tile = choose_tile(plan, k, target);
     // A tile holds two blocks each way, so that the last can borrow from its neighbour.
     kernel.tile = {std::max(tuning.tile_i > 0 ? tuning.tile_i : tile.i, 2 * target.lanes),
                    std::max(tuning.tile_j > 0 ? tuning.tile_j : tile.j, 2 * kernel.rows),
                    tuning.tile_k > 0 ? tuning.tile_k : tile.k};
+    kernel.tile.k = ceil_div(kernel.tile.k, depth) * depth;
+    kernel.has_inside = depth > 1 || (!target.gpu && kernel.slots == 0 && kernel.level_reach > 0 && heaviest_work(plan, k) <= light_work);
     if (target.gpu && kernel.reduces) kernel.tile = {64, gpu_team_size / 64 * kernel.rows, 1};
   }
   return plan;
