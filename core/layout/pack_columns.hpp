@@ -28,7 +28,8 @@ struct PackOfColumns {
 
   /// A level is rounded down and kept within the column; a NaN reads level 0.
   SEICHE_INLINE Pack<T> at(Pack<T> level) const {
-    const Pack<T> inside = extreme_of<false>(extreme_of<true>(level, Pack<T>{}), splat(static_cast<T>(levels - 1)));
+    const Pack<T> inside =
+        extreme_of<false>(extreme_of<true>(level, Pack<T>{}), splat(static_cast<T>(levels - 1)));
     const auto places = convert_lanes<int>(inside) * stride + lane_numbers<int, pack_width<T>>();
     return make_pack<T>([&](int lane) SEICHE_INLINE_LAMBDA { return foot[lane_of(places, lane)]; });
   }

@@ -40,11 +40,15 @@ inline constexpr unsigned all_lanes = (1U << pack_width<T>)-1;
 template <bool larger, class P>
 SEICHE_INLINE P extreme_of(P a, P b) {
 #if defined(SEICHE_X86_PACKS) && defined(__AVX512F__)
-  if constexpr (std::is_same_v<P, Pack<double>>) return larger ? _mm512_maskz_max_pd(0xff, a, b) : _mm512_maskz_min_pd(0xff, a, b);
-  if constexpr (std::is_same_v<P, Pack<float>>) return larger ? _mm512_maskz_max_ps(0xffff, a, b) : _mm512_maskz_min_ps(0xffff, a, b);
+  if constexpr (std::is_same_v<P, Pack<double>>)
+    return larger ? _mm512_maskz_max_pd(0xff, a, b) : _mm512_maskz_min_pd(0xff, a, b);
+  if constexpr (std::is_same_v<P, Pack<float>>)
+    return larger ? _mm512_maskz_max_ps(0xffff, a, b) : _mm512_maskz_min_ps(0xffff, a, b);
 #elif defined(SEICHE_X86_PACKS) && defined(__AVX__)
-  if constexpr (std::is_same_v<P, Pack<double>>) return larger ? _mm256_max_pd(a, b) : _mm256_min_pd(a, b);
-  if constexpr (std::is_same_v<P, Pack<float>>) return larger ? _mm256_max_ps(a, b) : _mm256_min_ps(a, b);
+  if constexpr (std::is_same_v<P, Pack<double>>)
+    return larger ? _mm256_max_pd(a, b) : _mm256_min_pd(a, b);
+  if constexpr (std::is_same_v<P, Pack<float>>)
+    return larger ? _mm256_max_ps(a, b) : _mm256_min_ps(a, b);
 #endif
   return (larger ? b < a : a < b) ? a : b;
 }
@@ -185,7 +189,7 @@ SEICHE_INLINE P log_of_doubles(P x) {
     return log_in_range(x);
   }
   return lanes_below<true>(abs_of(x), P{}) == all_lanes<double> ? splat(-HUGE_VAL)
-                                                                   : log_anywhere(x);
+                                                                : log_anywhere(x);
 }
 
 template <class P>

@@ -94,7 +94,8 @@ constexpr int count_uniforms(const Graph& graph) {
 
 template <class Compiled>
 struct UniformSource {
-  using Maker = Assembler<capacity_for(count_uniforms(Compiled::graph)), Compiled::graph.nodes.size>;
+  using Maker =
+      Assembler<capacity_for(count_uniforms(Compiled::graph)), Compiled::graph.nodes.size>;
   static constexpr auto program = Maker(Compiled::graph, Compiled::plan).uniforms();
 };
 

@@ -34,7 +34,8 @@ struct TileCache {
 
   /// `dj` rows on from a point.
   SEICHE_INLINE T* at(int slot, Step i, Step j, Step k, int dj) const {
-    return fixed && !on_gpu ? at(0, i, j, k) + (slot * stride_slot + dj * stride_j) : at(slot, i, j + dj, k);
+    return fixed && !on_gpu ? at(0, i, j, k) + (slot * stride_slot + dj * stride_j)
+                            : at(slot, i, j + dj, k);
   }
   SEICHE_INLINE T* at(int slot, Step i, Step j, Step k) const {
     return strict::opaque(origin + (slot * Step{stride_slot} + (j - first.j) * stride_j +
@@ -186,11 +187,13 @@ struct Evaluator {
     } else if constexpr (now.op == Op::read_cache || now.op == Op::read) {
       const Step k = level_at<at.k, now.may_overshoot>(block, in.levels + now.extra);
       if constexpr (now.op == Op::read_cache) {
-        registers[n] =
-            load<T, lanes>(cache.at(now.source, block.cache_i, block.j, k, at.j) + at.i);
+        registers[n] = load<T, lanes>(cache.at(now.source, block.cache_i, block.j, k, at.j) + at.i);
       } else if constexpr (now.varies_in_i) {
         const StructuredField<T>& field = in.fields[now.source];
-        registers[n] = load<T, lanes>(!on_gpu && Source::program.reads_many_rows && (block.inside || at.k == 0) ? walk_to_row<at.j, at.k>(field, block) + at.i : address<at.i, at.j>(field, block, k));
+        registers[n] =
+            load<T, lanes>(!on_gpu && Source::program.reads_many_rows && (block.inside || at.k == 0)
+                               ? walk_to_row<at.j, at.k>(field, block) + at.i
+                               : address<at.i, at.j>(field, block, k));
       } else {
         registers[n] = splat<T, lanes>(*address<0, at.j>(in.fields[now.source], {0, block.j}, k));
       }
@@ -217,7 +220,9 @@ struct Evaluator {
     } else if constexpr (now.op == Op::if_less && now.c == now.b && now.d == now.a) {
       registers[n] = extreme_of<true>(registers[now.b], registers[now.a]);
     } else if constexpr (now.holds_inside && now.first_branch + now.second_branch == 0) {
-      registers[n] = block.inside ? registers[now.c] : compute<now.op>(registers[now.a], registers[now.b], registers[now.c], registers[now.d]);
+      registers[n] = block.inside ? registers[now.c]
+                                  : compute<now.op>(registers[now.a], registers[now.b],
+                                                    registers[now.c], registers[now.d]);
     } else if constexpr (now.op != Op::carried) {
       if constexpr (now.first_branch != 0 || now.second_branch != 0)
         take_branches<n>(in, cache, block);
@@ -306,6 +311,21 @@ struct Evaluator {
   static SEICHE_INLINE void prefetch_all(const In& in, const Block& ahead,
                                          std::integer_sequence<int, n...> /*all*/) {
     (prefetch_one<n>(in, ahead), ...);
+  }
+
+  /// Likewise for the rows of fields that it will write.
+  template <class In, int... n>
+  static SEICHE_INLINE void prefetch_stores(const In& in, const Block& ahead,
+                                            std::integer_sequence<int, n...> /*all*/) {
+    (prefetch_store<n>(in, ahead), ...);
+  }
+
+  template <int n, class In>
+  static SEICHE_INLINE void prefetch_store(const In& in, const Block& ahead) {
+    constexpr Store store = Source::program.stores.items[n];
+    if (store.cached || (store.keep == Keep::all && in.streaming)) return;
+    strict::prefetch_near(
+        address<0, store.offset.j>(in.fields[store.target], ahead, ahead.k + store.offset.k));
   }
 
   template <int n, class In>

@@ -161,9 +161,11 @@ class Kernel {
       const bool climbs = (plan.reduces || depth > 1) && j + rows >= box.high.j;
       const Step next_j = climbs ? box.low.j : j + rows, next_k = climbs ? k + depth : k;
       // A cached phase may start between two packs of the tile; its later blocks do not.
-      constexpr int early = (Compiled::plan.groups.items[group].extent.low.i % lanes + lanes) % lanes;
+      constexpr int early =
+          (Compiled::plan.groups.items[group].extent.low.i % lanes + lanes) % lanes;
       for (Step i = box.low.i - early; i < box.high.i; i += lanes) {
-        Block block = Phase<Compiled, group>::block_at(box, early > 0 && i < box.low.i ? box.low.i : i, j, k);
+        Block block =
+            Phase<Compiled, group>::block_at(box, early > 0 && i < box.low.i ? box.low.i : i, j, k);
         block.inside = inside;
         prefetch<group>({.i = block.i, .j = next_j, .k = next_k, .inside = inside});
         Phase<Compiled, group>::evaluate(operands_, cache, block);

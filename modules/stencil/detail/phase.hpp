@@ -20,7 +20,7 @@ template <class Compiled, int group>
 struct PhaseSource {
   static constexpr GroupPlan own = Compiled::plan.groups[group];
   static constexpr int points = Compiled::plan.kernels[own.kernel].rows * own.depth;
-  using Maker = Assembler<capacity_for(points * own.nodes), Compiled::graph.nodes.size>;
+  using Maker = Assembler<capacity_for(points* own.nodes), Compiled::graph.nodes.size>;
   static constexpr auto program = Maker(Compiled::graph, Compiled::plan).phase(group);
 };
 
@@ -56,6 +56,9 @@ class Phase {
 
   static SEICHE_INLINE void prefetch(const In& in, const Block& ahead) {
     Code::prefetch_all(in, ahead, std::make_integer_sequence<int, Code::prefetches>{});
+    if constexpr (!on_gpu && (plan.reduces || plan.keeps_columns)) {
+      Code::prefetch_stores(in, ahead, std::make_integer_sequence<int, Code::stores>{});
+    }
   }
 
  private:

@@ -26,7 +26,7 @@ struct GroupPlan {
   int kernel = none;
   Reach extent{};        ///< Around the kernel's tile
   int work = 0;          ///< Operations a point, with those of the stages that are recomputed here
-  int nodes = 0;  ///< At most so many instructions a point
+  int nodes = 0;         ///< At most so many instructions a point
   int depth = 1;         ///< Levels that a thread computes together
   int extra = 0;         ///< Levels beyond the grid's
   int loop = none;       ///< The variables of the loop whose body it is in
@@ -219,7 +219,8 @@ class Planner {
       reads_.add({g, node.source, node.offset});
       plan_.groups[g].gathers |= node.op != Op::read;
     }
-    plan_.groups[g].long_chains |= node.op >= Op::exponential && node.op <= Op::cosine;
+    plan_.groups[g].long_chains |=
+        node.op == Op::search || (node.op >= Op::exponential && node.op <= Op::cosine);
     int work = cost(node.op);
     for (const int operand : {node.a, node.b, node.c, node.d}) work += collect_reads(g, operand);
     return work;
@@ -253,8 +254,9 @@ class Planner {
     if (wish == Cache::automatic) {
       const int repeated = (sites.end - sites.begin - 1) * std::max(work, 1);
       // A CPU's cache is cheap within a level: it has no barriers, and room for many planes.
-      const bool pays_on_cpu = !target_.gpu && sites.end - sites.begin > 2 && work >= least_cached_work &&
-                               extent(sites, false).span().k == 0 && fits_tile(g, sites);
+      const bool pays_on_cpu = !target_.gpu && sites.end - sites.begin > 2 &&
+                               work >= least_cached_work && extent(sites, false).span().k == 0 &&
+                               fits_tile(g, sites);
       wish = repeated > max_repeated_work || pays_on_cpu ? Cache::tile : Cache::registers;
     }
     return wish == Cache::tile && !fits_tile(g, sites) ? Cache::memory : wish;
@@ -299,7 +301,8 @@ class Planner {
     const int bytes = (smallest_tile.i + span.i) * (smallest_tile.j + span.j) *
                       (span.k > 0 ? smallest_tile.k + span.k : 1) * target_.value_bytes;
     return span.i <= max_cache_span && span.j <= max_cache_span &&
-           bytes * (kernel.cached + graph_.groups[g].count) <= (target_.gpu ? gpu_cache_bytes : 4 * gpu_cache_bytes);
+           bytes * (kernel.cached + graph_.groups[g].count) <=
+               (target_.gpu ? gpu_cache_bytes : 4 * gpu_cache_bytes);
   }
 
   /// What the sites read around a tile, or around the whole domain.
@@ -439,7 +442,8 @@ class Planner {
   constexpr void join_phases(int k) {
     KernelPlan& kernel = plan_.kernels[k];
     if (kernel.last_sweep == none) return;
-    if (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs || plan_.extra > 0 || plan_.groups[kernel.stores].long_chains) {
+    if (target_.gpu || plan_.groups[kernel.last_sweep].reads_inputs || plan_.extra > 0 ||
+        plan_.groups[kernel.stores].long_chains) {
       kernel.last_sweep = none;
       return;
     }

@@ -82,7 +82,8 @@ class Assembler {
         const Offset lead = other.offset - read.offset;
         // Rows far ahead of the point lie in the next band of tiles, which no level has visited.
         const bool far_ahead = program_.reads_many_rows && read.offset.j > 1;
-        return (lead.k >= block.k && !far_ahead) || (lead.k == 0 && (lead.j >= block.j || (lead.j == 0 && m < n)));
+        return (lead.k >= block.k && !far_ahead) ||
+               (lead.k == 0 && (lead.j >= block.j || (lead.j == 0 && m < n)));
       };
       if (std::none_of(reads.begin(), reads.end(), comes_first)) {
         program_.prefetches.add(n);

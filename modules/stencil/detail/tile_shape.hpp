@@ -51,7 +51,7 @@ constexpr int choose_levels(const Plan& plan, int index, Target target, Tuning t
 /// In a column kernel, the levels take the place of rows.
 constexpr int choose_depth(const GroupPlan& phase, Role role, Target target, Tuning tuning) {
   if (role == Role::forward || role == Role::backward) return 1;
-  if (!target.gpu) return !phase.long_chains || phase.nodes > 400 ? 1 : phase.nodes > 60 ? 2 : 4;
+  if (!target.gpu) return !phase.long_chains || phase.nodes > 400 ? 1 : phase.nodes > 120 ? 2 : 3;
   if (tuning.rows > 0) return std::min(tuning.rows, max_rows);
   return phase.work > medium_work ? 1 : phase.work > light_work / 2 ? 2 : 5;
 }
@@ -64,7 +64,8 @@ constexpr int cache_margin(const KernelPlan& kernel, Target target) {
 /// The points of one slot, in rows of whole packs.
 constexpr Offset cache_size(const KernelPlan& kernel, Target target) {
   const Offset size = kernel.tile + kernel.cache_extent.span();
-  const int rest = ceil_div(kernel.tile.i + kernel.cache_extent.high.i, target.lanes) * target.lanes;
+  const int rest =
+      ceil_div(kernel.tile.i + kernel.cache_extent.high.i, target.lanes) * target.lanes;
   return {cache_margin(kernel, target) + rest, size.j, size.k};
 }
 
@@ -108,14 +109,17 @@ constexpr Offset choose_tile(const Plan& plan, int index, Target target) {
   const KernelPlan& kernel = plan.kernels[index];
   if (!target.gpu) {
     // Long rows suit the prefetchers; a cached tile should fit the second level.
-    if (kernel.slots == 0) return {2048, plan.groups[kernel.stores].depth > 1 || kernel.reduces ? 48 : 16, 1};
-    return {2048 / target.value_bytes, kernel.slots > 6 ? 24 : 32, kernel.cache_extent.span().k > 0 ? 8 : 1};
+    if (kernel.slots == 0)
+      return {2048, plan.groups[kernel.stores].depth > 1 || kernel.reduces ? 48 : 16, 1};
+    return {2048 / target.value_bytes, kernel.slots > 6 ? 24 : 32,
+            kernel.cache_extent.span().k > 0 ? 8 : 1};
   }
   if (kernel.slots > 0) return choose_cached_gpu_tile(plan, index, target);
   // A light kernel waits for memory, so its threads fetch each block while on the last. A
   // heavy one climbs a few levels, which it then finds in the L1 cache.
   const int work = heaviest_work(plan, index);
-  if (const int depth = plan.groups[kernel.stores].depth; depth > 1) return {32, 8 * kernel.rows, 2 * depth};
+  if (const int depth = plan.groups[kernel.stores].depth; depth > 1)
+    return {32, 8 * kernel.rows, 2 * depth};
   if (work <= light_work) return {gpu_team_size, 4 * kernel.rows, 1};
   return {64, gpu_team_size / 64 * kernel.rows, work > medium_work ? 4 : 1};
 }
@@ -144,7 +148,8 @@ constexpr Plan with_tiles(Plan plan, const Graph& graph, Target target, Tuning t
                    std::max(tuning.tile_j > 0 ? tuning.tile_j : tile.j, 2 * kernel.rows),
                    tuning.tile_k > 0 ? tuning.tile_k : tile.k};
     kernel.tile.k = ceil_div(kernel.tile.k, depth) * depth;
-    kernel.has_inside = depth > 1 || (!target.gpu && kernel.slots == 0 && kernel.level_reach > 0 && heaviest_work(plan, k) <= light_work);
+    kernel.has_inside = depth > 1 || (!target.gpu && kernel.slots == 0 && kernel.level_reach > 0 &&
+                                      heaviest_work(plan, k) <= light_work);
     if (target.gpu && kernel.reduces) kernel.tile = {64, gpu_team_size / 64 * kernel.rows, 1};
   }
   return plan;
