@@ -146,3 +146,13 @@ def test_heights_above_the_ground(archive, transport):
     expected = run("height = [4012.2, 15012.2]")
     result = run("height_above_ground = [1000, 12000]")
     np.testing.assert_allclose(result, expected, atol=1e-4 * expected.max())
+
+
+def test_puffs_on_the_edges_of_elements_keep_their_masses(archive, transport):
+    """A node there has little area, so a semi-Lagrangian step may first multiply its mass."""
+    places = [(15, 37.75, 1), (-90, 22.5, 1), (105, 33, 1), (40, -50, 2)]
+    text = "lon,lat,rate,height\n" + "".join(f"{x},{y},{rate},5000\n" for x, y, rate in places)
+    run_file = table(archive, text, 'tracer = "co"\nend = 60')
+    result = transport(run_file, *QUICK, "grid.ne=15", "time_step=1800", "end_time_days=0.125")
+    masses = result["co_burden"][-1].sum(1) * np.cos(np.radians(result["lat"]))
+    assert masses[result["lat"] > 0].sum() / masses.sum() == pytest.approx(3 / 5, abs=1e-3)
