@@ -17,20 +17,20 @@ class ShiftedRows {
     first_ = array + std::int64_t{(item - offset_) / lanes} * stride_;
   }
 
-  SEICHE_INLINE Pack<T> operator[](int row) const {
+  /// Zero in the lanes where `wanted` is not above zero; a GPU reads nothing for those.
+  SEICHE_INLINE Pack<T> at(int row, Pack<T> wanted) const {
     const T* const values = first_ + row * lanes;
     if constexpr (pack_width<T> == 1) {
-      return values[offset_];
+      return wanted > 0 ? values[offset_] : 0;
     } else {
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
       using Index = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-      const auto order = make_pack<Index>([](int lane) { return Index{lane}; }) + offset_;
-      return __builtin_shuffle(load(values), load(values + stride_), order);
-#else
-      const Pack<T> lane = make_pack<T>([](int number) { return static_cast<T>(number); });
-      return lane < static_cast<T>(lanes - offset_) ? load(values + offset_)
-                                                    : load(values + offset_ + stride_ - lanes);
-#endif
+      using Bits = Pack<Index>;
+      const Bits order = make_pack<Index>([](int lane) { return Index{lane}; }) + offset_;
+      const Bits taken = wanted > 0;
+      const Bits near = reinterpret_cast<Bits>(load(values + offset_));
+      const Bits far = reinterpret_cast<Bits>(load(values + offset_ + stride_ - lanes));
+      return reinterpret_cast<Pack<T>>((near & (taken & (order < lanes))) |
+                                       (far & (taken & (order >= lanes))));
     }
   }
 

@@ -5,6 +5,7 @@ seiche_test(wave
     library_test.cpp
     mesh_test.cpp
     physics_test.cpp
+    spectral_test.cpp
     stability_test.cpp
     tetrahedra_test.cpp
   USES seiche::wave seiche_deps::hdf5

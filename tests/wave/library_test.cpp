@@ -99,7 +99,7 @@ TEST(ParallelWaveLibrary, ForceInALayeredColumnGivesItsPlaneWaves) {
 
 /// A graded box, whose elements fall into several clusters.
 Problem graded_box() {
-  Problem problem{.end_time = 0.05};
+  Problem problem{.end_time = 0.05, .method = Method::ader_dg};
   problem.mesh = Box{.x = {-3000, 3000},
                      .y = {-2000, 2000},
                      .z = {-3000, 0},

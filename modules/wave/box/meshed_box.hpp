@@ -32,7 +32,7 @@ struct MeshedBox {
   Bounds inner = {};
   /// By axis, at its low and its high end.
   std::array<std::array<Wall, 2>, 3> walls = {};
-  /// Likewise: the bricks across the matched layer, which are of one width; zero if there is none.
+  /// Likewise: the bricks across the matched layer, which grow outwards; zero if there is none.
   std::array<std::array<int, 2>, 3> layer = {};
   /// Ascending, from the bottom of `inner` to its top.
   std::vector<Horizon> horizons = {};

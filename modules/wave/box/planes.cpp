@@ -100,25 +100,34 @@ void divide_by_frequency(const Communicator& comm, const Problem& problem, const
   box.size_within = sizes.within;
 }
 
-/// Its bricks are as wide as the last one inside, unless a horizon has made that one thin.
+/// The first brick is as wide as the last one inside, unless a horizon has made that one thin. The
+/// others grow, for they meet only waves that graze the wall, and these are long across it. Their
+/// echo stays under 1% over eleven times the layer's thickness.
 void add_matched_layer(const Problem& problem, MeshedBox& box) {
+  constexpr double most_growth = 3.4;
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<double>& planes = box.planes[axis];
     const std::array last = {planes[1] - planes[0], planes.back() - planes.end()[-2]};
     for (const int end : {0, 1}) {
       if (box.walls[axis][end] != Wall::absorbing) continue;
-      const double wall = end == 0 ? planes.front() : planes.back();
+      double plane = end == 0 ? planes.front() : planes.back();
       Bounds face = box.inner;
-      face.low[axis] = face.high[axis] = wall;
-      const double thickness = problem.matched_layer.thickness;
-      double width = std::max(last[end], 0.8 * box.size_within(face));
-      if (thickness > 1000 * width)
+      face.low[axis] = face.high[axis] = plane;
+      const double width = std::max(last[end], 0.8 * box.size_within(face));
+      if (problem.matched_layer.thickness > 1000 * width)
         problem.refuse("mesh.matched_layer_thickness", "expected at most 1,000 bricks");
-      const int bricks = std::max(2, static_cast<int>(std::ceil(thickness / width)));
-      if (thickness > 0) width = thickness / bricks;
-      box.layer[axis][end] = bricks;
-      for (int k = 1; k <= bricks; ++k)
-        planes.insert(end == 0 ? planes.begin() : planes.end(), wall + (2 * end - 1) * k * width);
+      const double widths = std::max(problem.matched_layer.thickness, face.diagonal() / 11) / width;
+      int& bricks = box.layer[axis][end] = 3;
+      const auto total = [&](double growth) {
+        return (std::pow(growth, bricks) - 1) / (growth - 1);
+      };
+      while (total(most_growth) < widths) ++bricks;
+      double growth = 2.6;
+      while (total(growth) < widths) growth += 0.05;
+      for (int k = 0; k < bricks; ++k) {
+        plane += (2 * end - 1) * width * std::pow(growth, k);
+        planes.insert(end == 0 ? planes.begin() : planes.end(), plane);
+      }
     }
   }
 }

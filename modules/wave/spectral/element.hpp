@@ -55,42 +55,50 @@ class Element {
     const int dj = j == 0 ? -1 : j / degree;
     const V beside_x = shared(0, i);
     const V beside_y = shared(1, j);
-    const auto pair_along_x = [&](int shift, int first, V present, Line& sum) SEICHE_INLINE_LAMBDA {
-      column(parts, shift, first, present, sum);
-      if (!on_gpu && di == 0) return;
-      Line other;
-      column(parts, shift + di, first - di * degree * node_stride(0), present * beside_x, other);
-      add(sum, other);
-    };
-    pair_along_x(0, line * edge_nodes, splat(T{1}), u);
-    if (!on_gpu && dj == 0) return;
+    const int first = line * edge_nodes;
+    const int across_x = -di * degree * node_stride(0);
+    const int across_y = -dj * degree * node_stride(1);
+    read(rows_of(parts, vector_rows) + first, 1, u);
+    add_ends(parts, 0, first, splat(T{1}), u);
     Line other;
-    pair_along_x(dj * a_.shift[1], line * edge_nodes - dj * degree * node_stride(1), beside_y,
-                 other);
+    if (on_gpu || di != 0) {
+      column(parts, di, first + across_x, beside_x, other);
+      add(u, other);
+    }
+    if (!on_gpu && dj == 0) return;
+    column(parts, dj * a_.shift[1], first + across_y, beside_y, other);
+    if (on_gpu || di != 0) {
+      Line diagonal;
+      column(parts, dj * a_.shift[1] + di, first + across_x + across_y, beside_x * beside_y,
+             diagonal);
+      add(other, diagonal);
+    }
     add(u, other);
   }
 
-  /// Differentiates the three components along one line of an axis, in the matched layer with its
-  /// stretching; `Transposed` gives the weak divergence. `Remember` advances the layer.
-  template <bool Transposed, bool Remember>
-  SEICHE_INLINE void derivative(int axis, int first, const Line& values, Line& slopes) const {
+  /// Differentiates some components, from the `first` on, along one line of an axis; in the matched
+  /// layer with its stretching. `Transposed` gives the weak divergence. `Remember` advances the
+  /// layer.
+  template <bool Transposed, bool Remember, int Count>
+  SEICHE_INLINE void derivative(int axis, int line, int first, const V (&values)[Count][edge_nodes],
+                                V (&slopes)[Count][edge_nodes]) const {
     SEICHE_UNROLL
-    for (int c = 0; c < 3; ++c) differentiate<T, Transposed>(values[c], slopes[c]);
+    for (int c = 0; c < Count; ++c) differentiate<T, Transposed>(values[c], slopes[c]);
     if (!Remember || extras_.layer[axis] < 0) return;
     const auto layer = rows_of(a_.layers, layer_rows, extras_.layer[axis]);
-    const auto kept =
-        layer + (layer_rate_rows + (Transposed ? vector_rows : 0) + 3 * edge_nodes * first);
-    Line memory;
+    const auto kept = layer + (layer_rate_rows + (Transposed ? vector_rows : 0) +
+                               edge_nodes * (3 * line + first));
+    V memory[Count * edge_nodes];
     SEICHE_UNROLL
-    for (int n = 0; n < 3 * edge_nodes; ++n) memory[n / edge_nodes][n % edge_nodes] = kept[n];
+    for (int n = 0; n < Count * edge_nodes; ++n) memory[n] = kept[n];
     SEICHE_UNROLL
     for (int n = 0; n < edge_nodes; ++n) {
       const V decay = layer[2 * n];
       const V gain = layer[2 * n + 1];
       SEICHE_UNROLL
-      for (int c = 0; c < 3; ++c) {
+      for (int c = 0; c < Count; ++c) {
         const V felt = gain * slopes[c][n];
-        const V lost = memory[c][n] + felt;
+        const V lost = memory[c * edge_nodes + n] + felt;
         kept[c * edge_nodes + n] = decay * lost + felt;
         slopes[c][n] -= lost;
       }
@@ -100,12 +108,17 @@ class Element {
   /// The same along a horizontal axis, from one field of scratch to another or the same.
   template <bool Transposed, bool Remember>
   SEICHE_INLINE void sweep(int axis, int line, Rows<T> from, Rows<T> to) const {
-    const int first = axis == 0 ? line / edge_nodes * face_nodes + line % edge_nodes : line;
-    Line values;
-    Line slopes;
-    read(from + first, node_stride(axis), values);
-    derivative<Transposed, Remember>(axis, line, values, slopes);
-    write(to + first, node_stride(axis), slopes);
+    // A GPU wants many loads under way at once, and a CPU has few registers.
+    constexpr int together = on_gpu ? 3 : 1;
+    const int node = axis == 0 ? line / edge_nodes * face_nodes + line % edge_nodes : line;
+    SEICHE_UNROLL
+    for (int c = 0; c < 3; c += together) {
+      V values[together][edge_nodes];
+      V slopes[together][edge_nodes];
+      read(from + (c * element_nodes + node), node_stride(axis), values);
+      derivative<Transposed, Remember>(axis, line, c, values, slopes);
+      write(to + (c * element_nodes + node), node_stride(axis), slopes);
+    }
   }
 
   SEICHE_INLINE Metric metric(int line) const {
@@ -165,7 +178,7 @@ class Element {
   SEICHE_INLINE void stresses(int line, const Metric& m, const Line& u, Rows<T> along_x,
                               Rows<T> along_y, const Use& use) const {
     Line along_z;
-    derivative<false, Remember>(2, line, u, along_z);
+    derivative<false, Remember>(2, line, 0, u, along_z);
     SEICHE_UNROLL
     for (int k = 0; k < edge_nodes; ++k) {
       const int node = line * edge_nodes + k;
@@ -184,15 +197,17 @@ class Element {
     }
   }
 
-  SEICHE_INLINE static void read(Rows<T> first, int stride, Line& line) {
+  template <class U, int Count>
+  SEICHE_INLINE static void read(Rows<U> first, int stride, V (&line)[Count][edge_nodes]) {
     SEICHE_UNROLL
-    for (int n = 0; n < 3 * edge_nodes; ++n)
+    for (int n = 0; n < Count * edge_nodes; ++n)
       line[n / edge_nodes][n % edge_nodes] =
           first[n / edge_nodes * element_nodes + n % edge_nodes * stride];
   }
-  SEICHE_INLINE static void write(Rows<T> first, int stride, const Line& line) {
+  template <int Count>
+  SEICHE_INLINE static void write(Rows<T> first, int stride, const V (&line)[Count][edge_nodes]) {
     SEICHE_UNROLL
-    for (int n = 0; n < 3 * edge_nodes; ++n)
+    for (int n = 0; n < Count * edge_nodes; ++n)
       first[n / edge_nodes * element_nodes + n % edge_nodes * stride] =
           line[n / edge_nodes][n % edge_nodes];
   }
@@ -204,24 +219,31 @@ class Element {
       sum[n / edge_nodes][n % edge_nodes] += other[n / edge_nodes][n % edge_nodes];
   }
 
-  /// The parts of one line in the element `shift` on, and in those below and above that one.
-  SEICHE_INLINE void column(const T* parts, int shift, int first, V present, Line& sum) const {
-    const auto rows_at = [&](int offset) SEICHE_INLINE_LAMBDA {
-      return ShiftedRows<T>(parts, vector_rows, block_, team_.lane(), offset);
-    };
-    const ShiftedRows<T> here = rows_at(shift);
-    const ShiftedRows<T> below = rows_at(shift - a_.shift[2]);
-    const ShiftedRows<T> above = rows_at(shift + a_.shift[2]);
-    const V has_below = present * shared(2, 0);
-    const V has_above = present * shared(2, degree);
+  SEICHE_INLINE ShiftedRows<T> shifted(const T* parts, int shift) const {
+    return {parts, vector_rows, block_, team_.lane(), shift};
+  }
+
+  /// Adds the parts of the elements below and above the one `shift` on, in the lanes that have it.
+  SEICHE_INLINE void add_ends(const T* parts, int shift, int first, V present, Line& sum) const {
     SEICHE_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      const int row = c * element_nodes + first;
+    for (int end = 0; end < edge_nodes; end += degree) {
+      const ShiftedRows<T> rows =
+          shifted(parts, end == 0 ? shift - a_.shift[2] : shift + a_.shift[2]);
+      const V wanted = present * shared(2, end);
       SEICHE_UNROLL
-      for (int k = 0; k < edge_nodes; ++k) sum[c][k] = present > 0 ? here[row + k] : V{};
-      sum[c][0] += has_below > 0 ? below[row + degree] : V{};
-      sum[c][degree] += has_above > 0 ? above[row] : V{};
+      for (int c = 0; c < 3; ++c)
+        sum[c][end] += rows.at(c * element_nodes + first + degree - end, wanted);
     }
+  }
+
+  /// The parts of one line in the element `shift` on, with those of the elements at its ends.
+  SEICHE_INLINE void column(const T* parts, int shift, int first, V present, Line& sum) const {
+    const ShiftedRows<T> rows = shifted(parts, shift);
+    SEICHE_UNROLL
+    for (int n = 0; n < 3 * edge_nodes; ++n)
+      sum[n / edge_nodes][n % edge_nodes] =
+          rows.at(n / edge_nodes * element_nodes + first + n % edge_nodes, present);
+    add_ends(parts, shift, first, present, sum);
   }
 
   const StepArrays<T>& a_;

@@ -3,6 +3,15 @@
 namespace seiche::wave::spectral {
 namespace {
 
+/// d at the far side of the layer's first element, times the time that P waves take to cross that
+/// element. It rises with the root of the depth in elements. Together with the elements' growth,
+/// this gave the least echo from normal to grazing incidence.
+constexpr double damping = 0.65;
+/// Alpha times the time that P waves take to cross the box.
+constexpr double frequency_shift = 2.5;
+/// Friction over d.
+constexpr double friction_share = 0.1;
+
 /// Collective. The fastest P waves in the layer at one end of an axis.
 double speed_in_layer(const HexMesh& mesh, int axis, int end) {
   Block wall = mesh.all();
@@ -17,33 +26,41 @@ double speed_in_layer(const HexMesh& mesh, int axis, int end) {
 
 }  // namespace
 
-std::array<std::vector<LayerRates>, 3> layer_profiles(const HexMesh& mesh) {
+LayerProfiles layer_profiles(const HexMesh& mesh, const Sources& sources) {
   const MeshedBox& box = mesh.box();
-  const double decay = 7, power = 2;
-  std::array<std::vector<LayerRates>, 3> profiles;
+  LayerProfiles profiles;
+  double fastest = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    std::vector<LayerRates>& profile = profiles[axis];
-    profile.resize(degree * box.bricks(axis) + 1);
+    const std::vector<double>& planes = box.planes[axis];
+    profiles.rates[axis].resize(degree * box.bricks(axis) + 1);
     for (const int end : {0, 1}) {
-      const int planes = degree * box.layer[axis][end];
-      if (planes == 0) continue;
-      const auto plane = [&](int from_wall) {
-        return end == 0 ? from_wall : degree * box.bricks(axis) - from_wall;
-      };
-      const auto coordinate = [&](int from_wall) {
-        return mesh.coordinate(axis, plane(from_wall) / degree, plane(from_wall) % degree);
-      };
-      const double thickness = std::abs(coordinate(0) - coordinate(planes));
+      const int bricks = box.layer[axis][end];
+      if (bricks == 0) continue;
+      const int wall = end == 0 ? bricks : box.bricks(axis) - bricks;
+      const int outward = 2 * end - 1;
       const double speed = speed_in_layer(mesh, axis, end);
-      const double alpha = 2 * speed / box.inner.diagonal();
-      for (int i = 0; i < planes; ++i) {
-        const double depth = std::abs(coordinate(i) - coordinate(planes)) / thickness;
-        const double d = decay * (power + 1) * speed / (2 * thickness) * std::pow(depth, power);
-        profile[plane(i)] = {d, alpha, 0.02 * d};
+      fastest = std::max(fastest, speed);
+      const double alpha = frequency_shift * speed / box.inner.diagonal();
+      const double first_width = std::abs(planes[wall + outward] - planes[wall]);
+      for (int i = 1; i <= degree * bricks; ++i) {
+        const int passed = i / degree;
+        const double depth = passed + (1 + lobatto_point(i % degree)) / 2;  // in elements
+        const double d = damping * speed / first_width * std::sqrt(depth);
+        profiles.rates[axis][degree * wall + outward * i] = {d, alpha, friction_share * d,
+                                                             i == degree * bricks};
       }
-      profile[plane(0)].friction = std::numeric_limits<double>::infinity();
     }
   }
+  // The time in which the slowest waves cross the box, unless they are far slower than the fastest.
+  const double crossing =
+      box.inner.diagonal() * std::min(1.5 / mesh.slowest_speed(), 15 / std::max(fastest, 1.0));
+  double last_onset = -Bounds::far;
+  profiles.sources_end = -Bounds::far;
+  for (const PointSource& source : sources.points) {
+    last_onset = std::max(last_onset, sources.pulses.onset(source.pulse));
+    profiles.sources_end = std::max(profiles.sources_end, sources.pulses.end(source.pulse));
+  }
+  profiles.friction_from = std::min(profiles.sources_end, last_onset + crossing) + crossing;
   return profiles;
 }
 

@@ -3,22 +3,33 @@
 // Within it, a derivative along the wall's normal is divided by s = 1 + d / (alpha + i w). Waves
 // then enter without an echo and die out. At rest, s = 1 + d / alpha: the layer stands for rock
 // that reaches far beyond the box, which keeps permanent offsets right.
+//
+// Any such layer amplifies guided waves whose crests run against their energy, as in soft strata.
+// Friction outweighs that, but echoes waves that graze the wall. So it sets in late.
 #pragma once
 
 #include "modules/wave/spectral/hex_mesh.hpp"
 
 namespace seiche::wave::spectral {
 
-/// At one plane of nodes. All are rates, in 1/s, and zero inside the user's box.
+/// At one plane of nodes. The rates are in 1/s, and zero inside the user's box.
 struct LayerRates {
   double d = 0;
   double alpha = 0;
-  /// Plain friction. It outweighs the growth of guided waves whose crests run against their energy,
-  /// which any matched layer amplifies. It is infinite on the rigid wall behind the layer.
   double friction = 0;
+  /// The wall behind the layer is.
+  bool rigid = false;
 };
 
-/// Collective. By axis and plane of nodes.
-std::array<std::vector<LayerRates>, 3> layer_profiles(const HexMesh& mesh);
+struct LayerProfiles {
+  /// By axis and plane of nodes.
+  std::array<std::vector<LayerRates>, 3> rates;
+  /// When the last source ends, and when the friction sets in at the latest.
+  double sources_end = 0;
+  double friction_from = 0;
+};
+
+/// Collective.
+LayerProfiles layer_profiles(const HexMesh& mesh, const Sources& sources);
 
 }  // namespace seiche::wave::spectral

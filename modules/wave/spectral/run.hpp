@@ -12,7 +12,7 @@ namespace seiche::wave::spectral {
 struct Run {
   Problem problem;
   HexMesh mesh;
-  std::array<std::vector<LayerRates>, 3> layer = {};
+  LayerProfiles layer = {};
   Timeline timeline = {};
   /// Of all ranks.
   std::vector<Place> source_places = {};

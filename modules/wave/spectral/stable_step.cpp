@@ -133,9 +133,10 @@ struct Candidate {
 void keep_highest(std::vector<Candidate>& candidates, std::size_t count) {
   std::ranges::sort(candidates, {},
                     [](const Candidate& c) { return std::tuple(-c.bound, c.checksum, c.number); });
-  const auto same = std::ranges::unique(
-      candidates, {}, [](const Candidate& c) { return std::pair(c.bound, c.checksum); });
-  candidates.resize(std::min<std::size_t>(count, same.begin() - candidates.begin()));
+  const auto end = std::unique(
+      candidates.begin(), candidates.end(),
+      [](const auto& a, const auto& b) { return a.bound == b.bound && a.checksum == b.checksum; });
+  candidates.resize(std::min<std::size_t>(count, end - candidates.begin()));
 }
 
 /// In a level box the narrowest column has the highest frequency.

@@ -37,18 +37,16 @@ struct StepKernel {
     });
     if (element.extras().end_probe > 0) record(team, element.extras());
     team.each(face_nodes, [&](int line) SEICHE_INLINE_LAMBDA {
-      fetcher.advance(1);
+      fetcher.advance(2);
       element.template sweep<false, true>(0, line, whole, along_x);
-      fetcher.advance(1);
       element.template sweep<false, true>(1, line, whole, along_y);
     });
     team.each(face_nodes, [&](int line) SEICHE_INLINE_LAMBDA {
       vertical(element, line, whole, along_x, along_y, fetcher);
     });
     team.each(face_nodes, [&](int line) SEICHE_INLINE_LAMBDA {
-      fetcher.advance(1);
+      fetcher.advance(2);
       element.template sweep<true, true>(0, line, along_x, along_x);
-      fetcher.advance(1);
       element.template sweep<true, true>(1, line, along_y, along_y);
     });
     const auto next = element.rows_of(a.other_parts, vector_rows);
@@ -78,7 +76,7 @@ struct StepKernel {
     element.template stresses<true>(
         line, m, u, along_x, along_y,
         [&](int k, const V(&slope)[2], const V(&s)[stress_count]) SEICHE_INLINE_LAMBDA {
-          fetcher.advance(1);
+          if (k % 2 == 0) fetcher.advance(2);
           SEICHE_UNROLL
           for (int c = 0; c < 3; ++c) {
             along_x[c * element_nodes + first + k] = m.scale[0] * s[stress_on(0, c)];
@@ -88,7 +86,7 @@ struct StepKernel {
           }
         });
     Line part;
-    element.template derivative<true, true>(2, line, flux, part);
+    element.template derivative<true, true>(2, line, 0, flux, part);
     if (const LocalIndex load = element.extras().load; load >= 0) {
       const auto force = element.rows_of(a.loads, load_rows, load) + (field_count * first + vx);
       SEICHE_UNROLL
@@ -110,14 +108,15 @@ struct StepKernel {
     if (i < a.owned.first || j < a.owned.first) return;
     const int row = a.owned.number(i, j, 0);
     const auto before = element.rows_of(a.before, 3 * a.owned.count()) + 3 * row;
-    const auto kept_speed = element.rows_of(a.kept_speed, a.owned.count()) + row;
+    const bool friction = a.kept_speed != nullptr && element.extras().in_layer();
     const V taken = (i == 0 ? element.shared(0, 0) : V{}) + (j == 0 ? element.shared(1, 0) : V{});
     Line old;
     V kept[edge_nodes];
     SEICHE_UNROLL
     for (int k = 0; k < edge_nodes; ++k) {
       const bool owned = k > 0 || a.owned.first == 0;
-      kept[k] = owned && element.extras().in_layer() ? kept_speed[k] : splat(T{1});
+      kept[k] =
+          owned && friction ? element.rows_of(a.kept_speed, a.owned.count())[row + k] : splat(T{1});
       SEICHE_UNROLL
       for (int c = 0; c < 3; ++c) old[c][k] = owned ? before[3 * k + c] : V{};
     }
@@ -165,12 +164,12 @@ struct StepKernel {
     add(a.constants, block_constant_rows, block);
     for (const LocalIndex layer : extras.layer) add(a.layers, layer_rows, layer);
     add(a.before, 3 * a.owned.count(), block);
-    if (extras.in_layer()) add(a.kept_speed, a.owned.count(), block);
+    if (a.kept_speed != nullptr && extras.in_layer()) add(a.kept_speed, a.owned.count(), block);
     if (a.lines != nullptr) add(a.lines, rows_per_line * face_nodes, block);
     add(a.other_parts, vector_rows, block);
     add(a.felt_moduli, 2 * element_nodes * a.mechanisms, block);
     add(a.memory, stress_rows * a.mechanisms, block);
-    fetcher.spread_over(12 * face_nodes);
+    fetcher.spread_over(13 * face_nodes);
   }
 };
 

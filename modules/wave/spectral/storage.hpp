@@ -76,8 +76,8 @@ struct StepArrays {
   const T* parts;
   /// Holds those of the step before, and gets those of the next.
   T* other_parts;
-  /// Of the owned nodes: the displacement of the step before, and in the matched layer the share of
-  /// the velocity that friction leaves.
+  /// Of the owned nodes: the displacement of the step before, and the share of the velocity that
+  /// the matched layer's friction leaves, which is null until that sets in.
   T* before;
   const T* kept_speed;
   const T* constants;

@@ -210,7 +210,7 @@ struct DeviceProfiles {
 
   DeviceProfiles(const Run& run, const Block& held) : first(held.first), size(held.size) {
     for (int axis = 0; axis < 3; ++axis)
-      rates[axis] = to_device("seiche::wave::layer_rates", run.layer[axis]);
+      rates[axis] = to_device("seiche::wave::layer_rates", run.layer.rates[axis]);
   }
   KOKKOS_FUNCTION const LayerRates& at(std::int64_t element, int axis, int index) const {
     const auto e = static_cast<int>(element);
@@ -221,8 +221,8 @@ struct DeviceProfiles {
   }
 };
 
-/// Once the constants hold the nodes' whole masses: turns these into mobilities, with the layer's
-/// friction, and fills in the layer's rates.
+/// Once the constants hold the nodes' whole masses: turns these into mobilities, and fills in the
+/// matched layer's rates.
 template <class T>
 void load_layer(const Wavefield<T>& waves, const DeviceProfiles& profiles, OwnedNodes owned,
                 double step) {
@@ -233,12 +233,11 @@ void load_layer(const Wavefield<T>& waves, const DeviceProfiles& profiles, Owned
   const std::int64_t elements = std::ssize(extras) * team_lanes<T>;
   for_each_index(
       "seiche::wave::load_layer", elements, KOKKOS_LAMBDA(std::int64_t e) {
-        double friction[3][edge_nodes];
+        LayerRates along[3][edge_nodes];
         for (int axis = 0; axis < 3; ++axis) {
           const std::int64_t layer = extras(e / team_lanes<T>).layer[axis];
           for (int n = 0; n < edge_nodes; ++n) {
-            const LayerRates& rates = profiles.at(e, axis, n);
-            friction[axis][n] = rates.friction * step / 2;
+            const LayerRates& rates = along[axis][n] = profiles.at(e, axis, n);
             if (layer < 0) continue;
             const double rate = (rates.d + rates.alpha) * step;
             const std::int64_t within = layer * team_lanes<T> + e % team_lanes<T>;
@@ -252,12 +251,14 @@ void load_layer(const Wavefield<T>& waves, const DeviceProfiles& profiles, Owned
           const int i = node_index(node, 0);
           const int j = node_index(node, 1);
           const int k = node_index(node, 2);
-          const double left = 1 / (1 + friction[0][i] + friction[1][j] + friction[2][k]);
+          const double friction =
+              along[0][i].friction + along[1][j].friction + along[2][k].friction;
+          const bool rigid = along[0][i].rigid || along[1][j].rigid || along[2][k].rigid;
           T& mass = constants(place_of<T>(e, block_constant_rows, mobility_row + node));
-          mass = mass > 0 ? static_cast<T>(step * step * left / mass) : 0;
+          mass = mass > 0 && !rigid ? static_cast<T>(step * step / mass) : 0;
           if (min(i, min(j, k)) >= owned.first)
             kept_speed(place_of<T>(e, owned.count(), owned.number(i, j, k))) =
-                static_cast<T>(2 * left - 1);
+                static_cast<T>(1 / (1 + friction * step));
         }
       });
 }
