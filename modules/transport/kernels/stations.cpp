@@ -25,9 +25,9 @@ Array<StationCorner> corners_around(const Mesh& mesh, const std::vector<Station>
 /// result = values + weight × each corner's part of the concentration, at the owned nodes.
 void read_corners(const Array<StationCorner>& corners, const Solver& solver, const ColumnAir& air,
                   const Matrix<double>& values, double weight, const Matrix<double>& result) {
-  const Field tracers = solver.tracers();
-  const Interfaces interfaces = air.interfaces();
-  const Density density = air.density();
+  const Field& tracers = solver.tracers();
+  const Interfaces& interfaces = air.interfaces();
+  const Density& density = air.density();
   const int owned = solver.mesh().subdomain.owned_nodes;
   for_each_column(
       "seiche::transport::read_stations", {0, corners.extent_int(0), values.width},
@@ -46,10 +46,10 @@ void release_at_corners(const Array<StationCorner>& corners, const Solver& solve
                         const ColumnAir& column_air, const Array<int>& receptors_tracer,
                         const Array<double>& shares, const Array<double>& released,
                         const Field& fresh) {
-  const Field tracers = solver.tracers();
-  const Air air = solver.air();
-  const Interfaces interfaces = column_air.interfaces();
-  const Density density = column_air.density();
+  const Field& tracers = solver.tracers();
+  const Air& air = solver.air();
+  const Interfaces& interfaces = column_air.interfaces();
+  const Density& density = column_air.density();
   const auto area = solver.mesh().area;
   const int owned = solver.mesh().subdomain.owned_nodes;
   for_each_item(

@@ -13,8 +13,8 @@ struct AddState {
 
 void add_state(const Solver& solver, const Density& density, int tracer, bool as_concentration,
                const AddState& add) {
-  const Field tracers = solver.tracers();
-  const Air air = solver.air();
+  const Field& tracers = solver.tracers();
+  const Air& air = solver.air();
   const int levels = tracers.shape().levels;
   for_each_item(
       "seiche::transport::time_means", solver.mesh().subdomain.owned_nodes,
