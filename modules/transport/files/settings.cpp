@@ -132,6 +132,7 @@ Settings read_settings(Context& context, bool as_release_0_1) {
     read_receptors(root, problem);
     settings.output = read_output(root.section("output"), problem);
     read_processes(root, wind_files ? &*wind_files : nullptr, problem);
+    if (as_release_0_1 && !root.has("mixing")) problem.mixing = {};
     settings.checkpoints = read_checkpoint_options(root);
     context.finish_settings();
   });

@@ -26,7 +26,7 @@ struct Settings {
 };
 
 /// Collective. Reads the settings and checks every value of the input files that the run needs.
-/// A run that release 0.1 began keeps its layers and their balance.
+/// A run that release 0.1 began keeps its layers and their balance, and does not mix.
 Settings read_settings(Context& context, bool as_release_0_1 = false);
 
 /// As to_seconds counts.
