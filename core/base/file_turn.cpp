@@ -3,6 +3,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/base/detail/hdf5_access.hpp"
+
 namespace seiche {
 namespace {
 
@@ -12,7 +14,9 @@ thread_local int open_turns = 0;
 }  // namespace
 
 FileTurn::FileTurn() {
-  if (open_turns++ == 0) files_in_use.lock();
+  if (open_turns++ > 0) return;
+  files_in_use.lock();
+  detail::quiet_hdf5_on_this_thread();
 }
 
 FileTurn::~FileTurn() {

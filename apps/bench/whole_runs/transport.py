@@ -14,7 +14,7 @@ ABOUT: dict[str, str] = {
     "tiny": "2 tracers, ne 3, 5 levels, 1 day",
     "usual": "2 tracers, ne 13, 19 levels, 2 days",
     "large": "2 tracers, ne 21, 37 levels, 2.5 days",
-    "reanalysis": "2 tracers, ne 120, 37 levels, 3 days of hourly quarter-degree winds (8 GB)",
+    "reanalysis": "2 tracers, ne 60, 37 levels, 3 days of hourly quarter-degree winds (8 GB)",
 }
 
 
@@ -34,7 +34,7 @@ JOBS = {
     "tiny": Job(3, 5, 24, 10, 2),
     "usual": Job(13, 19, 48, 2.5, 0.25),
     "large": Job(21, 37, 60, 1.25, 0.1),
-    "reanalysis": Job(120, 37, 72, 0.25, 0.1, 1, 1, "semi_lagrangian"),
+    "reanalysis": Job(60, 37, 72, 0.25, 0.1, 1, 1, "semi_lagrangian"),
 }
 
 RUN_FILE = """\

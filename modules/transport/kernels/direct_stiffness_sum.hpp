@@ -65,13 +65,7 @@ template <class Sum>
 void run_elements(const char* label, const SumOrder& order, const LoopRange& turns,
                   const Sum& sum) {
   if constexpr (on_gpu) {
-    using Kernel = PatchKernel<Sum>;
-    const int columns = std::min(turns.level_packs, +Kernel::levels) * turns.packs;
-    int slice = SharesWork<decltype(sum.element)> ? Kernel::levels : 2;
-    while (slice < std::min(columns, +Kernel::widest_slice)) slice *= 2;
-    const std::int64_t patches = ceil_div(turns.end - turns.begin, patch_elements);
-    for_each_warp_group(label, patches * ceil_div(turns.level_packs, +Kernel::levels),
-                        slice * patch_elements / warp_size, Kernel{sum, turns});
+    run_patches(label, turns, sum);
   } else {
     for_each_item(label, turns.begin < turns.end ? order.threads : 0, [&](int thread) {
       const IndexRange share = even_share(turns.end - turns.begin, order.threads, thread);

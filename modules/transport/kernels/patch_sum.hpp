@@ -10,13 +10,12 @@ namespace seiche::transport::detail {
 /// A GPU's group of threads takes a patch of elements on a few levels, one slice of columns after
 /// another. All that does not depend on the column is in its scratch memory, so a slice waits for
 /// main memory only twice.
-template <class Sum>
+template <class Sum, int WidestSlice>
 struct PatchKernel {
   using Element = decltype(Sum::element);
-  static constexpr int widest_slice = 16;
   static constexpr int levels = SharesWork<Element> ? 4 : 8;
-  static constexpr int most_warps = widest_slice * patch_elements / 32;
-  static constexpr int least_resident_groups = 2;
+  static constexpr int most_warps = WidestSlice * patch_elements / 32;
+  static constexpr int least_resident_groups = WidestSlice > 8 ? 2 : 3;
   static constexpr int inner_points = element_points - edge_points;
 
   struct PatchNode {
@@ -181,5 +180,25 @@ struct PatchKernel {
   Sum sum;
   LoopRange range;
 };
+
+template <int WidestSlice, class Sum>
+void launch_patches(const char* label, const LoopRange& turns, const Sum& sum) {
+  using Kernel = PatchKernel<Sum, WidestSlice>;
+  const int columns = std::min(turns.level_packs, +Kernel::levels) * turns.packs;
+  int slice = SharesWork<decltype(sum.element)> ? Kernel::levels : 2;
+  while (slice < std::min(columns, WidestSlice)) slice *= 2;
+  const std::int64_t patches = ceil_div(turns.end - turns.begin, patch_elements);
+  for_each_warp_group(label, patches * ceil_div(turns.level_packs, +Kernel::levels),
+                      slice * patch_elements / warp_size, Kernel{sum, turns});
+}
+
+/// Few tracers make small groups, which can have more registers for the work that they share.
+template <class Sum>
+void run_patches(const char* label, const LoopRange& turns, const Sum& sum) {
+  if constexpr (SharesWork<decltype(sum.element)>) {
+    if (turns.packs <= 2) return launch_patches<8>(label, turns, sum);
+  }
+  launch_patches<16>(label, turns, sum);
+}
 
 }  // namespace seiche::transport::detail
