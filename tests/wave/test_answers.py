@@ -133,7 +133,8 @@ def test_layered_example_matches_its_reference(seiche, examples, tmp_path):
 def test_examples_run_without_warnings(seiche, examples, tmp_path, name):
     case = examples / "wave" / name / "run.toml"
     assert seiche("wave", "check", case, "--ranks", 7).stderr == ""
-    seiche("wave", "run", case, "-o", tmp_path, "--set", "order=2")
+    quick = ("--set", "order=2") if name == "salt" else ()
+    seiche("wave", "run", case, "-o", tmp_path, *quick)
     with netCDF4.Dataset(tmp_path / "receivers.nc") as file:
         assert np.all(np.abs(file["vz"][:]).max(axis=1) > 0)
 
@@ -234,3 +235,19 @@ def test_without_a_layer_the_first_echoes_are_reported(wave):
     reported = float(re.search(r"echoes .* reach A at \S+ s, B at (\S+) s", run.text)[1])
     assert abs(reported - onset - path / VP) < 0.02
     assert "echoes" not in wave("method=ader_dg", command="check").text
+
+
+@pytest.mark.parametrize("name", ["loh1", "loh3"])
+def test_benchmarks_match_their_references_near_the_source(seiche, examples, tmp_path, name):
+    """In the corner of the box that holds the three nearest receivers."""
+    case = examples / "wave" / "loh"
+    corner = ("mesh.box.x=[-600,900]", "mesh.box.y=[-600,900]", "receivers.outside=skip")
+    settings = [word for setting in (*corner, "end_time=2.5") for word in ("--set", setting)]
+    done = seiche("wave", "run", case / f"{name}.toml", "-o", tmp_path, *settings)
+    assert "Mw 5.93" in done.stdout and "too coarse" not in done.stderr
+    with netCDF4.Dataset(tmp_path / "receivers.nc") as file:
+        assert list(file["name"][:]) == ["R01", "R04", "R07"]
+        for r, receiver in enumerate(file["name"][:]):
+            found = np.array([file[v][r] for v in ("vx", "vy", "vz")]).T
+            table = np.loadtxt(case / f"expected_{name}/{receiver}.csv", delimiter=",", skiprows=1)
+            assert misfit(found, table[: len(found), 1:]) < 0.015
