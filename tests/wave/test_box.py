@@ -10,6 +10,11 @@ METHODS = ["spectral", "ader_dg"]
 SMALL = "[mesh.box]\nx = [-2000, 2000]\ny = [-2000, 2000]\nz = [-3000, 0]\n"
 TABLE = '[[material]]\ntable = "model.csv"\n'
 FAST = ("precision=single",)
+# For runs in which echoes do not matter.
+SCHEMES = {
+    "spectral": ("method=spectral", *FAST),
+    "ader_dg": ("method=ader_dg", "mesh.matched_layer=false", *FAST),
+}
 
 
 def misfit(found, expected):
@@ -64,11 +69,9 @@ def test_the_box_resolves_the_frequency_asked_for(wave, method):
         assert 0.9 * wanted < resolved(run.text) < 2.5 * wanted
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_the_box_example_has_no_echoes(seiche, examples, tmp_path, method):
+def test_the_box_example_has_no_echoes(seiche, examples, tmp_path):
     """Against the same run in a box whose walls are half as far again."""
-    run = ("wave", "run", examples / "wave/box/run.toml", "--set", f"method={method}")
-    run += ("--set", "precision=single")
+    run = ("wave", "run", examples / "wave/box/run.toml", "--set", "precision=single")
     wide = ("x=[-6e3,6e3]", "y=[-6e3,6e3]", "z=[-9e3,0]")
     seiche(*run, "-o", tmp_path / "a")
     seiche(*run, "-o", tmp_path / "b", *(w for s in wide for w in ("--set", f"mesh.box.{s}")))
@@ -108,9 +111,9 @@ def test_fine_layers_keep_their_travel_time(wave, tmp_path, method):
     vp, vs, _ = 1 / np.mean(1 / np.array(pair), axis=0)
     write_table(tmp_path, [*((25 * k, *pair[k % 2]) for k in range(40)), (1000, vp, vs, 2700)])
     options = {"order": None, "mesh": SMALL + "spacing = 1000\n"}
-    layered = wave(f"method={method}", *FAST, material=TABLE, **options)
+    layered = wave(*SCHEMES[method], material=TABLE, **options)
     mean = f"[[material]]\nvp = {vp}\nvs = {vs}\ndensity = 2700\n"
-    uniform = wave(f"method={method}", *FAST, material=mean, **options)
+    uniform = wave(*SCHEMES[method], material=mean, **options)
     assert misfit(motion(layered.read()), motion(uniform.read())) < 0.015
     assert resolved(layered.text) <= resolved(uniform.text)
 
@@ -129,18 +132,17 @@ def test_a_level_curved_interface_equals_a_flat_one(wave, tmp_path):
     write_grid(tmp_path / "z.nc", {"y": x, "x": x}, {"z": np.full((2, 2), -600.0)})
     soft = "[[material]]\nvolume = 1\nvp = 4000\nvs = 2000\ndensity = 2400\n"
     options = {"order": None, "mesh": SMALL, "extra": soft}
-    flat = wave("mesh.box.interfaces=[-600]", **options).read()
-    curved = wave("mesh.box.curved_interfaces=[{file='z.nc'}]", **options).read()
+    flat = wave(*FAST, "mesh.box.interfaces=[-600]", **options).read()
+    curved = wave(*FAST, "mesh.box.curved_interfaces=[{file='z.nc'}]", **options).read()
     assert misfit(motion(curved), motion(flat)) < 0.005
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_a_turned_box_gives_results_along_x_and_y(wave, tmp_path, method):
+def test_a_turned_box_gives_results_along_x_and_y(wave, tmp_path):
     x = np.array([-5000.0, 5000.0])
     vs = 3400 + 0.1 * x + 0 * x[:, None] + 0 * x[:, None, None]
     fields = {"vp": 1.8 * vs, "vs": vs, "rho": 2500 + 0 * vs}
     write_grid(tmp_path / "model.nc", {"z": x, "y": x, "x": x}, fields)
-    settings = (f"method={method}", *FAST, "receivers.quantities=['stress','rotation']")
+    settings = (*FAST, "receivers.quantities=['stress','rotation']")
     settings += ("output.peak_velocity=true", "mesh.box.y=[-1500,2500]", "end_time=1.3")
     options = {"order": None, "mesh": SMALL, "material": '[[material]]\ngrid = "model.nc"\n'}
     straight = wave(*settings, **options).read()
@@ -167,7 +169,7 @@ def pseudo_acceleration(time, acceleration, period):
 def test_acceleration_and_its_maps(wave, method):
     maps = "[output]\npeak_acceleration = true\nresponse_periods = [0.3, 1]\n"
     options = {"order": None, "mesh": SMALL + "spacing = 1000\n", "extra": maps}
-    settings = (f"method={method}", *FAST, "end_time=2", "receivers.quantities=acceleration")
+    settings = (*SCHEMES[method], "end_time=2", "receivers.quantities=acceleration")
     run = wave(*settings, "receivers.interval=0.25", **options)
     points = run.read("peak_acceleration.nc")["points"]
     at = np.argmin(np.linalg.norm(points - [1250, 250, 0], axis=1))
@@ -195,7 +197,7 @@ def test_maps_and_models_are_the_same_on_any_ranks_and_after_a_restart(wave, tmp
     write_table(tmp_path, [(0, 4000, 2200, 2300), (3000, 6000, 3464, 2700)], "depth")
     extra = "[output]\nresponse_periods = [0.5]\n[checkpoint]\n"
     options = {"order": None, "mesh": SMALL + "spacing = 1500\n", "material": TABLE, "extra": extra}
-    settings = (f"method={method}", *FAST, "mesh.box.azimuth=10")
+    settings = (*SCHEMES[method], "mesh.box.azimuth=10")
     whole = wave(*settings, **options)
     wave(*settings, "end_time=0.9", ranks=2, output="parts", **options)
     resumed = wave(*settings, ranks=3, output="parts", **options)

@@ -89,6 +89,30 @@ std::vector<double> terrain_sizes(const Communicator& comm, const Problem& probl
   return sizes;
 }
 
+/// Lowers each column's size where the speed of the guided waves changes sideways, as at the edge
+/// of a basin, by the measure of `sample_sizes`; but to half of the usual size at most.
+void refine_at_edges(const EdgeRule& rule, const Survey& survey, double frequency,
+                     std::vector<double>& sizes) {
+  constexpr double tolerance = 0.03;
+  const std::vector<Vec3> columns = survey.columns();
+  const auto speed_at = [&](Vec3 point) {
+    point.z = survey.edges[2].back();
+    return survey.samples[survey.index_at(point)].guided_speed;
+  };
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    const double speed = speed_at(columns[c]);
+    const double usual = rule.sideways(speed) / frequency;
+    const double reach = std::max(usual / 2, survey.edges[0][1] - survey.edges[0][0]);
+    for (const Vec3& step : {Vec3{reach, 0, 0}, Vec3{0, reach, 0}}) {
+      const double slope =
+          std::log(speed_at(columns[c] + step) / speed_at(columns[c] - step)) / (2 * reach);
+      if (slope == 0) continue;
+      const double size = std::cbrt(tolerance * speed / frequency / (slope * slope));
+      sizes[c] = std::min(sizes[c], std::max(size, usual / 2));
+    }
+  }
+}
+
 template <class SizeWithin>
 std::vector<Spot> spots_of(const Problem& problem, const Stations& stations,
                            const SizeWithin& size_within) {
@@ -113,7 +137,7 @@ struct AxisNeeds {
 
 std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const EdgeRule& rule,
                                        const Survey& survey, const std::vector<float>& sizes,
-                                       const std::vector<double>& terrain, const Bounds& fine,
+                                       const std::vector<double>& at_top, const Bounds& fine,
                                        double frequency) {
   const double rate = std::log(std::get<Box>(problem.mesh).growth);
   std::array<AxisNeeds, 3> needs;
@@ -136,7 +160,7 @@ std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const EdgeRule& r
           const double relief = rate * distance_between(cell, fine);
           const double size = axis == 2 ? sizes[survey.index(i, j, k)] / sample.stretch
                                         : std::min(rule.sideways(sample.guided_speed) / frequency,
-                                                   terrain[j * survey.cells(0) + i]);
+                                                   at_top[j * survey.cells(0) + i]);
           needs[axis].sizes[at[axis]] = std::min(needs[axis].sizes[at[axis]], size + relief);
           if (axis < 2) continue;
           const double height =
@@ -220,10 +244,11 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
   const EdgeRule rule(problem, box, survey, stations.sources);
   const auto sizes =
       std::make_shared<std::vector<float>>(sample_sizes(problem, rule, survey, box.frequency));
-  const std::vector<double> terrain = terrain_sizes(comm, problem, rule, survey, box);
-  for (std::size_t c = 0; c < terrain.size(); ++c) {
+  std::vector<double> at_top = terrain_sizes(comm, problem, rule, survey, box);
+  refine_at_edges(rule, survey, box.frequency, at_top);
+  for (std::size_t c = 0; c < at_top.size(); ++c) {
     float& top = (*sizes)[(c + 1) * survey.cells(2) - 1];
-    top = static_cast<float>(std::min<double>(top, terrain[c]));
+    top = static_cast<float>(std::min<double>(top, at_top[c]));
   }
   const auto for_model = [sizes, lattice = Survey{survey.edges, {}}](const Bounds& region) {
     std::array<IndexRange, 3> cells;
@@ -242,7 +267,7 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
 
   WantedSizes wanted;
   const std::array<AxisNeeds, 3> needs =
-      needs_by_axis(problem, rule, survey, *sizes, terrain, fine, box.frequency);
+      needs_by_axis(problem, rule, survey, *sizes, at_top, fine, box.frequency);
   for (int axis = 0; axis < 3; ++axis)
     wanted.axes[axis] = count_bricks(axis, survey, needs[axis], spots, fine, rate);
   wanted.within = [=](const Bounds& region) {
