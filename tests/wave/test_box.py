@@ -9,6 +9,13 @@ import pytest
 METHODS = ["spectral", "ader_dg"]
 SMALL = "[mesh.box]\nx = [-2000, 2000]\ny = [-2000, 2000]\nz = [-3000, 0]\n"
 TABLE = '[[material]]\ntable = "model.csv"\n'
+# Its waves are too long for the box to give thin layers rows of their own.
+SLOW_SOURCE = """
+[[source]]
+position = [130, 70, -1500]
+moment_tensor = { xy = 1e15, zz = 3e14 }
+moment_rate = { kind = "gaussian", sigma = 0.4, t0 = 1 }
+"""
 FAST = ("precision=single",)
 # For runs in which echoes do not matter.
 SCHEMES = {
@@ -111,10 +118,12 @@ def test_fine_layers_keep_their_travel_time(wave, tmp_path, method):
     vp, vs, _ = 1 / np.mean(1 / np.array(pair), axis=0)
     write_table(tmp_path, [*((25 * k, *pair[k % 2]) for k in range(40)), (1000, vp, vs, 2700)])
     options = {"order": None, "mesh": SMALL + "spacing = 1000\n"}
+    options["source"] = SLOW_SOURCE
     layered = wave(*SCHEMES[method], material=TABLE, **options)
     mean = f"[[material]]\nvp = {vp}\nvs = {vs}\ndensity = 2700\n"
     uniform = wave(*SCHEMES[method], material=mean, **options)
     assert misfit(motion(layered.read()), motion(uniform.read())) < 0.015
+    assert "interfaces" not in layered.text
     assert resolved(layered.text) <= resolved(uniform.text)
 
 

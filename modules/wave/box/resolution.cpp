@@ -23,7 +23,7 @@ double widest_brick(const MeshedBox& box, int axis, double low, double high) {
 /// By the waves' lengths, with the survey's guided speeds.
 Resolution of_waves(const Problem& problem, const MeshedBox& box, const Survey& survey,
                     const std::vector<Vec3>& sources, const std::vector<Vec3>& points) {
-  const EdgeRule rule(problem, box, survey, sources);
+  const EdgeRule rule(problem, survey, sources);
   Resolution found;
   const auto frequency = [&](std::size_t sample, const std::array<double, 3>& edges) {
     const Survey::Sample& s = survey.samples[sample];

@@ -24,6 +24,7 @@ struct Spot {
 std::vector<float> sample_sizes(const Problem& problem, const EdgeRule& rule, const Survey& survey,
                                 double frequency) {
   const double tolerance = problem.method == Method::spectral ? 0.25 : 0.012;
+  const int most_cuts = problem.method == Method::spectral ? 14 : 11;
   const std::vector<double>& levels = survey.edges[2];
   const std::size_t rows = survey.cells(2);
   std::vector<float> sizes(survey.samples.size());
@@ -39,10 +40,10 @@ std::vector<float> sample_sizes(const Problem& problem, const EdgeRule& rule, co
       const auto error = [&](double size) {
         const double top = std::min(middle + size / 2, levels.back());
         return std::pow(change.bricks_to(top) - change.bricks_to(top - size), 2) * size *
-               frequency / column[k].guided_speed;
+               frequency / std::sqrt(column[k].guided_speed * column[k].material.slowest_speed());
       };
       double size = rule.sideways(column[k].guided_speed) / frequency;
-      for (int cuts = 0; cuts < 8 && error(size) > tolerance; ++cuts) size *= 0.87;
+      for (int cuts = 0; cuts < most_cuts && error(size) > tolerance; ++cuts) size *= 0.87;
       sizes[c * rows + k] = static_cast<float>(size);
     }
   });
@@ -225,12 +226,11 @@ double WantedSizes::Axis::position_of(double count) const {
   return interpolate(bricks, places, count);
 }
 
-EdgeRule::EdgeRule(const Problem& problem, const MeshedBox& box, const Survey& survey,
-                   const std::vector<Vec3>& sources) {
+EdgeRule::EdgeRule(const Problem& problem, const Survey& survey, const std::vector<Vec3>& sources) {
   constexpr double mean_edge = 1.26;  // of the tetrahedra in a unit brick
   const bool spectral = problem.method == Method::spectral;
   strict_ = spectral ? 0.8 : 1 / (mean_edge * edges_per_wavelength(problem.order));
-  lax_ = spectral ? (box.level ? 1.05 : 0.9) : strict_;
+  lax_ = spectral ? 0.9 : strict_;
   for (const Vec3& source : sources)
     source_speed_ = std::min(source_speed_, survey.samples[survey.index_at(source)].guided_speed);
 }
@@ -241,7 +241,7 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
   const Bounds fine = fine_region(given, box.inner);
   const double rate = std::log(given.growth);
   const Stations stations = flat_stations(comm, problem, box);
-  const EdgeRule rule(problem, box, survey, stations.sources);
+  const EdgeRule rule(problem, survey, stations.sources);
   const auto sizes =
       std::make_shared<std::vector<float>>(sample_sizes(problem, rule, survey, box.frequency));
   std::vector<double> at_top = terrain_sizes(comm, problem, rule, survey, box);

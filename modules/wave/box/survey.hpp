@@ -66,8 +66,7 @@ void add_jumps(const Communicator& comm, const Boreholes& boreholes, const Surve
 class EdgeRule {
  public:
   /// The sources are in flat coordinates. Not collective.
-  EdgeRule(const Problem& problem, const MeshedBox& box, const Survey& survey,
-           const std::vector<Vec3>& sources);
+  EdgeRule(const Problem& problem, const Survey& survey, const std::vector<Vec3>& sources);
 
   double upright(double speed) const { return strict_ * speed; }
   /// Waves that are slower sideways than any around the sources arise only by scattering, or from
