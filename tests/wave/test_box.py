@@ -117,7 +117,7 @@ def test_fine_layers_keep_their_travel_time(wave, tmp_path, method):
     pair = [(5600, 3250, 2600), (6400, 3700, 2800)]
     vp, vs, _ = 1 / np.mean(1 / np.array(pair), axis=0)
     write_table(tmp_path, [*((25 * k, *pair[k % 2]) for k in range(40)), (1000, vp, vs, 2700)])
-    options = {"order": None, "mesh": SMALL + "spacing = 1000\n"}
+    options = {"order": None, "mesh": SMALL + "spacing = 1000\ninterfaces = [-500, -1000]\n"}
     options["source"] = SLOW_SOURCE
     layered = wave(*SCHEMES[method], material=TABLE, **options)
     mean = f"[[material]]\nvp = {vp}\nvs = {vs}\ndensity = 2700\n"
