@@ -22,12 +22,12 @@ double widest_brick(const MeshedBox& box, int axis, double low, double high) {
 
 /// By the waves' lengths, with the survey's guided speeds.
 Resolution of_waves(const Problem& problem, const MeshedBox& box, const Survey& survey,
-                    const std::vector<Vec3>& sources, const std::vector<Vec3>& points) {
-  const EdgeRule rule(problem, survey, sources);
+                    const std::vector<Vec3>& points) {
   Resolution found;
   const auto frequency = [&](std::size_t sample, const std::array<double, 3>& edges) {
     const Survey::Sample& s = survey.samples[sample];
-    return rule.sideways(s.guided_speed) / std::max({edges[0], edges[1], edges[2] * s.stretch});
+    return wavelengths_per_brick(problem) * s.guided_speed /
+           std::max({edges[0], edges[1], edges[2] * s.stretch});
   };
   std::array<std::vector<double>, 3> widest;
   for (int axis = 0; axis < 3; ++axis) {
@@ -110,10 +110,10 @@ void report_resolution(const Communicator& comm, const Problem& problem, const M
   std::vector<Vec3> points = stations.sources;
   points.insert(points.end(), stations.receivers.begin(), stations.receivers.end());
   // Higher frequencies are guided by thinner layers, so a result counts only if it holds at itself.
-  Resolution waves = of_waves(problem, box, survey, stations.sources, points);
+  Resolution waves = of_waves(problem, box, survey, points);
   if (waves.in_use > box.frequency) {
     survey.guide(waves.in_use);
-    const Resolution higher = of_waves(problem, box, survey, stations.sources, points);
+    const Resolution higher = of_waves(problem, box, survey, points);
     waves = {std::max(box.frequency, higher.in_use),
              std::min(waves.everywhere, std::max(box.frequency, higher.everywhere))};
   }

@@ -21,8 +21,7 @@ struct Spot {
 
 /// For each sample. A brick of the height h, across which the material's logarithm changes by c,
 /// leaves an error of about c^2 h / wavelength; polynomials bear more of it than a mean does.
-std::vector<float> sample_sizes(const Problem& problem, const EdgeRule& rule, const Survey& survey,
-                                double frequency) {
+std::vector<float> sample_sizes(const Problem& problem, const Survey& survey, double frequency) {
   const double tolerance = problem.method == Method::spectral ? 0.25 : 0.012;
   const int most_cuts = problem.method == Method::spectral ? 14 : 11;
   const std::vector<double>& levels = survey.edges[2];
@@ -42,7 +41,7 @@ std::vector<float> sample_sizes(const Problem& problem, const EdgeRule& rule, co
         return std::pow(change.bricks_to(top) - change.bricks_to(top - size), 2) * size *
                frequency / std::sqrt(column[k].guided_speed * column[k].material.slowest_speed());
       };
-      double size = rule.sideways(column[k].guided_speed) / frequency;
+      double size = wavelengths_per_brick(problem) * column[k].guided_speed / frequency;
       for (int cuts = 0; cuts < most_cuts && error(size) > tolerance; ++cuts) size *= 0.87;
       sizes[c * rows + k] = static_cast<float>(size);
     }
@@ -53,17 +52,14 @@ std::vector<float> sample_sizes(const Problem& problem, const EdgeRule& rule, co
 /// Collective. For each of the survey's columns, the size at which the terrain bends by less than a
 /// twentieth of a wavelength from one node to the next; but half of the usual size at least.
 std::vector<double> terrain_sizes(const Communicator& comm, const Problem& problem,
-                                  const EdgeRule& rule, const Survey& survey,
-                                  const MeshedBox& box) {
+                                  const Survey& survey, const MeshedBox& box) {
   const std::size_t columns = survey.samples.size() / survey.cells(2);
   std::vector<double> sizes(columns, Bounds::far);
   if (!box.horizons.back().height) return sizes;
   const auto wavelength = [&](std::size_t c) {
     return survey.samples[(c + 1) * survey.cells(2) - 1].guided_speed / box.frequency;
   };
-  const auto usual = [&](std::size_t c) {
-    return rule.sideways(wavelength(c) * box.frequency) / box.frequency;
-  };
+  const auto usual = [&](std::size_t c) { return wavelengths_per_brick(problem) * wavelength(c); };
   // Spectral elements have four nodes along an edge, and tetrahedra are flat between their corners.
   const double nodes = problem.method == Method::spectral ? 4 : 1;
   constexpr int across = 3;
@@ -92,7 +88,7 @@ std::vector<double> terrain_sizes(const Communicator& comm, const Problem& probl
 
 /// Lowers each column's size where the speed of the guided waves changes sideways, as at the edge
 /// of a basin, by the measure of `sample_sizes`; but to half of the usual size at most.
-void refine_at_edges(const EdgeRule& rule, const Survey& survey, double frequency,
+void refine_at_edges(const Problem& problem, const Survey& survey, double frequency,
                      std::vector<double>& sizes) {
   constexpr double tolerance = 0.03;
   const std::vector<Vec3> columns = survey.columns();
@@ -102,7 +98,7 @@ void refine_at_edges(const EdgeRule& rule, const Survey& survey, double frequenc
   };
   for (std::size_t c = 0; c < columns.size(); ++c) {
     const double speed = speed_at(columns[c]);
-    const double usual = rule.sideways(speed) / frequency;
+    const double usual = wavelengths_per_brick(problem) * speed / frequency;
     const double reach = std::max(usual / 2, survey.edges[0][1] - survey.edges[0][0]);
     for (const Vec3& step : {Vec3{reach, 0, 0}, Vec3{0, reach, 0}}) {
       const double slope =
@@ -136,8 +132,8 @@ struct AxisNeeds {
   std::vector<double> densities;
 };
 
-std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const EdgeRule& rule,
-                                       const Survey& survey, const std::vector<float>& sizes,
+std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const Survey& survey,
+                                       const std::vector<float>& sizes,
                                        const std::vector<double>& at_top, const Bounds& fine,
                                        double frequency) {
   const double rate = std::log(std::get<Box>(problem.mesh).growth);
@@ -159,13 +155,14 @@ std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const EdgeRule& r
             cell.high[other] = survey.edges[other][at[other] + 1];
           }
           const double relief = rate * distance_between(cell, fine);
-          const double size = axis == 2 ? sizes[survey.index(i, j, k)] / sample.stretch
-                                        : std::min(rule.sideways(sample.guided_speed) / frequency,
-                                                   at_top[j * survey.cells(0) + i]);
+          const double size =
+              axis == 2 ? sizes[survey.index(i, j, k)] / sample.stretch
+                        : std::min(wavelengths_per_brick(problem) * sample.guided_speed / frequency,
+                                   at_top[j * survey.cells(0) + i]);
           needs[axis].sizes[at[axis]] = std::min(needs[axis].sizes[at[axis]], size + relief);
           if (axis < 2) continue;
-          const double height =
-              rule.upright(sample.material.slowest_speed()) / frequency / sample.stretch;
+          const double height = wavelengths_per_brick(problem) * sample.material.slowest_speed() /
+                                frequency / sample.stretch;
           needs[2].densities[k] = std::max(needs[2].densities[k], 1 / (height + relief));
         }
       }
@@ -226,13 +223,10 @@ double WantedSizes::Axis::position_of(double count) const {
   return interpolate(bricks, places, count);
 }
 
-EdgeRule::EdgeRule(const Problem& problem, const Survey& survey, const std::vector<Vec3>& sources) {
+double wavelengths_per_brick(const Problem& problem) {
   constexpr double mean_edge = 1.26;  // of the tetrahedra in a unit brick
-  const bool spectral = problem.method == Method::spectral;
-  strict_ = spectral ? 0.8 : 1 / (mean_edge * edges_per_wavelength(problem.order));
-  lax_ = spectral ? 0.9 : strict_;
-  for (const Vec3& source : sources)
-    source_speed_ = std::min(source_speed_, survey.samples[survey.index_at(source)].guided_speed);
+  return problem.method == Method::spectral ? 0.8
+                                            : 1 / (mean_edge * edges_per_wavelength(problem.order));
 }
 
 WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem,
@@ -241,11 +235,10 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
   const Bounds fine = fine_region(given, box.inner);
   const double rate = std::log(given.growth);
   const Stations stations = flat_stations(comm, problem, box);
-  const EdgeRule rule(problem, survey, stations.sources);
   const auto sizes =
-      std::make_shared<std::vector<float>>(sample_sizes(problem, rule, survey, box.frequency));
-  std::vector<double> at_top = terrain_sizes(comm, problem, rule, survey, box);
-  refine_at_edges(rule, survey, box.frequency, at_top);
+      std::make_shared<std::vector<float>>(sample_sizes(problem, survey, box.frequency));
+  std::vector<double> at_top = terrain_sizes(comm, problem, survey, box);
+  refine_at_edges(problem, survey, box.frequency, at_top);
   for (std::size_t c = 0; c < at_top.size(); ++c) {
     float& top = (*sizes)[(c + 1) * survey.cells(2) - 1];
     top = static_cast<float>(std::min<double>(top, at_top[c]));
@@ -267,7 +260,7 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
 
   WantedSizes wanted;
   const std::array<AxisNeeds, 3> needs =
-      needs_by_axis(problem, rule, survey, *sizes, at_top, fine, box.frequency);
+      needs_by_axis(problem, survey, *sizes, at_top, fine, box.frequency);
   for (int axis = 0; axis < 3; ++axis)
     wanted.axes[axis] = count_bricks(axis, survey, needs[axis], spots, fine, rate);
   wanted.within = [=](const Bounds& region) {

@@ -62,24 +62,8 @@ Boreholes drill(const Communicator& comm, const Problem& problem, const MeshedBo
 void add_jumps(const Communicator& comm, const Boreholes& boreholes, const Survey& survey,
                double size, MeshedBox& box);
 
-/// The longest edge of a brick that resolves 1 Hz, for waves of some speed.
-class EdgeRule {
- public:
-  /// The sources are in flat coordinates. Not collective.
-  EdgeRule(const Problem& problem, const Survey& survey, const std::vector<Vec3>& sources);
-
-  double upright(double speed) const { return strict_ * speed; }
-  /// Waves that are slower sideways than any around the sources arise only by scattering, or from
-  /// the sources' near field, and are weak.
-  double sideways(double speed) const {
-    return std::min(lax_ * speed, strict_ * std::max(speed, source_speed_));
-  }
-
- private:
-  double strict_;  // in wavelengths
-  double lax_;
-  double source_speed_ = Bounds::far;
-};
+/// The longest edge of a brick, in wavelengths of the frequency that it resolves. Not collective.
+double wavelengths_per_brick(const Problem& problem);
 
 /// Sets the box's `planes`, `layer` and `size_within`, for the problem's method and order.
 void divide_box(const Communicator& comm, const Problem& problem, const Survey& survey,
