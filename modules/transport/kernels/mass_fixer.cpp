@@ -243,12 +243,14 @@ MassFixer::MassFixer(ArrayList& list, const SubdomainSizes& n, const FieldShape&
 }
 
 double MassFixer::values_sent(const PredictedSubdomain& n) const {
-  // There are about as many vertices as elements.
-  const double of_air = air_tallies + (local_ ? 5 + flux_iterations : 0);
-  const double of_tracer = element_tallies + 3 + sharing_rounds + 3;
-  return n.ghost_elements() *
-         (of_air * air_.width +
-          of_tracer * shape_.components * shape_.level_groups() * shape_.chunk_levels);
+  // An element has one vertex for its nine nodes, and a line of nodes has one in three.
+  const double elements = n.ghost_elements();
+  const double vertices = elements + (n.sent_nodes - 9 * elements) / 3;
+  const double of_air = air_tallies * elements + (local_ ? 5 + flux_iterations : 0) * vertices;
+  const double of_tracer =
+      static_cast<int>(element_tallies) * elements + (sharing_rounds + 6) * vertices;
+  return of_air * air_.width +
+         of_tracer * shape_.components * shape_.level_groups() * shape_.chunk_levels;
 }
 
 void MassFixer::connect(const Mesh& mesh) {

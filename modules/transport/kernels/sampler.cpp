@@ -155,6 +155,28 @@ int levels_in_a_batch(const OutputGrid& grid, double elements, int levels) {
   return std::clamp(static_cast<int>(std::ceil(most_values / each)), 1, levels);
 }
 
+/// About how many cells these elements cover, which is more near a pole, and how many of those are
+/// among `wanted`.
+std::pair<double, double> cells_under(const CubedSphere& sphere, IndexRange elements,
+                                      const OutputGrid& grid, IndexRange wanted) {
+  constexpr int samples = element_points - edge_points;
+  const double step = pi / grid.latitudes;
+  const double area = 4 * pi / (6.0 * sphere.ne() * sphere.ne() * samples);
+  std::pair<double, double> cells;
+  for (auto e = static_cast<int>(elements.begin); e < elements.end; ++e) {
+    for (int i = 0; i < samples; ++i) {
+      const Angles place = to_angles(sphere.position({e, inner_point(i)}));
+      const GlobalIndex cell =
+          grid.index(static_cast<GlobalIndex>((place.lat + pi / 2) / step),
+                     static_cast<GlobalIndex>(std::fmod(place.lon + 2 * pi, 2 * pi) / step));
+      const double count = cell < 0 ? 0 : area / (step * step * std::cos(place.lat));
+      cells.first += count;
+      if (cell >= wanted.begin && cell < wanted.end) cells.second += count;
+    }
+  }
+  return cells;
+}
+
 /// A piece, as the rank of its cell hears of it.
 struct PieceOfCell {
   GlobalIndex cell;
@@ -174,26 +196,30 @@ SamplerArrays::SamplerArrays(ArrayList& list, const Sizes& n)
              2 * n.levels_at_once),
       first_in_cell(list.zeros<int>("first pieces of cells", n.cells + 1)),
       pieces_in_cells(list.unset<int>("pieces of cells", n.pieces_in_cells)),
-      results(list.unset<double>("sampled values", n.cells * n.levels_at_once)) {
-  count_exchange(list, static_cast<int>(n.ghost_pieces), pieces.width);
-}
+      results(list.unset<double>("sampled values", n.cells * n.levels_at_once)) {}
 
-std::size_t Sampler::predict(ArrayList& list, const SubdomainSizes& n, int ne,
-                             const OutputGrid& grid, int levels) {
-  const double share = 1.0 * n.own_elements / n.sphere_elements;
-  const double cells = share * static_cast<double>(grid.cells());
+Sampler::Prediction Sampler::predict(ArrayList& list, const CubedSphere& sphere, int ranks,
+                                     int rank, const OutputGrid& grid, int levels) {
+  const IndexRange elements = even_share(sphere.elements(), ranks, rank);
+  const IndexRange own_cells = even_share(grid.cells(), ranks, rank);
+  const auto cells = static_cast<double>(own_cells.size());
+  const auto [covered, kept] =
+      ranks == 1 ? std::pair(cells, cells) : cells_under(sphere, elements, grid, own_cells);
   // The side of a cell in those of an element, and the pieces and terms of a cell that follow.
-  const double side = 1.7 * ne / grid.latitudes;
-  const auto pieces = static_cast<std::size_t>(cells * std::pow(1 + side, 2));
+  const double side = 1.7 * sphere.ne() / grid.latitudes;
+  const auto pieces = [&](double count) {
+    return static_cast<std::size_t>(std::max(count, 0.0) * std::pow(1 + side, 2));
+  };
   const SamplerArrays arrays(
-      list, {.elements = static_cast<std::size_t>(n.own_elements),
-             .terms = static_cast<std::size_t>(cells * std::pow(2 + 4 * side, 2)),
-             .own_pieces = pieces,
-             .ghost_pieces = static_cast<std::size_t>((1 - share) * static_cast<double>(pieces)),
+      list, {.elements = static_cast<std::size_t>(elements.size()),
+             .terms = static_cast<std::size_t>(covered * std::pow(2 + 4 * side, 2)),
+             .own_pieces = pieces(covered),
+             .ghost_pieces = pieces(cells - kept),
              .cells = static_cast<std::size_t>(cells),
-             .pieces_in_cells = pieces,
-             .levels_at_once = levels_in_a_batch(grid, n.sphere_elements, levels)});
-  return static_cast<std::size_t>(cells) * arrays.pieces.width / 2;
+             .pieces_in_cells = pieces(cells),
+             .levels_at_once = levels_in_a_batch(grid, sphere.elements(), levels)});
+  return {.sampled = static_cast<std::size_t>(cells) * arrays.pieces.width / 2,
+          .buffered = (pieces(cells - kept) + pieces(covered - kept)) * arrays.pieces.width};
 }
 
 Sampler::Sampler(const Mesh& mesh, const OutputGrid& grid, int levels)

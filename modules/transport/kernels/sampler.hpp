@@ -45,9 +45,14 @@ class Sampler {
  public:
   Sampler(const Mesh& mesh, const OutputGrid& grid, int levels);
 
-  /// Lists about the arrays of a sampler, and returns the size of its buffer of results.
-  static std::size_t predict(ArrayList& list, const SubdomainSizes& n, int ne,
-                             const OutputGrid& grid, int levels);
+  /// Numbers of values.
+  struct Prediction {
+    std::size_t sampled;   ///< that a batch of levels brings to the host
+    std::size_t buffered;  ///< by the exchange, from the first sample on
+  };
+  /// Adds the arrays that one of `ranks` ranks would have to the list.
+  static Prediction predict(ArrayList& list, const CubedSphere& sphere, int ranks, int rank,
+                            const OutputGrid& grid, int levels);
 
   const std::vector<IndexRange>& points() const { return points_; }
   /// Mixing ratios, weighted by the air's mass.

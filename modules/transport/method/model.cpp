@@ -25,7 +25,8 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
                                   Solver::predict_shape(ranks, plan.method, plan.winds,
                                                         static_cast<int>(problem.tracers.size())),
                                   plan);
-    const std::size_t sampled = Sampler::predict(device, n, problem.ne, plan.grid, levels);
+    const auto [sampled, buffered] =
+        Sampler::predict(device, sphere, ranks, rank, plan.grid, levels);
 
     // The host holds one of these at a time: a tracer on its way to a checkpoint, or else a sample
     // or a batch of gridded values beside its form in the file.
@@ -48,6 +49,7 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
     if (const auto* const winds = std::get_if<GriddedWinds>(&problem.winds))
       note_batch(winds->eastward.grid);
 
+    device.count<double>(buffered);  // when the initial fields' scratch is gone
     const double on_device = device.peak_bytes();
     const double on_host = Mesh::host_bytes(n) + sizeof(double) * host_values;
     loads.push_back({.work = 1.0 * n.own_elements,
