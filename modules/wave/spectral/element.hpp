@@ -55,21 +55,20 @@ class Element {
     const int dj = j == 0 ? -1 : j / degree;
     const V beside_x = shared(0, i);
     const V beside_y = shared(1, j);
-    const int first = line * edge_nodes;
-    const int across_x = -di * degree * node_stride(0);
-    const int across_y = -dj * degree * node_stride(1);
-    read(rows_of(parts, vector_rows) + first, 1, u);
-    add_ends(parts, 0, first, splat(T{1}), u);
+    const int across_x = -di * degree;
+    const int across_y = -dj * degree * edge_nodes;
+    read(rows_of(parts, vector_rows) + line, face_nodes, u);
+    add_ends(parts, 0, line, splat(T{1}), u);
     Line other;
     if (on_gpu || di != 0) {
-      column(parts, di, first + across_x, beside_x, other);
+      column(parts, di, line + across_x, beside_x, other);
       add(u, other);
     }
     if (!on_gpu && dj == 0) return;
-    column(parts, dj * a_.shift[1], first + across_y, beside_y, other);
+    column(parts, dj * a_.shift[1], line + across_y, beside_y, other);
     if (on_gpu || di != 0) {
       Line diagonal;
-      column(parts, dj * a_.shift[1] + di, first + across_x + across_y, beside_x * beside_y,
+      column(parts, dj * a_.shift[1] + di, line + across_x + across_y, beside_x * beside_y,
              diagonal);
       add(other, diagonal);
     }
@@ -86,11 +85,11 @@ class Element {
     for (int c = 0; c < Count; ++c) differentiate<T, Transposed>(values[c], slopes[c]);
     if (!Remember || extras_.layer[axis] < 0) return;
     const auto layer = rows_of(a_.layers, layer_rows, extras_.layer[axis]);
-    const auto kept = layer + (layer_rate_rows + (Transposed ? vector_rows : 0) +
-                               edge_nodes * (3 * line + first));
+    const auto kept =
+        layer + (layer_rate_rows + (Transposed ? vector_rows : 0) + first * element_nodes + line);
     V memory[Count * edge_nodes];
     SEICHE_UNROLL
-    for (int n = 0; n < Count * edge_nodes; ++n) memory[n] = kept[n];
+    for (int n = 0; n < Count * edge_nodes; ++n) memory[n] = kept[n * face_nodes];
     SEICHE_UNROLL
     for (int n = 0; n < edge_nodes; ++n) {
       const V decay = layer[2 * n];
@@ -99,7 +98,7 @@ class Element {
       for (int c = 0; c < Count; ++c) {
         const V felt = gain * slopes[c][n];
         const V lost = memory[c * edge_nodes + n] + felt;
-        kept[c * edge_nodes + n] = decay * lost + felt;
+        kept[c * element_nodes + n * face_nodes] = decay * lost + felt;
         slopes[c][n] -= lost;
       }
     }
@@ -125,14 +124,16 @@ class Element {
     Metric m{
         {constants()[scale_row], constants()[scale_row + 1], constants()[scale_row + 2]}, {}, {}};
     if (a_.lines == nullptr) return m;
-    const auto rows = rows_of(a_.lines, rows_per_line * face_nodes) + rows_per_line * line;
-    return {{m.scale[0], m.scale[1], rows[0]}, {rows[1], rows[3]}, {rows[2], rows[4]}};
+    const auto rows = rows_of(a_.lines, rows_per_line * face_nodes) + line;
+    return {{m.scale[0], m.scale[1], rows[0]},
+            {rows[face_nodes], rows[3 * face_nodes]},
+            {rows[2 * face_nodes], rows[4 * face_nodes]}};
   }
 
   /// The stress at a node, times its volume, from the derivatives g(axis, component) of the
   /// displacement along the reference coordinates. `Remember` advances the mechanisms.
   template <bool Remember>
-  SEICHE_INLINE void stress(int node, const Metric& m, const V (&slope)[2], V (&g)[3][3],
+  SEICHE_INLINE void stress(int line, int k, const Metric& m, const V (&slope)[2], V (&g)[3][3],
                             V (&s)[stress_count]) const {
     SEICHE_UNROLL
     for (int c = 0; c < 3; ++c) {
@@ -145,29 +146,32 @@ class Element {
                                           g[0][1] + g[1][0], g[1][2] + g[2][1], g[0][2] + g[2][0]};
     const auto hooke = [&](Rows<const T> moduli, V(&result)[stress_count]) SEICHE_INLINE_LAMBDA {
       const V pressure = moduli[0] * swelling;
-      const V mu = moduli[1];
+      const V mu = moduli[element_nodes];
       SEICHE_UNROLL
       for (int c = 0; c < stress_count; ++c)
         result[c] = c < 3 ? mu * twice_strain[c] + pressure : mu * twice_strain[c];
     };
-    hooke(constants() + (moduli_row + 2 * node), s);
+    const int row = k * face_nodes + line;
+    hooke(constants() + (moduli_row + row), s);
     SEICHE_NO_UNROLL
     for (int l = 0; l < a_.mechanisms; ++l) {
-      const int row = node * a_.mechanisms + l;
-      const auto kept = rows_of(a_.memory, stress_rows * a_.mechanisms) + stress_count * row;
+      const auto kept = rows_of(a_.memory, stress_rows * a_.mechanisms) + (l * stress_rows + row);
       V felt[stress_count];
       V relaxed[stress_count];
-      hooke(rows_of(a_.felt_moduli, 2 * element_nodes * a_.mechanisms) + 2 * row, felt);
+      hooke(rows_of(a_.felt_moduli, 2 * element_nodes * a_.mechanisms) +
+                (2 * l * element_nodes + row),
+            felt);
       SEICHE_UNROLL
-      for (int c = 0; c < stress_count; ++c) relaxed[c] = kept[c] + felt[c];
+      for (int c = 0; c < stress_count; ++c) relaxed[c] = kept[c * element_nodes] + felt[c];
       SEICHE_UNROLL
       for (int c = 0; c < stress_count; ++c) {
         s[c] -= relaxed[c];
-        if (Remember) kept[c] = a_.decay[l] * relaxed[c] + felt[c];
+        if (Remember) kept[c * element_nodes] = a_.decay[l] * relaxed[c] + felt[c];
       }
     }
     if (extras_.load < 0) return;
-    const auto glut = rows_of(a_.loads, load_rows, extras_.load) + field_count * node;
+    const auto glut =
+        rows_of(a_.loads, load_rows, extras_.load) + field_count * (line * edge_nodes + k);
     SEICHE_UNROLL
     for (int c = 0; c < stress_count; ++c) s[c] -= glut[c];
   }
@@ -192,7 +196,7 @@ class Element {
         g[2][c] = along_z[c][k];
       }
       V s[stress_count];
-      stress<Remember>(node, m, slope, g, s);
+      stress<Remember>(line, k, m, slope, g, s);
       use(k, slope, s);
     }
   }
@@ -232,7 +236,7 @@ class Element {
       const V wanted = present * shared(2, end);
       SEICHE_UNROLL
       for (int c = 0; c < 3; ++c)
-        sum[c][end] += rows.at(c * element_nodes + first + degree - end, wanted);
+        sum[c][end] += rows.at(c * element_nodes + first + (degree - end) * face_nodes, wanted);
     }
   }
 
@@ -241,8 +245,7 @@ class Element {
     const ShiftedRows<T> rows = shifted(parts, shift);
     SEICHE_UNROLL
     for (int n = 0; n < 3 * edge_nodes; ++n)
-      sum[n / edge_nodes][n % edge_nodes] =
-          rows.at(n / edge_nodes * element_nodes + first + n % edge_nodes, present);
+      sum[n / edge_nodes][n % edge_nodes] = rows.at(first + n * face_nodes, present);
     add_ends(parts, shift, first, present, sum);
   }
 

@@ -55,11 +55,12 @@ struct StepKernel {
       V mobility[edge_nodes];
       SEICHE_UNROLL
       for (int k = 0; k < edge_nodes; ++k)
-        mobility[k] = element.constants()[mobility_row + line * edge_nodes + k];
+        mobility[k] = element.constants()[mobility_row + k * face_nodes + line];
       SEICHE_UNROLL
       for (int n = 0; n < 3 * edge_nodes; ++n) {
         const int row = n / edge_nodes * element_nodes + line * edge_nodes + n % edge_nodes;
-        next[row] = whole[row] - mobility[n % edge_nodes] * (along_x[row] + along_y[row]);
+        next[n * face_nodes + line] =
+            whole[row] - mobility[n % edge_nodes] * (along_x[row] + along_y[row]);
       }
     });
   }
@@ -95,7 +96,7 @@ struct StepKernel {
     }
     SEICHE_UNROLL
     for (int n = 0; n < 3 * edge_nodes; ++n)
-      part[n % 3][n / 3] *= -element.constants()[mobility_row + first + n / 3];
+      part[n % 3][n / 3] *= -element.constants()[mobility_row + n / 3 * face_nodes + line];
     add_inertia(element, line, whole, part);
     element.write(whole + first, 1, part);
   }
@@ -106,8 +107,8 @@ struct StepKernel {
     const int i = line % edge_nodes;
     const int j = line / edge_nodes;
     if (i < a.owned.first || j < a.owned.first) return;
-    const int row = a.owned.number(i, j, 0);
-    const auto before = element.rows_of(a.before, 3 * a.owned.count()) + 3 * row;
+    const int count = a.owned.count();
+    const auto before = element.rows_of(a.before, 3 * count);
     const bool friction = a.kept_speed != nullptr && element.extras().in_layer();
     const V taken = (i == 0 ? element.shared(0, 0) : V{}) + (j == 0 ? element.shared(1, 0) : V{});
     Line old;
@@ -115,10 +116,11 @@ struct StepKernel {
     SEICHE_UNROLL
     for (int k = 0; k < edge_nodes; ++k) {
       const bool owned = k > 0 || a.owned.first == 0;
-      kept[k] =
-          owned && friction ? element.rows_of(a.kept_speed, a.owned.count())[row + k] : splat(T{1});
+      kept[k] = owned && friction ? element.rows_of(a.kept_speed, count)[a.owned.number(i, j, k)]
+                                  : splat(T{1});
       SEICHE_UNROLL
-      for (int c = 0; c < 3; ++c) old[c][k] = owned ? before[3 * k + c] : V{};
+      for (int c = 0; c < 3; ++c)
+        old[c][k] = owned ? before[c * count + a.owned.number(i, j, k)] : V{};
     }
     SEICHE_UNROLL
     for (int k = 0; k < edge_nodes; ++k) {
@@ -128,7 +130,7 @@ struct StepKernel {
       for (int c = 0; c < 3; ++c) {
         const V u = whole[c * element_nodes + line * edge_nodes + k];
         part[c][k] += others > 0 ? V{} : u + kept[k] * (u - old[c][k]);
-        before[3 * k + c] = u;
+        before[c * count + a.owned.number(i, j, k)] = u;
       }
     }
   }
@@ -202,10 +204,10 @@ struct MeasureKernel {
       element.template stresses<false>(
           line, element.metric(line), u, along_x, along_y,
           [&](int k, const V(&/*slope*/)[2], const V(&s)[stress_count]) {
-            const auto moduli = element.constants() + (moduli_row + 2 * (line * edge_nodes + k));
+            const auto moduli = element.constants() + (moduli_row + k * face_nodes + line);
             const V mean = (s[sxx] + s[syy] + s[szz]) / T{3};
-            const V compliance = T{1} / moduli[1];
-            V twice = mean * (mean / (moduli[0] + T(2.0 / 3) * moduli[1]));
+            const V compliance = T{1} / moduli[element_nodes];
+            V twice = mean * (mean / (moduli[0] + T(2.0 / 3) * moduli[element_nodes]));
             for (int c = 0; c < 3; ++c)
               twice += (s[c] - mean) * compliance * (s[c] - mean) / T{2} +
                        s[3 + c] * compliance * s[3 + c];
@@ -242,8 +244,8 @@ struct MeasureKernel {
                       (T{1} + element.shared(1, line / edge_nodes));
     for (int k = 0; k < edge_nodes; ++k) {
       const int node = line * edge_nodes + k;
-      const V share =
-          T{2} * columns * (T{1} + element.shared(2, k)) * element.constants()[mobility_row + node];
+      const V share = T{2} * columns * (T{1} + element.shared(2, k)) *
+                      element.constants()[mobility_row + node_row(node)];
       for (int c = 0; c < 3; ++c) {
         const V change = both[0][c][k] - both[1][c][k];
         whole[c * element_nodes + node] = both[0][c][k] - change / T{2};
@@ -265,7 +267,7 @@ struct MassKernel {
       typename Element<T>::Line sums;
       element.assemble(a.parts, line, sums);
       for (int k = 0; k < edge_nodes; ++k)
-        element.rows_of(constants, block_constant_rows)[mobility_row + line * edge_nodes + k] =
+        element.rows_of(constants, block_constant_rows)[mobility_row + k * face_nodes + line] =
             sums[0][k];
     });
   }

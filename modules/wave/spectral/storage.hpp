@@ -9,6 +9,12 @@
 
 namespace seiche::wave::spectral {
 
+/// Outside a team's scratch, the rows of one level of nodes follow each other. The threads of a
+/// GPU's warp, which have consecutive vertical lines, then read whole cache lines.
+SEICHE_INLINE constexpr int node_row(int node) {
+  return node % edge_nodes * face_nodes + node / edge_nodes;
+}
+
 inline constexpr int vector_rows = 3 * element_nodes;
 inline constexpr int stress_rows = stress_count * element_nodes;
 
@@ -18,7 +24,7 @@ enum ConstantRow {
   scale_row = 0,
   /// (axis, end): one if an element lies there, and zero if none does.
   neighbour_row = 3,
-  /// (node, lambda or mu).
+  /// (lambda or mu, node).
   moduli_row = 9,
   /// The squared step over the mass of the node, to which all elements around it add.
   mobility_row = moduli_row + 2 * element_nodes,
@@ -65,7 +71,7 @@ struct OwnedNodes {
   SEICHE_INLINE int side() const { return edge_nodes - first; }
   SEICHE_INLINE int count() const { return side() * side() * side(); }
   SEICHE_INLINE int number(int i, int j, int k) const {
-    return ((j - first) * side() + i - first) * side() + k - first;
+    return ((k - first) * side() + j - first) * side() + i - first;
   }
 };
 
@@ -83,9 +89,9 @@ struct StepArrays {
   const T* constants;
   /// Null unless the mesh is curved.
   const T* lines;
-  /// (node, mechanism, lambda or mu): what a mechanism feels of the moduli, times its gain.
+  /// (mechanism, lambda or mu, node): what a mechanism feels of the moduli, times its gain.
   const T* felt_moduli;
-  /// (node, mechanism, stress).
+  /// (mechanism, stress, node).
   T* memory;
   T* layers;
   const T* loads;

@@ -167,11 +167,11 @@ class ConstantLoader {
     for (int axis = 0; axis < 3; ++axis)
       constants_.set(e, scale_row + axis, axis < 2 ? shape.scale[axis] : shape.z_scale[0]);
     for (int line = 0; run_.mesh.curved() && line < face_nodes; ++line) {
-      lines_.set(e, rows_per_line * line, shape.z_scale[line]);
+      lines_.set(e, line, shape.z_scale[line]);
       for (const int axis : {0, 1}) {
         const auto& [bottom, top] = shape.slopes[axis];
-        lines_.set(e, rows_per_line * line + 1 + 2 * axis, (top[line] + bottom[line]) / 2);
-        lines_.set(e, rows_per_line * line + 2 + 2 * axis, (top[line] - bottom[line]) / 2);
+        lines_.set(e, (1 + 2 * axis) * face_nodes + line, (top[line] + bottom[line]) / 2);
+        lines_.set(e, (2 + 2 * axis) * face_nodes + line, (top[line] - bottom[line]) / 2);
       }
     }
     if (level_media_.empty()) return describe_nodes(e, shape, run_.mesh.media(brick));
@@ -183,14 +183,15 @@ class ConstantLoader {
     for (int node = 0; node < element_nodes; ++node) {
       const auto& [moduli, shear, bulk] = media[node];
       const double volume = shape.volume(node);
-      masses_.set(e, node, volume * moduli.density);
-      constants_.set(e, moduli_row + 2 * node, volume * moduli.lambda);
-      constants_.set(e, moduli_row + 2 * node + 1, volume * moduli.mu);
+      const int row = node_row(node);
+      masses_.set(e, row, volume * moduli.density);
+      constants_.set(e, moduli_row + row, volume * moduli.lambda);
+      constants_.set(e, moduli_row + element_nodes + row, volume * moduli.mu);
       for (int l = 0; l < mechanisms; ++l) {
         const double mu = shear[l] * moduli.mu;
-        felt_.set(e, 2 * (node * mechanisms + l),
+        felt_.set(e, 2 * l * element_nodes + row,
                   gains_[l] * volume * (bulk[l] * moduli.bulk() - 2 * mu / 3));
-        felt_.set(e, 2 * (node * mechanisms + l) + 1, gains_[l] * volume * mu);
+        felt_.set(e, (2 * l + 1) * element_nodes + row, gains_[l] * volume * mu);
       }
     }
   }
@@ -254,7 +255,7 @@ void load_layer(const Wavefield<T>& waves, const DeviceProfiles& profiles, Owned
           const double friction =
               along[0][i].friction + along[1][j].friction + along[2][k].friction;
           const bool rigid = along[0][i].rigid || along[1][j].rigid || along[2][k].rigid;
-          T& mass = constants(place_of<T>(e, block_constant_rows, mobility_row + node));
+          T& mass = constants(place_of<T>(e, block_constant_rows, mobility_row + node_row(node)));
           mass = mass > 0 && !rigid ? static_cast<T>(step * step / mass) : 0;
           if (min(i, min(j, k)) >= owned.first)
             kept_speed(place_of<T>(e, owned.count(), owned.number(i, j, k))) =

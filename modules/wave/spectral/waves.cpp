@@ -51,7 +51,7 @@ struct GroundVelocity {
       for (int i = 0; i < (rows[0] == 0 ? 1 : 2); ++i) {
         const std::int64_t place =
             place_of<T>(element + i * shifts[0] + j * shifts[1], vector_rows,
-                        component * element_nodes + node + i * rows[0] + j * rows[1]);
+                        component * element_nodes + node_row(node + i * rows[0] + j * rows[1]));
         pairs[0][j] += a.parts[place];
         pairs[1][j] += a.other_parts[place];
       }
@@ -84,7 +84,7 @@ IndexMap shared_parts(const Run& run, const Blocks<T>& blocks) {
   const Block& all = run.mesh.all();
   const BlockDecomposition parts = run.mesh.divide(run.mesh.comm().size());
   const auto entry = [&](const Brick& brick, int node) {
-    return to_local(place_of<T>(blocks.element(brick), vector_rows, node), "values");
+    return to_local(place_of<T>(blocks.element(brick), vector_rows, node_row(node)), "values");
   };
   std::vector<Ghost> ghosts;
   for (GlobalIndex e = 0; e < blocks.held.count(); ++e) {
