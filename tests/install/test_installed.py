@@ -23,7 +23,7 @@ def test_example_is_commented_and_runs(command, installed, name, case):
     verb = CASES[name][case].get("command", "run")
     assert f"{name} {verb} mine/run.toml" in command(installed(name), "example", case, "mine")
     assert Path("mine/run.toml").read_text().startswith("# ")
-    if "prepare" not in CASES[name][case]:
+    if "large" not in CASES[name][case]:
         command(installed(name), verb, "mine/run.toml")
         assert list(Path("output").glob("*.nc"))
 

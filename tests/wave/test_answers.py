@@ -237,6 +237,14 @@ def test_without_a_layer_the_first_echoes_are_reported(wave):
     assert "echoes" not in wave("method=ader_dg", command="check").text
 
 
+def test_a_corner_of_the_basin_resolves_its_source(seiche, examples):
+    corner = ("mesh.box.x=[-20000,-9000]", "mesh.box.y=[-11000,-3000]", "receivers.outside=skip")
+    settings = [word for setting in corner for word in ("--set", setting)]
+    done = seiche("wave", "check", examples / "wave/basin/run.toml", *settings)
+    assert "spectral" in done.stdout and "Mw 5.00" in done.stdout
+    assert done.stderr == ""
+
+
 @pytest.mark.parametrize("name", ["loh1", "loh3"])
 def test_benchmarks_match_their_references_near_the_source(seiche, examples, tmp_path, name):
     """In the corner of the box that holds the three nearest receivers."""

@@ -79,11 +79,7 @@ std::string write_example(const std::string& application, std::string name,
   }
   const Section example = cases.section(name);
   copy_all_or_none(plan_copies(example, folder));
-  const std::string preparation =
-      example.has("prepare")
-          ? formatted("Run `{}` in {}, and then", example.text("prepare"), folder)
-          : "Run it with";
-  return formatted("Wrote the example {} (of {}). {}\n  {} {} {}", name, join(names), preparation,
+  return formatted("Wrote the example {} (of {}). Run it with\n  {} {} {}", name, join(names),
                    application, example.text("command", "run"), folder / "run.toml");
 }
 
