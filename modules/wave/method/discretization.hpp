@@ -183,7 +183,7 @@ struct PointFinder {
 void place_sources(const PointFinder& mesh, Sources& sources);
 
 /// Collective. Snaps and locates the receivers, and refuses those outside the mesh.
-void place_receivers(const PointFinder& mesh, Receivers& receivers);
+void place_receivers(const PointFinder& mesh, Receivers& all);
 
 /// Parts of the plan that a run reports. The first is collective.
 void report_attenuation(const Monitor& monitor, const Communicator& comm,
