@@ -145,8 +145,8 @@ void apply(const Domain& domain, Outputs&& outputs, Stencil /*stencil*/, const I
   using namespace detail;
   if constexpr (is_sound_call<Outputs, Stencil,
                               Inputs...>()) {  // or further errors would bury its own
+    using Real = typename Compiled<Stencil, std::remove_cvref_t<Outputs>, Inputs...>::Real;
     using Run = Runner<Stencil, std::remove_cvref_t<Outputs>, Inputs...>;
-    using Real = typename Run::C::Real;
     std::vector<std::size_t> lengths;
     note_lengths(std::tie(outputs, inputs...), lengths);
     std::vector<Call<Real>> calls(lengths.empty() ? 1 : common_length(lengths));

@@ -97,7 +97,7 @@ constexpr auto sweep(Role direction, On on, const Formula& formula) {
     static_assert(accepts<Formula, Point, Self>(),
                   "The formula of a sweep takes the point and the sweep itself: write "
                   "[&](Point p, auto self) { ... }.");
-    return Self{};
+    return std::conditional_t<count == 1, Refused, Self>{};
   }
 }
 
@@ -154,10 +154,9 @@ struct Row {
 
 /// The solution, without pivoting, of the system whose rows a formula gives. The first row's
 /// `lower` and the last row's `upper` are ignored.
-template <class Formula>
+template <std::invocable<Point> Formula>
+requires std::convertible_to<std::invoke_result_t<Formula, Point>, Row>
 constexpr Quantity tridiagonal(On on, const Formula& formula) {
-  static_assert(std::is_convertible_v<std::invoke_result_t<Formula, Point>, Row>,
-                "The formula of a solve returns Row{lower, diagonal, upper, right}.");
   const auto entries = [&](Point p) {
     const Row row = formula(p);
     return std::array{p.if_has(-K, row.lower), row.diagonal, p.if_has(K, row.upper), row.right};
@@ -187,6 +186,15 @@ constexpr Quantity tridiagonal(On on, const Formula& formula) {
     return reduced[1](p) - reduced[0](p) * p.if_has(K, x(p + K));
   });
 }
-constexpr Quantity tridiagonal(const auto& formula) { return tridiagonal(On::layers, formula); }
+
+template <class Formula>
+constexpr detail::Refused tridiagonal(On /*on*/, const Formula& /*formula*/) {
+  static_assert(
+      detail::never<Formula>,
+      "The formula of a solve takes a point, and returns Row{lower, diagonal, upper, right}.");
+  return {};
+}
+
+constexpr auto tridiagonal(const auto& formula) { return tridiagonal(On::layers, formula); }
 
 }  // namespace seiche::stencil

@@ -135,6 +135,9 @@ constexpr auto define(Role role, Cache cache, On on, const auto& formula) {
   return quantities_from<std::tuple_size_v<decltype(values)>>(graph, first);
 }
 
+/// Stands for a stage whose mistake has been reported.
+struct Refused : Quantity {};
+
 struct AnyArgument {
   template <class T>
   constexpr AnyArgument(const T& /*argument*/) {}
@@ -169,7 +172,7 @@ constexpr bool is_formula() {
     static_assert(never<Formula>,
                   "stage takes a formula, not a value: write [&](Point p) { ... }.");
     return false;
-  } else if constexpr (std::is_invocable_v<Formula, Point>) {
+  } else if constexpr (requires(const Formula& formula) { formula(Point(nullptr)); }) {
     constexpr bool returns = !std::is_void_v<std::invoke_result_t<Formula, Point>>;
     static_assert(returns, "This formula returns nothing: it lacks a return statement.");
     return returns;
@@ -202,7 +205,7 @@ constexpr auto stage(On on, Cache cache, const Formula& formula) {
   if constexpr (detail::is_formula<Formula>()) {
     return detail::single_or_array(detail::define(detail::Role::stage, cache, on, formula));
   } else {
-    return Quantity();
+    return detail::Refused();
   }
 }
 
@@ -210,7 +213,7 @@ constexpr auto stage(On on, Cache cache, const Formula& formula) {
 /// otherwise.
 constexpr auto stage(On on, const auto& formula) { return stage(on, Cache::automatic, formula); }
 constexpr auto stage(Cache cache, const auto& formula) { return stage(On::layers, cache, formula); }
-constexpr auto stage(const auto& formula) { return stage(Cache::automatic, formula); }
+constexpr auto stage(const auto& formula) { return stage(On::layers, Cache::automatic, formula); }
 
 /// A field that each tile reads from memory once, into its cache.
 constexpr Quantity filled(Quantity field) { return stage(field.on(), Cache::tile, field); }

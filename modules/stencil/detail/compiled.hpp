@@ -45,13 +45,14 @@ constexpr QuantityRecord output_record(Graph& graph, QuantityRecord output, Quan
   return output;
 }
 
-template <class Stencil, class Outputs, class... Inputs>
-constexpr Graph trace() {
+template <class Stencil, class Outputs, class... Inputs, std::size_t... n>
+constexpr Graph trace(std::index_sequence<n...> /*inputs*/) {
   constexpr Solver solver = tuning_of<Stencil>().solver;
   Graph graph;
   graph.cyclic_reduction = solver == Solver::cyclic_reduction || on_gpu;
-  const auto results =
-      std::apply(Stencil{}, std::tuple<Traced<Inputs>...>{Argument<Inputs>::trace(graph)...});
+  // Not through std::apply, whose frames would fill the compiler's messages.
+  const std::tuple<Traced<Inputs>...> inputs{Argument<Inputs>::trace(graph)...};
+  const auto results = Stencil{}(Traced<Inputs>(std::get<n>(inputs))...);
 
   Graph outputs{.lists_outputs = true};
   Argument<Outputs>::trace(outputs);
@@ -72,7 +73,12 @@ struct Compiled {
   using Real = RealOf<Outputs, Inputs...>;
   static constexpr Tuning tuning = tuning_of<Stencil>();
   static constexpr Target target{on_gpu, sizeof(Real), pack_width<Real>};
-  static constexpr Graph graph = trace<Stencil, Outputs, Inputs...>();
+  static constexpr Graph graph =
+      trace<Stencil, Outputs, Inputs...>(std::index_sequence_for<Inputs...>{});
+  static_assert(!graph.reads_beyond_column,
+                "This stencil reads above the last level or below the first: guard each vertical "
+                "read with p.if_has(K, ...) or p.on(Levels{...}, ...).");
+
   static constexpr Plan plan =
       with_tiles(Planner(graph, target, tuning).plan(), graph, target, tuning);
   static constexpr std::uint32_t signature = signature_of(graph);
@@ -80,10 +86,6 @@ struct Compiled {
   static constexpr int fields = graph.inputs + plan.outputs + plan.temporaries.size;
 
   using Bound = Operands<Real, fields, plan.uniforms.size>;
-
-  static_assert(!graph.reads_beyond_column,
-                "This stencil reads above the last level or below the first: guard each vertical "
-                "read with p.if_has(K, ...) or p.on(Levels{...}, ...).");
 };
 
 constexpr int count_uniforms(const Graph& graph) {

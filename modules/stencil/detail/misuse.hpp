@@ -52,10 +52,10 @@ template <class Outputs, class Stencil, class... Inputs>
 constexpr bool is_sound_call() {
   using Written = std::remove_cvref_t<Outputs>;
   if constexpr (!has_sound_arguments<Outputs, Stencil, Inputs...>()) {
-  } else if constexpr (!std::is_invocable_v<Stencil, Traced<Inputs>...>) {
+  } else if constexpr (!requires { Stencil{}(std::declval<Traced<Inputs>>()...); }) {
     // The stencil's own body has failed, with errors of its own.
     static_assert(never<Stencil>, "This stencil does not compile: the first error says why.");
-  } else {
+  } else if constexpr (!std::same_as<std::invoke_result_t<Stencil, Traced<Inputs>...>, Refused>) {
     constexpr Census results = Argument<std::invoke_result_t<Stencil, Traced<Inputs>...>>::census;
     if constexpr (results.stages != results.all()) {
       static_assert(never<Stencil>,
