@@ -111,16 +111,20 @@ void refine_at_edges(const Problem& problem, const Survey& survey, double freque
 }
 
 template <class SizeWithin>
-std::vector<Spot> spots_of(const Problem& problem, const Stations& stations,
+std::vector<Spot> spots_of(const Problem& problem, const Stations& stations, const Bounds& box,
                            const SizeWithin& size_within) {
   std::vector<Spot> spots;
   if (problem.sources.points.size() > most_lone_sources) return spots;
+  const double least = size_within(box);
   for (const Vec3& source : stations.sources) {
     const double usual = size_within({source, source});
     double nearest = Bounds::far;
     for (const Vec3& receiver : stations.receivers)
       nearest = std::min(nearest, norm(receiver - source));
-    spots.push_back({source, std::max(nearest / 2.5, usual / 16)});
+    double size = std::max(nearest / 2.5, usual / 16);
+    // Smaller spectral elements radiate better, and cost few steps while others are as small.
+    if (problem.method == Method::spectral) size = std::min(size, std::max(usual / 1.75, least));
+    spots.push_back({source, size});
   }
   return spots;
 }
@@ -256,7 +260,7 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
     }
     return static_cast<double>(least);
   };
-  const std::vector<Spot> spots = spots_of(problem, stations, for_model);
+  const std::vector<Spot> spots = spots_of(problem, stations, box.inner, for_model);
 
   WantedSizes wanted;
   const std::array<AxisNeeds, 3> needs =
