@@ -7,6 +7,7 @@
 #include "apps/bench/machine.hpp"
 #include "apps/bench/phase_timer.hpp"
 #include "core/base/format.hpp"
+#include "core/geometry/sphere.hpp"
 #include "core/parallel/random.hpp"
 #include "modules/variational/kernels/general_covariance.hpp"
 #include "modules/variational/kernels/inner_loop.hpp"
