@@ -182,7 +182,8 @@ Problem cube_from_a_reader(const Warp& warp) {
   problem.sources.points = {{.position = warp(Vec3{700, 900, 1100}),
                              .pulse = earth::unit_gaussian(0.25, 1.1),
                              .tensor = {1e12, 1e12, 1e12, 0, 0, 0}}};
-  problem.receivers = {.list = {{.position = warp(Vec3{2300, 2200, 300})}}, .interval = 0.02};
+  problem.receivers.list.emplace_back().position = warp(Vec3{2300, 2200, 300});
+  problem.receivers.interval = 0.02;
   problem.matched_layer.wanted = true;
   return problem;
 }
