@@ -36,6 +36,16 @@ struct SeaOptions {
     return {std::arg(w) * 180 / pi, 90 - std::atan(std::abs(w)) * 360 / pi};
   }
 
+  /// Of a cell, beside the largest.
+  double relative_area(double i, double j) const {
+    if (!tripolar) return 1;
+    const auto point = [&](double column) {
+      const auto [longitude, latitude] = place(column, j);
+      return to_vector(Angles{longitude * degree, latitude * degree});
+    };
+    return std::pow(norm(point(i + 1) - point(i)) * size.i / (2 * std::numbers::pi), 2);
+  }
+
   Grid grid() const {
     std::vector<double> x;
     std::vector<double> y;
@@ -115,7 +125,7 @@ Increments wavy_member(int member, const Problem& problem, const std::vector<Reg
   return fields;
 }
 
-/// Profiles of both variables at 50 depths, at random places in deep water. Their errors are a
+/// Profiles of both variables at 50 depths, spread evenly over deep water. Their errors are a
 /// fifth of the background's, and their values a smooth field plus noise.
 Measurements make_profiles(const Problem& problem, const SeaOptions& options,
                            std::vector<Sample>& samples) {
@@ -126,6 +136,7 @@ Measurements make_profiles(const Problem& problem, const SeaOptions& options,
     const double i = random_uniform(1, {draw, 0}) * (options.size.i - 1);
     const double j = random_uniform(1, {draw, 1}) * (options.size.j - 1);
     if (floor_at({static_cast<int>(i), static_cast<int>(j), 0}) < 1.2) continue;
+    if (random_uniform(1, {draw, 2}) > options.relative_area(i, j)) continue;
     const auto [x, y] = options.place(i, j);
     for (int n = 0; n < 2 * depths; ++n) {
       const double level = (n % depths + 0.5) / depths * (options.size.k - 1);

@@ -193,23 +193,28 @@ KOKKOS_INLINE_FUNCTION void tridiagonalize(SymmetricMatrix matrix, Tridiagonal r
   result.beside[0] = Lanes{};
 }
 
-/// Takes `vectors` into the basis of the tridiagonal form, or back from it.
+/// Takes `vectors` into the basis of the tridiagonal form, or back from it. Each pass over them
+/// ends one reflection, of n entries, and begins the next.
 KOKKOS_INLINE_FUNCTION void change_basis(SymmetricMatrix reflections, VectorBatch vectors,
                                          bool back) {
-  for (int step = 1; step < reflections.size; ++step) {
-    const int n = back ? step : reflections.size - step;
+  VectorBatch::Values along{};
+  for (int step = 1, n = 0; step <= reflections.size; ++step) {
+    const int next = back ? step % reflections.size : reflections.size - step;
     const LaneVector u = reflections.row(n);
+    const LaneVector next_u = reflections.row(next);
     const auto fetch = [&](int i) SEICHE_INLINE_LAMBDA {
-      return Operands{u[i], {}, vectors.at(i)};
+      return Operands{i < n ? u[i] : Lanes{}, i < next ? next_u[i] : Lanes{}, vectors.at(i)};
     };
-    VectorBatch::Values along{};
-    stream(n, fetch, [&](int /*i*/, const Operands& at) SEICHE_INLINE_LAMBDA {
-      vectors.for_each([&](int v) SEICHE_INLINE_LAMBDA { along[v] += at.a * at.each[v]; });
+    VectorBatch::Values along_next{};
+    stream(max(n, next), fetch, [&](int i, const Operands& at) SEICHE_INLINE_LAMBDA {
+      vectors.for_each([&](int v) SEICHE_INLINE_LAMBDA {
+        const Lanes value = at.each[v] - along[v] * at.a;
+        vectors[v][i] = value;
+        along_next[v] += at.b * value;
+      });
     });
-    stream(n, fetch, [&](int i, const Operands& at) SEICHE_INLINE_LAMBDA {
-      vectors.for_each([&](int v)
-                           SEICHE_INLINE_LAMBDA { vectors[v][i] = at.each[v] - along[v] * at.a; });
-    });
+    along = along_next;
+    n = next;
   }
 }
 

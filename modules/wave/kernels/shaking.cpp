@@ -10,7 +10,6 @@
 #include "core/layout/array_list.hpp"
 
 namespace seiche::wave {
-namespace {
 
 /// With the pole p = w (-damping + i sqrt(1 - damping^2)), z' = p z + a has the pseudo-acceleration
 /// as a multiple of its imaginary part. One interval turns z into decay z + before a0 + after a1.
@@ -19,6 +18,8 @@ struct Oscillator {
   Kokkos::complex<double> before;
   Kokkos::complex<double> after;
 };
+
+namespace {
 
 Oscillator oscillator_of(double period, double damping, double interval) {
   const double rate = 2 * std::numbers::pi / period;
