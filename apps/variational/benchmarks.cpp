@@ -2,7 +2,6 @@
 // analysis.
 #include <cmath>
 #include <complex>
-#include <numbers>
 
 #include "apps/bench/machine.hpp"
 #include "apps/bench/phase_timer.hpp"
@@ -30,7 +29,6 @@ struct SeaOptions {
   /// A tripolar grid is elliptic coordinates on the stereographic plane, and folds between the
   /// foci.
   LonLat place(double i, double j) const {
-    using std::numbers::pi;
     if (!tripolar) return {-18 + i / 16, 30 + j / 16};
     const auto w = 0.2 * std::cosh(std::complex(size.j - 0.5 - j, i + 0.5) * (2 * pi / size.i));
     return {std::arg(w) * 180 / pi, 90 - std::atan(std::abs(w)) * 360 / pi};
@@ -39,11 +37,8 @@ struct SeaOptions {
   /// Of a cell, beside the largest.
   double relative_area(double i, double j) const {
     if (!tripolar) return 1;
-    const auto point = [&](double column) {
-      const auto [longitude, latitude] = place(column, j);
-      return to_vector(Angles{longitude * degree, latitude * degree});
-    };
-    return std::pow(norm(point(i + 1) - point(i)) * size.i / (2 * std::numbers::pi), 2);
+    const auto point = [&](double column) { return to_vector(in_radians(place(column, j))); };
+    return std::pow(norm(point(i + 1) - point(i)) * size.i / (2 * pi), 2);
   }
 
   Grid grid() const {

@@ -3,6 +3,7 @@
 // damping sets in along a plane, as a perfect match demands.
 #include "modules/wave/method/matched_layer.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "modules/wave/box/meshed_box.hpp"
@@ -54,7 +55,11 @@ struct Extrusion {
     const double softness = std::clamp((0.55 - hardness) / 0.35, 0.0, 1.0);
     return static_cast<float>(softness / 2);
   }
-  Vec3 moved(const Vec3& point, std::size_t plane) const { return point + depths[plane] * normal; }
+  /// Corners are matched by their bits, so the compiler must not choose where to fuse.
+  Vec3 moved(Vec3 point, std::size_t plane) const {
+    for (int d = 0; d < 3; ++d) point[d] = std::fma(depths[plane], normal[d], point[d]);
+    return point;
+  }
 
   /// The corners on the wall, ordered alike for all that share them, and so that prisms of right
   /// triangles are cut as well as bricks are.
