@@ -39,6 +39,7 @@ void read_mesh(const fs::path& path) {
 
 void read_depths(const fs::path& path) {
   RawMesh mesh{.cells = std::vector<Cell>(3)};
+  mesh.cells[0].shape.corners[0].z = -10;
   mesh.cells[1].shape.corners[0].z = -1e4;
   mesh.cells[2].shape.corners[0].z = -1e6;
   const Section root = settings_for(path, "material = { table = 'FILE', outside = 'nearest' }");
