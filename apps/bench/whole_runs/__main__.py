@@ -80,7 +80,7 @@ def main() -> None:
     print("|---" * (2 + len(ways)) + "|")
     for name in options.names:
         abouts = importlib.import_module(name).ABOUT
-        for size in filter(abouts.__contains__, options.sizes):
+        for size in [size for size in options.sizes if size in abouts]:
             cells = [
                 f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" + f": {run.phases}" * options.phases
                 for run in time_case(name, size, ways, options.repeats)
