@@ -193,6 +193,18 @@ KOKKOS_INLINE_FUNCTION void tridiagonalize(SymmetricMatrix matrix, Tridiagonal r
   result.beside[0] = Lanes{};
 }
 
+/// By Gershgorin's circles.
+KOKKOS_INLINE_FUNCTION Lanes eigenvalue_bound(Tridiagonal matrix) {
+  Lanes bound{};
+  Lanes below{};
+  for (int i = matrix.size - 1; i >= 0; --i) {
+    const Lanes above = magnitude(matrix.beside[i]);
+    bound = max(bound, matrix.diagonal[i] + above + below);
+    below = above;
+  }
+  return bound;
+}
+
 /// Takes `vectors` into the basis of the tridiagonal form, or back from it. Each pass over them
 /// ends one reflection, of n entries, and begins the next.
 KOKKOS_INLINE_FUNCTION void change_basis(SymmetricMatrix reflections, VectorBatch vectors,

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <vector>
 
+#include "core/base/host_loops.hpp"
 #include "core/base/index.hpp"
 #include "modules/ensemble/kernels/filter.hpp"
 #include "modules/ensemble/kernels/local_transform.hpp"
@@ -56,9 +57,9 @@ Array<double> make_scaled(ArrayList& list, std::size_t observations, int members
 
 Filter make_letkf(const ObservationBatch& batch, int members, int stride) {
   const auto n = static_cast<std::size_t>(members);
-  std::vector<double> rows(batch.locations.size() * (n + 1));
-  double trace = members;  // bounds that of every A, and is the same on every rank
-  for (std::size_t k = 0; k < batch.locations.size(); ++k) {
+  auto rows = large_vector<double>("the observations", batch.locations.size() * (n + 1));
+  std::vector<double> squares(batch.locations.size());
+  for_each_item_on_host(squares.size(), [&](std::size_t k) {
     const Measurement& measurement = batch.measurements[k];
     const double* prior = &batch.priors[k * n];
     double* row = &rows[k * (n + 1)];
@@ -68,8 +69,10 @@ Filter make_letkf(const ObservationBatch& batch, int members, int stride) {
     const double scale = 1 / std::sqrt((members - 1) * measurement.error_variance);
     for (std::size_t i = 0; i < n; ++i) row[i] = scale * (prior[i] - mean);
     row[n] = scale * (measurement.value - mean);
-    trace += std::transform_reduce(row, row + n, row, 0.0);
-  }
+    squares[k] = std::transform_reduce(row, row + n, row, 0.0);
+  });
+  // It bounds that of every A, and is the same on every rank.
+  const double trace = std::reduce(squares.begin(), squares.end(), 1.0 * members);
   ArrayList list;
   const ScaledObservations scaled{make_scaled(list, batch.locations.size(), members),
                                   to_device("seiche::ensemble::poles", PoleTable::make()),

@@ -264,6 +264,7 @@ struct LocalTransform {
     const LaneVector pivots = single[3];
 
     tridiagonalize(matrix, reduced, {single[3], n, 2});
+    const Lanes largest = select(chosen, min(trace, eigenvalue_bound(reduced)), Lanes{});
     change_basis(matrix, pull, false);
     for (int i = 0; i < n; ++i) mean_weights[i] = Lanes{};
     add_solutions(reduced, Lanes{}, splat(1.0), pull, single, {single[4], n, 1}, pivots);
@@ -278,9 +279,7 @@ struct LocalTransform {
       }
       vectors.fetch_ahead(first + VectorBatch::capacity);
       change_basis(matrix, priors, false);
-      // No eigenvalue is below 1.
-      add_inverse_root(reduced, select(chosen, trace - (n - 1.0), Lanes{}), priors, posteriors,
-                       pivots);
+      add_inverse_root(reduced, largest, priors, posteriors, pivots);
       change_basis(matrix, posteriors, true);
       for (int v = 0; v < priors.count; ++v)
         vectors.put(first + v, chosen, dot(priors[v], mean_weights, n), posteriors[v]);
