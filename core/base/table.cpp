@@ -76,6 +76,21 @@ class HashRows {
   bool numbered_ = false;
 };
 
+/// Puts the cells of a short row under the headings with which they end, if the header is padded
+/// to columns of fixed width and every cell has such a heading.
+void align_with_header(Cells& cells, std::string_view line, const detail::TableLayout& layout) {
+  Cells aligned;
+  auto cell = cells.begin();
+  for (const std::string_view heading : layout.header) {
+    const std::string_view before(layout.header_line.begin(), heading.begin());
+    if (!before.ends_with("  ")) return;
+    const bool below = cell != cells.end() &&
+                       cell->end() - line.begin() == heading.end() - layout.header_line.begin();
+    aligned.push_back(below ? *cell++ : "");
+  }
+  if (cell == cells.end()) cells = aligned;
+}
+
 bool is_missing_mark(std::string_view text) {
   return text.size() <= 4 && is_one_of(to_lower(text), {"", "na", "n/a", "#n/a", "<na>", "nan",
                                                         "nat", "null", "none", "-", "--"});
@@ -187,6 +202,8 @@ void Table::add_row(Cells& cells, std::string_view line, std::size_t line_number
     next_row_name_ = count.value_or(0) % max_bytes + 1;
     cells.erase(cells.begin());
   }
+  if (layout_.separator == ' ' && cells.size() < layout_.width)
+    align_with_header(cells, line, layout_);
   // Between blanks an empty cell cannot be seen, so a short row would shift its columns.
   if (layout_.separator == ' ' && cells.size() < layout_.width) {
     const bool suspect_header = rows() == 0 && !layout_.header.empty();

@@ -29,6 +29,7 @@ TEST(Table, ReadsFilesAsPeopleSaveThem) {
            "z,note,name,\r1.5,\"wet, cold\",A,\r-2e3,,B,\r",
            "name,note,z\nA,\"two \"\"wet\"\",\r\n\n# lines\",1.5\nB,5\" pipe,-2000\n",
            "A,1.5\nB,-2000\n",
+           "  name  note      z\n     A   wet    1.5\n     B        -2000\n",
            "name,z\nA,1.5\nB,\"-2,000.0\"\n",
            "name;z\nA;1,5\nB;-2.000,00\n",
            "name;z\nA;1,5\nB;-2\u00A0000\n",
@@ -73,6 +74,7 @@ TEST(Table, NamesWhatItCannotRead) {
   EXPECT_TRUE(refuses("name;z\nA;600\nB;1.500\n", {"t.csv:3", "thousands"}));
   EXPECT_TRUE(refuses("name,z\nA,1,5\n", {"t.csv:2", "3 cells"}));
   EXPECT_TRUE(refuses("station name z\nA 1\n", {"t.csv:2", "join the words"}));
+  EXPECT_TRUE(refuses("  name     z\n     A     1\n    B\n", {"t.csv:3", "1 cells"}));
   EXPECT_TRUE(refuses("name z\nA 1\nB\n", {"t.csv:3", "1 cells", "NA"}));
   EXPECT_TRUE(refuses("name,z\n\"A,1\nB,2\n", {"t.csv:2", "quote is not closed"}));
   EXPECT_TRUE(refuses("name,z\nA,\n", {"t.csv:2", "finite"}));
