@@ -180,6 +180,17 @@ Projection read_geography(const Section& section, Projection::Datum datum) {
                              definition));
 }
 
+bool extends_outside(const Section& section) {
+  return section.choice("outside", {"error", "nearest"}, "error") == "nearest";
+}
+
+TopographyFile read_topography(const Section& section) {
+  TopographyFile file{section.input_file("file"), section.text("variable", ""),
+                      extends_outside(section)};
+  file.selection = read_selection(section, {file.file});
+  return file;
+}
+
 bool counts_from_surface(const Section& section, bool by_default) {
   return section.choice("datum", {"sea_level", "surface"}, by_default ? "surface" : "sea_level") ==
          "surface";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/run_file.hpp"
+#include "modules/earth/files/models.hpp"
 #include "modules/earth/files/region.hpp"
 #include "modules/earth/sources.hpp"
 
@@ -10,6 +11,12 @@ namespace seiche::earth {
 /// From [geography], which may be empty.
 Projection read_geography(const Section& section,
                           Projection::Datum datum = Projection::Datum::wgs84);
+
+/// From `outside`: whether points beyond a grid take its nearest values.
+bool extends_outside(const Section& section);
+
+/// From `file`, `variable`, `outside` and `select`.
+TopographyFile read_topography(const Section& section);
 
 /// A moment rate has an area of 1, unless it is a Ricker wavelet; the history of a force a peak of
 /// 1, unless it is sampled.

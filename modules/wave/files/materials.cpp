@@ -65,7 +65,7 @@ MaterialRule read_material(const Communicator& comm, const Section& section,
   if (is_table && section.has("grid")) section.fail("grid", "give a table or a grid, not both");
   earth::MaterialFile model{.file = section.input_file(is_table ? "table" : "grid"),
                             .defaults = rule.material,
-                            .extend = extends_outside(section),
+                            .extend = earth::extends_outside(section),
                             .relations = relations};
   if (!is_table) {
     model.selection = read_selection(section, {model.file});

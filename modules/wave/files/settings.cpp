@@ -24,9 +24,7 @@ std::array<double, 2> read_pair(const Section& section, const std::string& key) 
 
 Sampler<double> read_surface(const Communicator& comm, const Section& section,
                              const Projection& geography) {
-  earth::TopographyFile file{section.input_file("file"), section.text("variable", ""),
-                             extends_outside(section)};
-  file.selection = read_selection(section, {file.file});
+  const earth::TopographyFile file = earth::read_topography(section);
   return [=](const std::vector<Vec3>& points) {
     return earth::sample_topography(comm, file, points, geography);
   };
@@ -84,10 +82,6 @@ void read_mesh(const Communicator& comm, const Section& section, Settings& setti
 
 std::vector<std::string> read_groups(const Section& section, const std::string& key) {
   return section.has(key) ? section.texts(key) : std::vector<std::string>();
-}
-
-bool extends_outside(const Section& section) {
-  return section.choice("outside", {"error", "nearest"}, "error") == "nearest";
 }
 
 Settings read_settings(const Communicator& comm, const Section& root, bool as_release_0_1) {

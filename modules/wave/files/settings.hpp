@@ -19,8 +19,6 @@ Settings read_settings(const Communicator& comm, const Section& root, bool as_re
 
 /// None if the key is absent.
 std::vector<std::string> read_groups(const Section& section, const std::string& key);
-/// From `outside`.
-bool extends_outside(const Section& section);
 
 /// From one [[material]]. Collective.
 MaterialRule read_material(const Communicator& comm, const Section& section,
