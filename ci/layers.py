@@ -13,7 +13,7 @@ CORE = ["base", "layout", "parallel", "geometry", "grid", "checkpoint"]
 # A module may include the core, and these modules.
 MODULES: dict[str, list[str]] = {
     "stencil": [],
-    "atmosphere": ["stencil"],
+    "atmosphere": ["stencil", "earth"],
     "observations": [],
     "ensemble": ["observations"],
     "variational": ["observations"],
@@ -25,7 +25,7 @@ MODULES: dict[str, list[str]] = {
 }
 
 # In these modules, only files/ may reach FILE_HEADERS, even through other headers.
-SOLVERS = ["wave", "ensemble", "variational", "tomography", "transport"]
+SOLVERS = ["wave", "ensemble", "variational", "tomography", "transport", "atmosphere"]
 FILE_HEADERS = {
     "core/base/netcdf.hpp",
     "core/base/run_file.hpp",

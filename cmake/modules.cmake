@@ -1,5 +1,6 @@
 # Sets `result` to SEICHE_MODULES and all that they use, in the order of all_modules. A module uses
-# those whose targets its library, executable or tests name.
+# those whose targets its library, executable or tests name. What only its files/ names comes with it
+# only if it is asked for itself.
 function(seiche_select_modules result)
   set(wanted ${SEICHE_MODULES})
   if(NOT wanted)
@@ -23,8 +24,12 @@ function(seiche_select_modules result)
     if(NOT module IN_LIST wanted)
       continue()
     endif()
-    foreach(folder IN LISTS folders)
-      set(script "${PROJECT_SOURCE_DIR}/${folder}/${module}/CMakeLists.txt")
+    list(TRANSFORM folders APPEND /${module} OUTPUT_VARIABLE places)
+    if(module IN_LIST SEICHE_MODULES)
+      list(APPEND places modules/${module}/files)
+    endif()
+    foreach(place IN LISTS places)
+      set(script "${PROJECT_SOURCE_DIR}/${place}/CMakeLists.txt")
       if(EXISTS "${script}")
         file(READ "${script}" text)
         string(REGEX MATCHALL "seiche::[a-z0-9_]+" used "${text}")

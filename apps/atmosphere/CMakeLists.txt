@@ -1,2 +1,6 @@
-seiche_app(atmos SOURCES main.cpp USES seiche::atmosphere)
-seiche_benchmarks(atmosphere SOURCES benchmarks.cpp USES seiche::atmosphere)
+if(NOT TARGET seiche_atmosphere_files)
+  return()
+endif()
+
+seiche_app(atmos SOURCES main.cpp USES seiche::atmosphere_files)
+seiche_benchmarks(atmosphere SOURCES benchmarks.cpp USES seiche::atmosphere_files)

@@ -1,5 +1,5 @@
 #include "apps/bench/machine.hpp"
-#include "modules/atmosphere/initial_state.hpp"
+#include "modules/atmosphere/files/initial_state.hpp"
 
 namespace seiche::atmosphere {
 namespace {

@@ -22,6 +22,14 @@ struct Variable {
   stencil::AnyField<double> field;
 };
 
+/// A number of the history file that describes the whole grid.
+struct Total {
+  std::string name;
+  std::string long_name;
+  std::string units;
+  double value = 0;
+};
+
 /// All functions are collective.
 class Model {
  public:
@@ -43,10 +51,13 @@ class Model {
 
   /// The fields that a restart must restore.
   virtual std::vector<stencil::AnyField<double>> prognostic_fields() const = 0;
+  /// A number that it must restore too, if there is one.
+  virtual double* running_sum() { return nullptr; }
 
-  /// Variables that never change, and those that do. The latter hold until the next step.
+  /// Variables that never change, and those that do. Each list holds until the next call.
   virtual std::vector<Variable> constant_variables() { return {}; }
   virtual std::vector<Variable> variables() = 0;
+  virtual std::vector<Total> totals() = 0;
 };
 
 /// A model with a fixed step, from time zero. Its state is the prognostic fields, a column a row.

@@ -41,6 +41,9 @@ class ShallowWater : public Model {
   double total_mass() override;
   std::vector<stencil::AnyField<double>> prognostic_fields() const override;
   std::vector<Variable> variables() override;
+  std::vector<Total> totals() override {
+    return {{"total_mass", "volume of all water", "m3", total_mass()}};
+  }
 
  private:
   ShallowWaterOptions options_;

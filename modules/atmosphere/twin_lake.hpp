@@ -6,7 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "core/base/run_file.hpp"
+namespace seiche {
+class Section;
+}
 
 namespace seiche::atmosphere {
 

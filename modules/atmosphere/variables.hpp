@@ -43,11 +43,4 @@ struct Spacing {
   constexpr auto members() const { return std::tie(x, y, z); }
 };
 
-/// An f-plane on which the wind (u, v) is geostrophic.
-template <class T>
-struct Rotation {
-  T coriolis, u, v;
-  constexpr auto members() const { return std::tie(coriolis, u, v); }
-};
-
 }  // namespace seiche::atmosphere

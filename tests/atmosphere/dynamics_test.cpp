@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "modules/atmosphere/dynamical_core.hpp"
+#include "modules/atmosphere/atmosphere.hpp"
 #include "modules/stencil/reduce.hpp"
 #include "tests/support/testing.hpp"
 
@@ -33,7 +33,7 @@ struct InertiaGravityWave {
   static constexpr double scale_height = gas_constant * temperature / gravity;
   static constexpr double eckart = gravity / sound2 - .5 / scale_height;
 
-  Sounding sounding{temperature, standard_pressure, std::sqrt(buoyancy2)};
+  Sounding sounding{UniformStability{temperature, standard_pressure, std::sqrt(buoyancy2)}};
   double frequency = [] {
     const double f2 = coriolis * coriolis;
     const double vertical = m * m + eckart * eckart;
@@ -69,8 +69,9 @@ double gravity_wave_error(int refinement) {
   DynamicalCore core(Communicator::self(),
                      {.points = points,
                       .spacing = {dx, dx, dz},
-                      .reference = wave.sounding,
-                      .rotation = {Wave::coriolis, Wave::wind, 0},
+                      .sounding = wave.sounding,
+                      .wind = WindProfile::uniform(Wave::wind, 0),
+                      .coriolis = Wave::coriolis,
                       .acoustic_steps = 6},
                      [](Offset) { return 0.0; });
   core.initialise([&](Weather& weather) {
@@ -138,7 +139,8 @@ void start_from(DynamicalCore& core, const Sounding& sounding, double wind, doub
 
 /// The strongest wind after four hours, over a ridge of 1 km with slopes of 13%.
 double spurious_wind(const Sounding& actual) {
-  DynamicalCore core(Communicator::self(), {.points = {48, 1, 30}, .spacing = {1000, 1000, 400}},
+  DynamicalCore core(Communicator::self(),
+                     {.points = {48, 1, 30}, .spacing = {1000, 1000, 400}, .sounding = Sounding()},
                      [](Offset p) { return 1000 / (1 + std::pow((p.i - 23.5) / 5, 2)); });
   start_from(core, actual, 0, 0);
   advance(core, 15, 960);
@@ -148,7 +150,7 @@ double spurious_wind(const Sounding& actual) {
 
 TEST(DynamicalCore, AirAtRestOverAHillStaysNearlyAtRest) {
   const double same = spurious_wind({});
-  const double other = spurious_wind({290, 101300, 0.015});
+  const double other = spurious_wind(Sounding({290, 101300, 0.015}));
   RecordProperty("winds", formatted("{:.3g} {:.3g}", same, other));
   EXPECT_LT(same, 1e-9);
   EXPECT_LT(other, 0.01);  // the reference sounding hides none of this one's error
@@ -159,7 +161,9 @@ std::unique_ptr<DynamicalCore> stirred_air(const Communicator& comm) {
       comm,
       DynamicsOptions{.points = {21, 13, 12},
                       .spacing = {1000, 1200, 600},
-                      .rotation = {1e-4, 12, -6},
+                      .sounding = Sounding(),
+                      .wind = WindProfile::uniform(12, -6),
+                      .coriolis = 1e-4,
                       .viscosity = 50,
                       .absorber = {2000, 3000},
                       .tracers = {"spot", "uniform"}},

@@ -1,4 +1,4 @@
-#include "modules/atmosphere/initial_state.hpp"
+#include "modules/atmosphere/files/initial_state.hpp"
 #include "modules/atmosphere/shallow_water.hpp"
 #include "tests/support/array_meter.hpp"
 #include "tests/support/testing.hpp"

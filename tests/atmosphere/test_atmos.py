@@ -6,6 +6,7 @@ import shutil
 import netCDF4
 import numpy as np
 import pytest
+from atmos_files import read
 
 SMALL = """
 grid = { points = [18, 11, 8], spacing = [1000, 1000, 700] }
@@ -28,22 +29,6 @@ initial.case = "eddy"
 water.depth = 100
 output.interval = 30
 """
-
-
-def read(folder, name="history.nc"):
-    with netCDF4.Dataset(folder / name) as file:
-        return {name: np.array(variable[:]) for name, variable in file.variables.items()}
-
-
-@pytest.fixture
-def atmos(seiche, tmp_path):
-    def run(text, *settings, output="output", command="run", **options):
-        (tmp_path / "run.toml").write_text(text)
-        words = [word for setting in settings for word in ("--set", setting)]
-        folder = ["--output", tmp_path / output] if command == "run" else []
-        return seiche("atmos", command, tmp_path / "run.toml", *folder, *words, **options)
-
-    return run
 
 
 def from_file(text):

@@ -10,7 +10,13 @@ import pytest
 
 STORED = Path(__file__).parent / "0.1"
 CASES = tomllib.loads((STORED / "examples/cases.toml").read_text())
-PROGRAMS = {"wave": "wave", "atmos": "atmos", "water": "atmos", "transport": "transport"}
+PROGRAMS = {
+    "wave": "wave",
+    "atmos": "atmos",
+    "atmos_file": "atmos",
+    "water": "atmos",
+    "transport": "transport",
+}
 
 
 @pytest.fixture
@@ -71,6 +77,17 @@ def test_a_wave_run_of_0_1_keeps_its_numerics_through_later_checkpoints(run):
     assert "release 0.1" in run("wave", *arguments).stdout
     assert_same_to_rounding("wave/stopped/receivers.nc", "wave/result/receivers.nc")
     assert "release 0.1" not in run("wave", *arguments, settings=["checkpoint.resume=false"]).stdout
+
+
+def test_air_from_a_file_of_0_1_keeps_its_base_state_through_later_checkpoints(run):
+    arguments = ("run", "atmos_file/run.toml", "-o", "atmos_file/stopped")
+    run("atmos", *arguments, settings=["end_time=80"])
+    assert "release 0.1" in run("atmos", *arguments).stdout
+    assert_same_to_rounding("atmos_file/stopped/history.nc", "atmos_file/result/history.nc")
+    # The changelog's step gives the same from the start.
+    as_then = ["air.buoyancy_frequency=0.01", "air.wind=[0, 0]", "checkpoint.resume=false"]
+    assert "release 0.1" not in run("atmos", *arguments, settings=as_then).stdout
+    assert_same_to_rounding("atmos_file/stopped/history.nc", "atmos_file/result/history.nc")
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,22 @@
 
 namespace seiche::stencil {
 
-/// The content, density times `q`, of each cell after one step along `d`. `crossing` is the density
-/// that passes the face between p - d and p in the step; no cell may lose more than it holds.
-/// Nothing crosses the ends of a column.
-constexpr Quantity bott_step(Quantity q, const auto& density, const auto& crossing, Offset d) {
+/// What becomes of each cell's content during one step.
+struct BottParts {
+  Quantity kept, onward, back;
+
+  /// Of each cell after the step along `d`.
+  constexpr Quantity content(Offset d) const {
+    return stage([&](Point p) {
+      return kept(p) + p.if_level(-d, onward(p - d)) + p.if_level(d, back(p + d));
+    });
+  }
+};
+
+/// Splits the content, density times `q`, for one step along `d`. `crossing` is the density that
+/// passes the face between p - d and p in the step; no cell may lose more than it holds. Nothing
+/// crosses the ends of a column.
+constexpr BottParts bott_parts(Quantity q, const auto& density, const auto& crossing, Offset d) {
   const auto parts = stage([&](Point p) {
     const Value before = p.if_level(-d, q(p - d), q(p));
     const Value after = p.if_level(d, q(p + d), q(p));
@@ -29,9 +41,12 @@ constexpr Quantity bott_step(Quantity q, const auto& density, const auto& crossi
     const Value share = min(wanted, max(content, 0.)) / where(wanted > 0., wanted, 1.);
     return std::array{kept, share * onward, share * back};
   });
-  return stage([&](Point p) {
-    return parts[0](p) + p.if_level(-d, parts[1](p - d)) + p.if_level(d, parts[2](p + d));
-  });
+  return {parts[0], parts[1], parts[2]};
+}
+
+/// The content of each cell after such a step.
+constexpr Quantity bott_step(Quantity q, const auto& density, const auto& crossing, Offset d) {
+  return bott_parts(q, density, crossing, d).content(d);
 }
 
 /// One step of `q` with the Courant numbers on the faces. Reaches 2 points along the direction.

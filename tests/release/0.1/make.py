@@ -60,9 +60,19 @@ write("transport/flux.nc", {"time": [0, 0.5, 1, 1.5], **GLOBE}, flux=flux)
 for member in range(1, 6):
     temp = ("depth lat lon", "degC", 15, 1)
     write(f"enkf/member_{member}.nc", {"depth": [0, 50, 100], **GLOBE}, temp=temp)
+write(
+    "atmos_file/state.nc",
+    {"z": y + 500, "z_face": y, "y": [500], "y_face": [0], "x": x + 500, "x_face": x},
+    terrain=("y x", "m", 0, 0),
+    density=("z y x", "kg m-3", 1.14 * 0.9 ** np.arange(6)[:, None, None], 0),
+    theta=("z y x", "K", 300 + 0.004 * y[:, None, None], 0),
+    u=("z y x_face", "m/s", 0.003 * y[:, None, None], 0),
+    v=("z y_face x", "m/s", 0, 0),
+    w=("z_face y x", "m/s", 0, 0),
+)
 
-for folder in ("wave", "atmos", "water", "transport"):
-    name = "atmos" if folder == "water" else folder
+for folder in ("wave", "atmos", "atmos_file", "water", "transport"):
+    name = "atmos" if folder in ("water", "atmos_file") else folder
     seiche(folder, name, "run", "run.toml", "--output", "result")
     shutil.rmtree(f"{folder}/result/checkpoints")
     # A folder in the way of the second checkpoint stops the run there.

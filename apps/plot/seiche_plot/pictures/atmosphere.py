@@ -11,6 +11,7 @@ from ..common import Pictures, Values, new_figure, values
 from ..results import Folder
 
 NOT_TRACERS = {"u", "v", "w", "theta", "density", "pressure"}
+WATER = ("vapour", "cloud", "rain")
 MOST_TRACERS = 4
 
 
@@ -30,6 +31,9 @@ def air_fields(file: netCDF4.Dataset) -> list[tuple[str, Values, bool]]:
         ("w, m/s", (w + np.concatenate([w[1:], np.zeros_like(w[:1])])) / 2, True),
     ]
     tracers = [n for n, v in file.variables.items() if v.ndim == 4 and n not in NOT_TRACERS]
+    if "fallen_water" in file.variables:
+        tracers = [name for name in tracers if name not in WATER]
+        fields += [(f"{name}, g/kg", 1e3 * values(file[name][-1]), False) for name in WATER[1:]]
     return fields + [(name, values(file[name][-1]), False) for name in tracers[:MOST_TRACERS]]
 
 
@@ -56,6 +60,25 @@ def draw_air(file: netCDF4.Dataset) -> Figure:
         if has_map:
             shade(axes[1], x, y, field[level], label, signed)
             axes[1].set(xlabel="x, km", ylabel="y, km", title=f"level {level}")
+    return figure
+
+
+def draw_rain(file: netCDF4.Dataset) -> Figure:
+    """What has fallen, with the terrain's contours."""
+    x, y, fallen = values(file["x"]), values(file["y"]), values(file["precipitation"][-1])
+    ground = values(file["terrain"])
+    label = "rain on the ground, mm"
+    figure = new_figure(7.6, 5.8)
+    axes = figure.subplots()
+    if min(fallen.shape) == 1:
+        axes.plot((x if len(x) > 1 else y) / 1e3, fallen.ravel())
+        axes.set(xlabel="distance, km", ylabel=label)
+    else:
+        shade(axes, x, y, fallen, label, signed=False)
+        if np.ptp(ground) > 0:
+            axes.contour(x / 1e3, y / 1e3, ground, 5, colors="w", linewidths=0.5)
+        axes.set(xlabel="x, km", ylabel="y, km", aspect="equal")
+    axes.set_title(f"Rain in {float(file['time'][-1]):g} s")
     return figure
 
 
@@ -88,5 +111,7 @@ def find_pictures(folder: Folder) -> Pictures:
         suffix = "_unstable" if name == "unstable.nc" else ""
         if "theta" in file.variables:
             yield f"atmosphere{suffix}", partial(draw_state, file)
+            if "fallen_water" in file.variables:
+                yield f"rain{suffix}", partial(draw_rain, file)
         elif "h" in file.variables:
             yield f"shallow_water{suffix}", partial(draw_state, file)
