@@ -44,6 +44,7 @@ seiche_library(wave
     method/discretization.cpp
     method/domain.cpp
     method/energy_log.cpp
+    method/layer_friction.cpp
     method/graded_box.cpp
     method/loads.cpp
     method/matched_layer.cpp

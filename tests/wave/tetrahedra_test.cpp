@@ -119,6 +119,7 @@ Problem waveguide(const Material& cover) {
 std::array<double, 4> lingering_noise(const Problem& problem, double steps = 1e5) {
   const DiscreteProblem run = set_up(problem);
   const auto stepper = Stepper::create(run.domain);
+  stepper->set_friction(true);
   set_noise(run.domain, *stepper);
   const double start = energy_of(run.domain, *stepper);
   std::array<double, 4> left{};

@@ -104,6 +104,7 @@ class DeviceStepper final : public Stepper {
   }
 
   std::int64_t rounds() const override { return data_.tick / domain_.clock.ticks_per_round(); }
+  void set_friction(bool acts) override { data_.friction = acts; }
   void resume_at(std::int64_t rounds) override {
     data_.tick = rounds * domain_.clock.ticks_per_round();
   }

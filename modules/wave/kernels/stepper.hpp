@@ -64,6 +64,8 @@ class Stepper {
   /// GPU.
   virtual void advance() = 0;
   virtual std::int64_t rounds() const = 0;
+  /// Whether the matched layer's friction acts; at first it does not.
+  virtual void set_friction(bool acts) = 0;
 
   /// A cell's record is its fields, as (coefficient, field), then its memory variables; in the
   /// matched layer it has one more for each stretch, as parts 1 to 3. Together with the number of

@@ -145,6 +145,8 @@ struct StepData {
   double tick_seconds;
   /// Applies the pending fluxes and stays at the present time.
   bool fluxes_only;
+  /// Whether the matched layer's drag acts.
+  bool friction;
 };
 
 /// Corrects and advances these blocks. Instantiated for each order in a file of its own.

@@ -98,8 +98,9 @@ SEICHE_INLINE void absorb(B& block, const Stretches<B>& layer) {
         velocity[c] -= change;
       }
     }
+    const V left = block.data.friction ? layer.constants(0)[drag_row] : splat(T{1});
     SEICHE_UNROLL
-    for (int c = 0; c < 3; ++c) fields[vx + c] = layer.constants(0)[drag_row] * velocity[c];
+    for (int c = 0; c < 3; ++c) fields[vx + c] = left * velocity[c];
 
     const V dilation = lambda * (strain[0] + strain[1] + strain[2]);
     V input[stress_count];

@@ -100,6 +100,7 @@ class AderWaves final : public Waves {
 
   void advance() override { stepper_->advance(); }
   std::int64_t rounds() const override { return stepper_->rounds(); }
+  void set_friction(bool acts) override { stepper_->set_friction(acts); }
 
   void save(const StateWriter& state) override {
     for (int part = 0; part <= max_stretches; ++part)
@@ -171,6 +172,7 @@ class AderDg final : public Discretization {
   }
   GlobalIndex total_elements() const override { return run_.domain.total_cells; }
   double updates_per_second() const override { return run_.domain.clock.updates_per_second(); }
+  double layer_crossing_time() const override { return run_.domain.scheme.layer.crossing_time; }
 
   std::vector<ReceiverShare> receiver_shares() const override {
     std::vector<ReceiverShare> shares;

@@ -53,7 +53,7 @@ struct ReceiverShare {
 };
 
 /// The waves on the device. Results are the same, bit for bit, on any number of ranks and threads.
-/// All calls but `rounds` are collective.
+/// All calls but `rounds` and `set_friction` are collective.
 class Waves {
  public:
   virtual ~Waves() = default;
@@ -61,6 +61,8 @@ class Waves {
   /// Takes all elements to the next time at which they are in step. It does not wait for a GPU.
   virtual void advance() = 0;
   virtual std::int64_t rounds() const = 0;
+  /// Whether the matched layer's friction acts; at first it does not.
+  virtual void set_friction(bool acts) = 0;
 
   /// The fields, and what the receivers have recorded.
   virtual void save(const StateWriter& state) = 0;
@@ -110,6 +112,13 @@ class Discretization {
   virtual Signature signature() const = 0;
   virtual GlobalIndex total_elements() const = 0;
   virtual double updates_per_second() const = 0;
+  /// The rounds in which an average element takes about so many steps; not collective.
+  std::int64_t rounds_for(double steps) const {
+    const double updates = updates_per_second() * timeline().round_seconds;
+    return 1 + static_cast<std::int64_t>(steps * static_cast<double>(total_elements()) / updates);
+  }
+  /// The mesh's crossing_time(), if it has a matched layer; not collective.
+  virtual double layer_crossing_time() const = 0;
   /// This rank's.
   virtual std::vector<ReceiverShare> receiver_shares() const = 0;
   /// They refer to this object. The first is empty unless an output wants the ground.

@@ -16,10 +16,9 @@ Energy total_energy(const Communicator& comm, const std::vector<Energy>& energie
 }
 
 // The root of the energy is a norm that only the sources raise.
-EnergyLog::EnergyLog(const Discretization& run) : run_(run) {
+EnergyLog::EnergyLog(const Discretization& run)
+    : run_(run), rounds_between_checks_(run.rounds_for(1000)) {
   const Timeline& timeline = run.timeline();
-  const double updates = run.updates_per_second() * timeline.round_seconds;
-  rounds_between_checks_ = 1 + static_cast<std::int64_t>(1000 * run.total_elements() / updates);
   ceiling_ = bound_ = 4 * std::pow(run.comm().sum(run.source_norm()), 2);
   const Sources& sources = run.problem().sources;
   sources_end_ = timeline.begin;

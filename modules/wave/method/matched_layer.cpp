@@ -8,6 +8,7 @@
 
 #include "modules/wave/box/meshed_box.hpp"
 #include "modules/wave/method/domain.hpp"
+#include "modules/wave/method/layer_friction.hpp"
 
 namespace seiche::wave {
 namespace {
@@ -48,7 +49,7 @@ struct Extrusion {
     return std::ranges::count_if(cell.shape.corners, [&](Vec3 x) { return holds(x); }) == 3;
   }
   /// A soft layer on hard rock guides waves whose phase runs against their energy, and stretching
-  /// makes those grow. A drag beyond the first slab takes more from them.
+  /// makes those grow. Friction beyond the first slab takes more from them.
   float drag(const Cell& cell, std::size_t slab) const {
     if (slab == 0 || cell.material.is_fluid()) return 0;
     const double hardness = cell.material.moduli().p_impedance() / hardest;
@@ -261,8 +262,12 @@ Layer add_matched_layer(const Communicator& comm, RawMesh& mesh, const Problem& 
   const double resolved = survey(comm, mesh.cells, problem.order, walls);
   const double radiated = highest_frequency(problem.sources);
   const double frequency = radiated > 0 ? std::clamp(radiated, resolved / 30, resolved) : resolved;
-  const double least = least_share_of_mesh * bounds_of(comm, mesh.cells).diagonal();
+  const double diagonal = bounds_of(comm, mesh.cells).diagonal();
+  const double least = least_share_of_mesh * diagonal;
   const double fastest = std::ranges::max(walls, {}, &Extrusion::fastest).fastest;
+  double slowest = Bounds::far;
+  for (const Cell& cell : mesh.cells) slowest = std::min(slowest, cell.material.slowest_speed());
+  layer.crossing_time = crossing_time(diagonal, comm.min(slowest), fastest);
   const double given = problem.matched_layer.thickness;
   layer.damping =
       std::max(damping_per_hertz * frequency, given > 0 ? total_decay * fastest / given : 0);

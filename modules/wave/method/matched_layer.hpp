@@ -13,6 +13,8 @@ struct Layer {
   double frequency_shift = 0;
   /// On the wall where it is greatest; zero without a layer.
   double thickness = 0;
+  /// Of the mesh inside, in seconds.
+  double crossing_time = 0;
   /// Its cells follow those of the mesh, by rising number of stretches.
   GlobalIndex first_id = max_cells;
 };

@@ -4,6 +4,7 @@
 #include "modules/wave/kernels/shaking.hpp"
 #include "modules/wave/method/channels.hpp"
 #include "modules/wave/method/energy_log.hpp"
+#include "modules/wave/method/layer_friction.hpp"
 #include "modules/wave/wave.hpp"
 
 namespace seiche::wave {
@@ -32,6 +33,7 @@ struct Solver::Parts {
         channels(*run),
         ground(run->ground()),
         energy(*run),
+        friction(*run),
         waves(run->start(channels.recording())) {
     // Better now than at the end of the run.
     on_root(run->comm(),
@@ -52,6 +54,7 @@ struct Solver::Parts {
   Channels channels;
   SnapshotMesh ground;
   EnergyLog energy;
+  LayerFriction friction;
   std::unique_ptr<Waves> waves;
   /// The problem along the user's axes, if those are not the box's.
   std::optional<Problem> turned_back;
@@ -92,6 +95,7 @@ void Solver::step() {
   Waves& waves = *parts_->waves;
   waves.advance();
   parts_->energy.after_round(waves);
+  parts_->friction.after_round(waves);
   if (parts_->shaking && waves.rounds() % parts_->rounds_per_look == 0)
     parts_->shaking->observe(waves.ground_on_device());
 }
@@ -108,6 +112,7 @@ void Solver::save(const StateWriter& state) {
                 parts_->shaking->records());
   }
   parts_->energy.save(state);
+  parts_->friction.save(state);
 }
 
 void Solver::restore(const StateReader& state) {
@@ -121,6 +126,7 @@ void Solver::restore(const StateReader& state) {
         state.array("shaking", ground().numbers, ground().points * Shaking::record_size(output)));
   }
   parts_->energy.restore(state);
+  parts_->friction.restore(state, waves);
 }
 
 Seismograms Solver::seismograms() {

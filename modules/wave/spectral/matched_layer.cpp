@@ -1,5 +1,7 @@
 #include "modules/wave/spectral/matched_layer.hpp"
 
+#include "modules/wave/method/layer_friction.hpp"
+
 namespace seiche::wave::spectral {
 namespace {
 
@@ -26,7 +28,7 @@ double speed_in_layer(const HexMesh& mesh, int axis, int end) {
 
 }  // namespace
 
-LayerProfiles layer_profiles(const HexMesh& mesh, const Sources& sources) {
+LayerProfiles layer_profiles(const HexMesh& mesh) {
   const MeshedBox& box = mesh.box();
   LayerProfiles profiles;
   double fastest = 0;
@@ -51,16 +53,8 @@ LayerProfiles layer_profiles(const HexMesh& mesh, const Sources& sources) {
       }
     }
   }
-  // The time in which the slowest waves cross the box, unless they are far slower than the fastest.
-  const double crossing =
-      box.inner.diagonal() * std::min(1.5 / mesh.slowest_speed(), 15 / std::max(fastest, 1.0));
-  double last_onset = -Bounds::far;
-  profiles.sources_end = -Bounds::far;
-  for (const PointSource& source : sources.points) {
-    last_onset = std::max(last_onset, sources.pulses.onset(source.pulse));
-    profiles.sources_end = std::max(profiles.sources_end, sources.pulses.end(source.pulse));
-  }
-  profiles.friction_from = std::min(profiles.sources_end, last_onset + crossing) + crossing;
+  profiles.crossing_time =
+      crossing_time(box.inner.diagonal(), mesh.slowest_speed(), std::max(fastest, 1.0));
   return profiles;
 }
 

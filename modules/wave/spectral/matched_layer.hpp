@@ -3,9 +3,6 @@
 // Within it, a derivative along the wall's normal is divided by s = 1 + d / (alpha + i w). Waves
 // then enter without an echo and die out. At rest, s = 1 + d / alpha: the layer stands for rock
 // that reaches far beyond the box, which keeps permanent offsets right.
-//
-// Any such layer amplifies guided waves whose crests run against their energy, as in soft strata.
-// Friction outweighs that, but echoes waves that graze the wall. So it sets in late.
 #pragma once
 
 #include "modules/wave/spectral/hex_mesh.hpp"
@@ -24,12 +21,11 @@ struct LayerRates {
 struct LayerProfiles {
   /// By axis and plane of nodes.
   std::array<std::vector<LayerRates>, 3> rates;
-  /// When the last source ends, and when the friction sets in at the latest.
-  double sources_end = 0;
-  double friction_from = 0;
+  /// Of the box, in seconds.
+  double crossing_time = 0;
 };
 
 /// Collective.
-LayerProfiles layer_profiles(const HexMesh& mesh, const Sources& sources);
+LayerProfiles layer_profiles(const HexMesh& mesh);
 
 }  // namespace seiche::wave::spectral

@@ -110,7 +110,7 @@ Run set_up(const Communicator& comm, Problem problem, const MeshedBox& box, Moni
     problem.refuse("output", "surface output needs ground: a free surface at the top of the box");
   HexMesh mesh(comm, problem, box, monitor);
   Run run{std::move(problem), std::move(mesh)};
-  run.layer = layer_profiles(run.mesh, run.problem.sources);
+  run.layer = layer_profiles(run.mesh);
   Stepping stepping = choose_step(run.problem, run.mesh);
   const auto steps = static_cast<double>(make_timeline(run.problem, stepping).rounds);
   if (!run.problem.receivers.list.empty())
@@ -148,6 +148,7 @@ class SpectralElements final : public Discretization {
   double updates_per_second() const override {
     return static_cast<double>(total_elements()) / run_.step();
   }
+  double layer_crossing_time() const override { return run_.layer.crossing_time; }
 
   std::vector<ReceiverShare> receiver_shares() const override {
     std::vector<ReceiverShare> shares;

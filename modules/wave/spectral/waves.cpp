@@ -1,7 +1,6 @@
 // The waves of spectral elements on the device: stepping, outputs and saved states.
 #include "core/parallel/device_memory.hpp"
 #include "core/parallel/exchange.hpp"
-#include "modules/wave/method/energy_log.hpp"
 #include "modules/wave/spectral/injector.hpp"
 
 namespace seiche::wave::spectral {
@@ -166,12 +165,11 @@ class SpectralWaves final : public Waves {
     step_elements(arrays());
     share(++steps_);
     if (steps_ % steps_between_peaks_ == 0) raise_peaks(ground(), seen_.peaks);
-    if (!friction_) watch_layer();
   }
   std::int64_t rounds() const override { return steps_; }
+  void set_friction(bool acts) override { friction_ = acts; }
 
   void save(const StateWriter& state) override {
-    state.list("friction", {friction_ ? 1.0 : 0.0, least_motion_});
     for (const Saved& saved : saved_arrays()) {
       const auto elements = to_device("seiche::wave::listed", saved.elements);
       const std::size_t width = saved.rows - saved.first_row;
@@ -198,9 +196,6 @@ class SpectralWaves final : public Waves {
 
   void restore(const StateReader& state, std::int64_t rounds) override {
     steps_ = rounds;
-    const std::vector<double> friction = state.list("friction");
-    friction_ = friction.at(0) != 0;
-    least_motion_ = friction.at(1);
     for (const Saved& saved : saved_arrays()) restore(state, saved);
     share(0);
     share(1);
@@ -265,17 +260,6 @@ class SpectralWaves final : public Waves {
   void share(std::int64_t steps) {
     if (run_.mesh.comm().size() > 1)
       exchange_.start(Entries<T>{parts(steps), 3, 1, element_nodes * team_lanes<T>}).finish();
-  }
-
-  /// Collective. The friction sets in at its time, or sooner if the motion in the box rises again.
-  void watch_layer() {
-    constexpr std::int64_t steps_between_looks = 500;
-    const double now = run_.timeline.time_after(steps_);
-    friction_ = now > run_.layer.friction_from;
-    if (friction_ || now < run_.layer.sources_end || steps_ % steps_between_looks != 0) return;
-    const double motion = total_energy(run_.mesh.comm(), energies()).kinetic;
-    friction_ = motion / 1.5 > least_motion_;
-    least_motion_ = std::min(least_motion_, motion);
   }
 
   StepArrays<T> arrays() const {
@@ -421,8 +405,6 @@ class SpectralWaves final : public Waves {
   std::int64_t steps_ = 0;
   std::int64_t steps_between_peaks_ = 1;
   bool friction_ = false;
-  /// The least kinetic energy seen since the sources ended.
-  double least_motion_ = Bounds::far;
 };
 
 }  // namespace detail
