@@ -87,6 +87,20 @@ def test_the_box_example_has_no_echoes(seiche, examples, tmp_path):
         assert misfit(motion(a), motion(b)) < 0.02
 
 
+def test_the_ringing_of_a_soft_cover_leaves_through_the_walls_of_tetrahedra(wave):
+    """Against the same strip with its walls five times as far away."""
+    mesh = '[mesh]\nperiodic = ["ymin", "ymax"]\n[mesh.box]\nx = [-1500, 1500]\ny = [-250, 250]\n'
+    mesh += "z = [-1500, 0]\nspacing = 500\ninterfaces = [-500]\n"
+    cover = "[[material]]\nvolume = 1\nvp = 1500\nvs = 500\ndensity = 1900\n"
+    settings = (*FAST, "end_time=20", "receivers.points={A=[-700,0,0],B=[1200,0,0]}")
+    settings += ("source.position=[-700,30,-1000]", "source.moment_rate={kind='gaussian',sigma=0.7}")
+    near, far = (
+        motion(wave(*settings, *more, order=4, mesh=mesh, extra=cover).read())
+        for more in ((), ("mesh.box.x=[-7500,7500]",))
+    )
+    assert misfit(near, far) < 0.01
+
+
 def test_strong_jumps_of_a_table_become_interfaces(wave, tmp_path):
     rows = [(0, 2400, 1400, 2200), (250, 5000, 2900, 2600), (1100, 5100, 2950, 2600)]
     write_table(tmp_path, rows)

@@ -142,6 +142,21 @@ TEST(MatchedLayer, NothingGrowsIn100000StepsBesideASoftCover) {
   EXPECT_LT(lingering_noise(lossy, 2e5)[3], 1e-5);  // its slowest modes ring for longer
 }
 
+TEST(MatchedLayer, ARunStartsTheFrictionBeforeAnythingGrows) {
+  Problem problem = waveguide({950, 300, 1900});
+  problem.sources.points = {{.position = {300, 100, -400},
+                             .pulse = earth::unit_gaussian(0.5, 2.5),
+                             .tensor = {1e12, 0, -1e12, 3e11, 4e11, 5e11}}};
+  problem.receivers = {.list = {{.position = {500, 200, -100}}}, .interval = 0.2};
+  problem.end_time = 1e5 * Solver(Communicator::self(), problem).signature().time_step;
+  const std::vector<double> trace = simulate(Communicator::self(), problem).channels[0].values;
+  const auto largest = [](std::span<const double> part) {
+    return std::abs(std::ranges::max(part, {}, [](double v) { return std::abs(v); }));
+  };
+  EXPECT_EQ(largest(trace), largest(std::span(trace).first(100)));
+  EXPECT_LT(largest(std::span(trace).last(trace.size() / 10)), 1e-2 * largest(trace));
+}
+
 // Water keeps its eddies, which do not move.
 TEST(MatchedLayer, NothingGrowsIn100000StepsUnderWater) {
   Problem problem = waveguide({600, 0, 1000});

@@ -12,8 +12,9 @@ LayerFriction::LayerFriction(const Discretization& run)
     last_onset = std::max(last_onset, sources.pulses.onset(source.pulse));
     sources_end_ = std::max(sources_end_, sources.pulses.end(source.pulse));
   }
+  constexpr double crossings_to_wait = 3;  // a soft cover rings on after the waves have passed
   const double crossing = run.layer_crossing_time();
-  latest_start_ = std::min(sources_end_, last_onset + crossing) + crossing;
+  latest_start_ = std::min(sources_end_, last_onset + crossing) + crossings_to_wait * crossing;
 }
 
 void LayerFriction::after_round(Waves& waves) {
