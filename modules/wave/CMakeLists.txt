@@ -11,6 +11,7 @@ seiche_library(wave
     box/jumps.cpp
     box/meshed_box.cpp
     box/model.cpp
+    box/paths.cpp
     box/planes.cpp
     box/relief.cpp
     box/resolution.cpp

@@ -101,6 +101,27 @@ def test_the_ringing_of_a_soft_cover_leaves_through_the_walls_of_tetrahedra(wave
     assert misfit(near, far) < 0.01
 
 
+@pytest.mark.parametrize(
+    ("rows", "depth"),
+    [
+        ([(0, 5200, 3000, 2600)], 100),
+        ([(0, 5200, 3000, 2600), (500, 3400, 1900, 2300), (1100, 5200, 3000, 2600)], 800),
+    ],
+    ids=["under the surface", "in a slow layer"],
+)
+def test_the_box_is_fine_enough_for_a_source_that_excites_guided_waves(wave, tmp_path, rows, depth):
+    write_table(tmp_path, rows)
+    mesh = "[mesh.box]\nx = [-500, 6300]\ny = [-500, 500]\nz = [-1500, 0]\n"
+    settings = (*FAST, "end_time=4", f"source.position=[0,0,{-depth}]")
+    settings += ("source.moment_rate={kind='gaussian',sigma=0.15}",)
+    settings += (f"receivers.points={{A=[6000,200,{-depth}]}}",)
+    usual, finer = (
+        motion(wave(*settings, *more, order=None, mesh=mesh, material=TABLE).read())
+        for more in ((), ("mesh.box.frequency=4",))
+    )
+    assert misfit(usual, finer) < 0.025
+
+
 def test_strong_jumps_of_a_table_become_interfaces(wave, tmp_path):
     rows = [(0, 2400, 1400, 2200), (250, 5000, 2900, 2600), (1100, 5100, 2950, 2600)]
     write_table(tmp_path, rows)

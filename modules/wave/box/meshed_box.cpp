@@ -188,6 +188,8 @@ std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
 
   const bool is_free = problem.method == Method::automatic && problem.order == 0;
   choose_method(problem, &survey);
+  if (problem.method == Method::spectral)
+    fit_to_paths(problem, box, flat_stations(comm, problem, box), box.frequency, survey);
   divide_box(comm, problem, survey, box);
   if (is_free && given->spacing > 0 && problem.method == Method::spectral &&
       tetrahedra_are_faster(survey, box)) {

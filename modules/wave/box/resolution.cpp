@@ -20,14 +20,15 @@ double widest_brick(const MeshedBox& box, int axis, double low, double high) {
   return widest;
 }
 
-/// By the waves' lengths, with the survey's guided speeds.
+/// By the waves' lengths, with the survey's speeds.
 Resolution of_waves(const Problem& problem, const MeshedBox& box, const Survey& survey,
                     const std::vector<Vec3>& points) {
   Resolution found;
   const auto frequency = [&](std::size_t sample, const std::array<double, 3>& edges) {
     const Survey::Sample& s = survey.samples[sample];
-    return wavelengths_per_brick(problem) * s.guided_speed /
-           std::max({edges[0], edges[1], edges[2] * s.stretch});
+    return wavelengths_per_brick(problem) *
+           std::min(s.sideways_speed / std::max(edges[0], edges[1]),
+                    s.upright_speed / (edges[2] * s.stretch));
   };
   std::array<std::vector<double>, 3> widest;
   for (int axis = 0; axis < 3; ++axis) {
@@ -113,6 +114,7 @@ void report_resolution(const Communicator& comm, const Problem& problem, const M
   Resolution waves = of_waves(problem, box, survey, points);
   if (waves.in_use > box.frequency) {
     survey.guide(waves.in_use);
+    fit_to_paths(problem, box, stations, waves.in_use, survey);
     const Resolution higher = of_waves(problem, box, survey, points);
     waves = {std::max(box.frequency, higher.in_use),
              std::min(waves.everywhere, std::max(box.frequency, higher.everywhere))};

@@ -41,7 +41,7 @@ std::vector<float> sample_sizes(const Problem& problem, const Survey& survey, do
         return std::pow(change.bricks_to(top) - change.bricks_to(top - size), 2) * size *
                frequency / std::sqrt(column[k].guided_speed * column[k].material.slowest_speed());
       };
-      double size = wavelengths_per_brick(problem) * column[k].guided_speed / frequency;
+      double size = wavelengths_per_brick(problem) * column[k].upright_speed / frequency;
       for (int cuts = 0; cuts < most_cuts && error(size) > tolerance; ++cuts) size *= 0.87;
       sizes[c * rows + k] = static_cast<float>(size);
     }
@@ -111,20 +111,16 @@ void refine_at_edges(const Problem& problem, const Survey& survey, double freque
 }
 
 template <class SizeWithin>
-std::vector<Spot> spots_of(const Problem& problem, const Stations& stations, const Bounds& box,
+std::vector<Spot> spots_of(const Problem& problem, const Stations& stations,
                            const SizeWithin& size_within) {
   std::vector<Spot> spots;
   if (problem.sources.points.size() > most_lone_sources) return spots;
-  const double least = size_within(box);
   for (const Vec3& source : stations.sources) {
     const double usual = size_within({source, source});
     double nearest = Bounds::far;
     for (const Vec3& receiver : stations.receivers)
       nearest = std::min(nearest, norm(receiver - source));
-    double size = std::max(nearest / 2.5, usual / 16);
-    // Smaller spectral elements radiate better, and cost few steps while others are as small.
-    if (problem.method == Method::spectral) size = std::min(size, std::max(usual / 1.75, least));
-    spots.push_back({source, size});
+    spots.push_back({source, std::max(nearest / 2.5, usual / 16)});
   }
   return spots;
 }
@@ -160,9 +156,10 @@ std::array<AxisNeeds, 3> needs_by_axis(const Problem& problem, const Survey& sur
           }
           const double relief = rate * distance_between(cell, fine);
           const double size =
-              axis == 2 ? sizes[survey.index(i, j, k)] / sample.stretch
-                        : std::min(wavelengths_per_brick(problem) * sample.guided_speed / frequency,
-                                   at_top[j * survey.cells(0) + i]);
+              axis == 2
+                  ? sizes[survey.index(i, j, k)] / sample.stretch
+                  : std::min(wavelengths_per_brick(problem) * sample.sideways_speed / frequency,
+                             at_top[j * survey.cells(0) + i]);
           needs[axis].sizes[at[axis]] = std::min(needs[axis].sizes[at[axis]], size + relief);
           if (axis < 2) continue;
           const double height = wavelengths_per_brick(problem) * sample.material.slowest_speed() /
@@ -260,7 +257,7 @@ WantedSizes sizes_for_frequency(const Communicator& comm, const Problem& problem
     }
     return static_cast<double>(least);
   };
-  const std::vector<Spot> spots = spots_of(problem, stations, box.inner, for_model);
+  const std::vector<Spot> spots = spots_of(problem, stations, for_model);
 
   WantedSizes wanted;
   const std::array<AxisNeeds, 3> needs =

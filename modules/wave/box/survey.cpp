@@ -37,7 +37,8 @@ void find_guided_speeds(std::span<Survey::Sample> column, const std::vector<doub
     const double middle = std::sqrt(low * high);
     (guides_slower_wave(column, levels, frequency, middle) ? high : low) = middle;
   }
-  for (Survey::Sample& sample : column) sample.guided_speed = std::max(low, own(sample));
+  for (Survey::Sample& sample : column)
+    sample.upright_speed = sample.sideways_speed = sample.guided_speed = std::max(low, own(sample));
 }
 
 /// Ascending, and closer near the top.

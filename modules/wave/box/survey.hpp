@@ -16,6 +16,9 @@ struct Survey {
     /// In m/s: the slowest that a wave of the box's frequency can travel sideways here. A layer
     /// that is thin against the wavelength guides no wave as slow as its own material.
     double guided_speed = 0;
+    /// In m/s: those for whose wavelengths the bricks' heights and widths are chosen.
+    double upright_speed = 0;
+    double sideways_speed = 0;
     /// In 1/m: how fast the logarithm of the material changes with height.
     double steepness = 0;
   };
@@ -31,7 +34,7 @@ struct Survey {
   /// The cells along an axis that overlap the range; at least the nearest.
   IndexRange cells_over(int axis, double low, double high) const;
   std::size_t index_at(const Vec3& point) const;
-  /// Sets the guided speeds.
+  /// Sets the guided speeds, and the upright and sideways ones to them.
   void guide(double frequency);
   double slowest_guided_speed() const;
   double fastest_speed() const;
@@ -102,6 +105,10 @@ struct Stations {
 };
 /// Of a great many, only some.
 Stations flat_stations(const Communicator& comm, const Problem& problem, const MeshedBox& box);
+
+/// Sets the upright and sideways speeds for spectral elements. Not collective.
+void fit_to_paths(const Problem& problem, const MeshedBox& box, const Stations& stations,
+                  double frequency, Survey& survey);
 
 /// The points of a fault smooth each other out; only so many count as lone sources.
 inline constexpr std::size_t most_lone_sources = 100;
