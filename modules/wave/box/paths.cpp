@@ -10,8 +10,6 @@ namespace {
 
 /// Guided waves spread less than body waves, so they count as this much slower than they are.
 constexpr double guided_share = 0.85;
-/// Slow layers amplify short waves, so even over short paths bricks are this share of the usual.
-constexpr double share_beside_slow_rock = 0.66;
 
 /// In m/s: the slowest wave that a source excites fully. A guide's hold fades with the distance.
 double excited_speed(const Survey& survey, const Vec3& source, double frequency) {
@@ -32,9 +30,11 @@ double excited_speed(const Survey& survey, const Vec3& source, double frequency)
   return speed;
 }
 
-/// A brick's edge in wavelengths, for waves that travel so many of them.
-double edge_for_path(double wavelengths) {
-  return 0.78 * std::pow(std::clamp(wavelengths, 0.1, 200.0), -0.12);
+/// A brick's edge in wavelengths, for waves that travel so many of them. Slower rock amplifies the
+/// short waves, which are the least accurate.
+double edge_for_path(double wavelengths, bool meets_slower_rock) {
+  const double edge = 0.7 * std::pow(std::clamp(wavelengths, 0.2, 200.0), -0.087);
+  return meets_slower_rock ? std::min(edge, 0.53) : edge;
 }
 
 /// Whether every wave keeps its slowness along the ground, so that none is slower than the
@@ -63,9 +63,12 @@ void fit_to_paths(const Problem& problem, const MeshedBox& box, const Stations& 
   // The shallowest quarter of a fault does not set the size.
   std::ranges::sort(speeds);
   const double excited = speeds[speeds.size() > most_lone_sources ? speeds.size() / 4 : 0];
-  const double shrinking =
-      edge_for_path(travelled.diagonal() * frequency / excited) / wavelengths_per_brick(problem);
-  const double deepest = travelled.low.z - 0.3 * excited / frequency;
+  const double shrinking = edge_for_path(travelled.diagonal() * frequency / excited,
+                                         survey.slowest_guided_speed() < 0.8 * excited) /
+                           wavelengths_per_brick(problem);
+  // A path is as thick as its Fresnel zone.
+  const double deepest =
+      travelled.low.z - std::sqrt(travelled.diagonal() * excited / frequency) / 2;
   const std::size_t rows = survey.cells(2);
   for (std::size_t i = 0; i < survey.samples.size(); ++i) {
     Survey::Sample& sample = survey.samples[i];
@@ -73,10 +76,7 @@ void fit_to_paths(const Problem& problem, const MeshedBox& box, const Stations& 
       sample.upright_speed = sample.sideways_speed = std::min(
           sample.guided_speed, shrinking * std::max(guided_share * sample.guided_speed, excited));
     }
-    if (keeps_slowness(box)) {
-      sample.sideways_speed =
-          std::max(sample.sideways_speed, std::min(shrinking, share_beside_slow_rock) * excited);
-    }
+    if (keeps_slowness(box)) sample.sideways_speed = shrinking * excited;
   }
 }
 

@@ -31,7 +31,9 @@ class LayerFriction {
   double sources_end_ = -Bounds::far;
   double latest_start_ = 0;
   bool acts_ = false;
-  /// The least kinetic energy seen since the sources ended.
+  /// Since the sources ended: the looks at the kinetic energy, its latest peak and its least one.
+  std::int64_t looks_ = 0;
+  double recent_motion_ = 0;
   double least_motion_ = Bounds::far;
 };
 
