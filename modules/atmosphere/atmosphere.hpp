@@ -78,6 +78,7 @@ class DynamicalCore : public Model {
   void move_tracers(double dt, bool i_first);
 
   void remember_surroundings();
+  bool pressure_balances_base_wind() const;
   void radiate(const Conserved<Field>& stage, double dt);
   void advance_between_walls(const Conserved<Field>& from, double dt);
   void admit_inflow(double dt);

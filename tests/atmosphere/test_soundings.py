@@ -178,3 +178,23 @@ def test_a_state_s_wind_along_a_ridge_is_geostrophic(atmos, tmp_path):
     atmos(FROM_STATE, *settings[:2], "air.wind=[0, 0]")
     history = read(tmp_path / "output")
     assert history["u"][-1] == pytest.approx(history["v"][0] * np.sin(0.36), abs=1e-4)
+
+
+@pytest.mark.parametrize("gradient", [0, 1], ids=["implied", "in the file"])
+def test_a_geostrophic_wind_between_open_sides_stays(atmos, tmp_path, gradient):
+    """In neutral air, a uniform v is balanced by an Exner pressure that rises evenly along x."""
+    z, x = (np.arange(20)[:, None, None] + 0.5) * 500, (np.arange(24) + 0.5) * 2000
+    exner = 1 + (gradient * 1e-4 * 15 * x - 9.81 * z) / (HEAT * 300)
+    density = 1e5 * exner ** (HEAT / GAS - 1) / (GAS * 300)
+    uniform = {"theta": np.full(exner.shape, 300.0), "v": np.full(exner.shape, 15.0)}
+    write_state(tmp_path / "state.nc", 0, density=density, **uniform)
+    atmos(FROM_STATE, "end_time=3600", "air.coriolis=1e-4", "boundaries.x=open")
+    history = read(tmp_path / "output")
+    assert np.abs(history["u"]).max() < 0.01
+    assert history["v"] == pytest.approx(15, abs=0.01)
+
+
+def test_an_input_sounding_without_its_first_row_is_named(atmos, tmp_path):
+    (tmp_path / "input_sounding").write_text(MODEL.split("\n", 1)[1])
+    refusal = atmos(RUN, "sounding.file=input_sounding", status=2)
+    assert "input_sounding:1: expected a row of three numbers" in refusal.stderr

@@ -69,6 +69,8 @@ def test_terrain_in_degrees_lies_around_the_origin(atmos, examples, tmp_path):
     # A degree at 46 N is 111,151 m long and 77,463 m wide.
     assert history["latitude"] == pytest.approx(46 + y / 111151, abs=1e-4)
     assert history["longitude"] == pytest.approx(7.5 + x / 77463, abs=1e-4)
+    assert history["longitude_u"] == pytest.approx(7.5 + (x - 500) / 77463, abs=1e-4)
+    assert history["latitude_v"] == pytest.approx(46 + (y - 750) / 111151, abs=1e-4)
     assert history["terrain"] == pytest.approx(
         height(history["longitude"], history["latitude"]), abs=0.01
     )

@@ -158,7 +158,10 @@ std::vector<std::string> taken_names(const Settings& settings, bool moist) {
                                  "x",        "y",          "z",      "x_face",          "y_face",
                                  "z_face",   "total_mass", "mass",   "mass_u",          "mass_v",
                                  "mass_w",   "mass_theta"};
-  if (settings.terrain) taken.insert(taken.end(), {"longitude", "latitude"});
+  if (settings.terrain) {
+    taken.insert(taken.end(), {"longitude", "longitude_u", "longitude_v", "latitude", "latitude_u",
+                               "latitude_v"});
+  }
   if (moist) {
     taken.insert(taken.end(), water_names.begin(), water_names.end());
     taken.insert(taken.end(), {"precipitation", "total_water", "fallen_water", "entered_water"});

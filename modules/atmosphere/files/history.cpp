@@ -26,17 +26,31 @@ void define_axes(const NcFile& file, const std::string& name, const std::string&
   }
 }
 
-/// The longitudes and latitudes of the centres, if the terrain lies on a map.
-void define_places(const NcFile& file, const TerrainFile& terrain, Offset points) {
-  const std::vector<Vec3> places = terrain.degrees({{}, {points.i, points.j, 1}});
-  if (places.empty()) return;
-  for (const int a : {0, 1}) {
-    const CfAxis& axis = a == 0 ? cf::longitude : cf::latitude;
-    std::vector<double> values(places.size());
-    std::ranges::transform(places, values.begin(), [a](Vec3 place) { return place[a]; });
-    file.add_variable(axis.long_name, NcType::float64, {"y", "x"})
-        .describe(axis.long_name, axis.units, axis.standard_name)
-        .write(values);
+std::vector<std::string> plane_of(Place place) {
+  return {place == Place::south_face ? "y_face" : "y", place == Place::west_face ? "x_face" : "x"};
+}
+
+std::string coordinate_name(const CfAxis& axis, Place place) {
+  return axis.long_name + (place == Place::west_face    ? "_u"
+                           : place == Place::south_face ? "_v"
+                                                        : "");
+}
+
+/// The longitudes and latitudes of the centres and the side faces, if the terrain lies on a map.
+void define_places(const NcFile& file, const Settings& settings) {
+  for (const auto& [place, shift] : {std::pair{Place::centre, Vec3{}},
+                                     {Place::west_face, {-settings.spacing.x / 2, 0, 0}},
+                                     {Place::south_face, {0, -settings.spacing.y / 2, 0}}}) {
+    const std::vector<Vec3> degrees =
+        settings.terrain->degrees({{}, {settings.points.i, settings.points.j, 1}}, shift);
+    for (int a = 0; a < 2 && !degrees.empty(); ++a) {
+      const CfAxis& axis = a == 0 ? cf::longitude : cf::latitude;
+      std::vector<double> values(degrees.size());
+      std::ranges::transform(degrees, values.begin(), [a](Vec3 point) { return point[a]; });
+      file.add_variable(coordinate_name(axis, place), NcType::float64, plane_of(place))
+          .describe(axis.long_name, axis.units, axis.standard_name)
+          .write(values);
+    }
   }
 }
 
@@ -46,15 +60,15 @@ void define_variable(const NcFile& file, const Settings& settings, const Variabl
   if (has_levels(settings) && has(variable.field.state().axes, Axes::k)) {
     dimensions.emplace_back(variable.place == Place::lower_face ? "z_face" : "z");
   }
-  dimensions.emplace_back(variable.place == Place::south_face ? "y_face" : "y");
-  dimensions.emplace_back(variable.place == Place::west_face ? "x_face" : "x");
+  std::ranges::copy(plane_of(variable.place), std::back_inserter(dimensions));
   const NcVariable defined = file.add_variable(
       variable.name, settings.single_precision ? NcType::float32 : NcType::float64, dimensions);
   defined.describe(variable.long_name, variable.units, variable.standard_name);
   if (variable.standard_name == "altitude") defined.set_attribute("positive", "up");
-  const bool on_sides = variable.place == Place::west_face || variable.place == Place::south_face;
-  if (settings.terrain && !on_sides && file.find_variable("longitude"))
-    defined.set_attribute("coordinates", "longitude latitude");
+  if (settings.terrain && file.find_variable("longitude")) {
+    defined.set_attribute("coordinates", coordinate_name(cf::longitude, variable.place) + " " +
+                                             coordinate_name(cf::latitude, variable.place));
+  }
 }
 
 HistoryLayout layout_of(const Settings& settings, Model& model) {
@@ -67,7 +81,7 @@ HistoryLayout layout_of(const Settings& settings, Model& model) {
     define_axes(file, "x", "X", points.i, spacing.x, "x");
     define_axes(file, "y", "Y", points.j, spacing.y, "y");
     if (air) define_axes(file, "z", "Z", points.k, spacing.z, "height over flat ground");
-    if (settings.terrain) define_places(file, *settings.terrain, points);
+    if (settings.terrain) define_places(file, settings);
     for (const Total& total : totals) {
       file.add_variable(total.name, NcType::float64, {"time"})
           .describe(total.long_name, total.units);

@@ -60,7 +60,13 @@ std::vector<Row> rows_of(std::string_view text) {
 std::optional<MeasuredSounding> read_input_sounding(const std::filesystem::path& path,
                                                     std::string_view text) {
   const std::vector<Row> rows = rows_of(text);
-  if (rows.size() < 2 || rows[0].numbers.size() != 3 || rows[1].numbers.size() <= 3) return {};
+  if (rows.size() < 2) return {};
+  if (rows[0].numbers.size() != 3 || rows[1].numbers.size() <= 3) {
+    if (path.filename() != "input_sounding") return {};
+    throw InputError(
+        "{}:{}: expected a row of three numbers, for the surface, and then rows of five", path,
+        rows[0].line);
+  }
 
   MeasuredSounding sounding;
   for (const auto& [line, numbers] : rows) {

@@ -54,9 +54,9 @@ std::vector<double> TerrainFile::heights(const Communicator& comm, Box columns) 
   return means;
 }
 
-std::vector<Vec3> TerrainFile::degrees(Box columns) const {
+std::vector<Vec3> TerrainFile::degrees(Box columns, Vec3 shift) const {
   if (!map_.present()) return {};
-  std::vector<Vec3> points = centres(columns);
+  std::vector<Vec3> points = centres(columns, shift);
   map_.to_degrees(points, "the grid");
   return points;
 }

@@ -18,12 +18,13 @@ class TerrainFile {
   /// Collective. In m, in the order (j, i).
   std::vector<double> heights(const Communicator& comm, Box columns) const;
 
-  /// The longitude and latitude of each column's centre, as x and y; empty without a map.
-  std::vector<Vec3> degrees(Box columns) const;
+  /// The longitude and latitude of each column's centre moved by `shift`, as x and y; empty
+  /// without a map.
+  std::vector<Vec3> degrees(Box columns, Vec3 shift) const;
 
  private:
   /// On the map, and moved by `shift`.
-  std::vector<Vec3> centres(Box columns, Vec3 shift = {}) const;
+  std::vector<Vec3> centres(Box columns, Vec3 shift) const;
 
   earth::TopographyFile file_;
   Projection map_;

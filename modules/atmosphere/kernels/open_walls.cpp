@@ -22,6 +22,13 @@ void DynamicalCore::remember_surroundings() {
   admit_inflow(0);
 }
 
+bool DynamicalCore::pressure_balances_base_wind() const {
+  stencil::GlobalSum balanced, whole;
+  apply(domain_, std::tie(balanced, whole), BaseWindBalance{}, first_pressure_, now_.mass,
+        reference_mass_, reference_wind_, terrain_, options_.spacing, options_.coriolis);
+  return balanced > .5 * whole;
+}
+
 void DynamicalCore::radiate(const Conserved<Field>& stage, double dt) {
   std::array slow{slow_.u, slow_.v};
   apply(domain_, slow, Radiate{}, slow, stage, std::array{first_flow_.u, first_flow_.v},

@@ -73,6 +73,20 @@ struct AdvanceBetweenWalls {
   }
 };
 
+/// Gives the products of the base wind's Coriolis force with the pressure gradient and with itself.
+struct BaseWindBalance {
+  constexpr auto operator()(Quantity pressure, Quantity mass, Quantity reference_mass,
+                            std::array<Quantity, 2> wind, Terrain<Quantity> terrain,
+                            Spacing<Value> spacing, Value coriolis) const {
+    const auto gradient = TerrainFollowingGrid{terrain, spacing}.pressure_gradient(
+        pressure, [&](Point p) { return mass(p) - reference_mass(p); });
+    return stage([&](Point p) {
+      const Value x = coriolis * mass(p) * wind[1](p), y = -coriolis * mass(p) * wind[0](p);
+      return std::array{x * gradient[0](p) + y * gradient[1](p), x * x + y * y};
+    });
+  }
+};
+
 /// Replaces as much of each outermost cell's air as has come in during the step, and makes the west
 /// and south walls' fluxes equal to their neighbours' again.
 struct AdmitInflow {

@@ -115,9 +115,16 @@ void DynamicalCore::initialise(const std::function<void(Weather&)>& fill) {
   apply(domain_, law_.slope, SoundRate{}, start.density, pressure_, terrain_, options_.spacing,
         domain_.blocks().is_slice() ? 0.0 : 1.0);
   sound_rate_ = stencil::maximum(law_.slope);
+  const bool wind_is_fitted = !options_.wind;
   fit_base_state(start);
   set_base_state();
-  if (is_open()) remember_surroundings();
+  if (!is_open()) return;
+  remember_surroundings();
+  // Between walls the state can hold the pressure gradient that the base wind would stand for.
+  if (wind_is_fitted && pressure_balances_base_wind()) {
+    options_.wind = WindProfile{};
+    set_base_state();
+  }
 }
 
 void DynamicalCore::fit_base_state(const Weather& initial) {
