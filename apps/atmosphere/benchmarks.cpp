@@ -36,6 +36,12 @@ std::string weather(Offset size) {
                    size.i, size.j, size.k);
 }
 
+/// The same with moisture, though no rain falls, between open sides.
+std::string moist_weather(Offset size) {
+  std::string text = weather(size) + R"(boundaries = { x = "open", y = "open" })";
+  return text.insert(text.find("coriolis"), R"(moisture = "kessler", )");
+}
+
 std::string lake(int points) {
   return formatted(R"(
     model = "shallow_water"
@@ -52,6 +58,8 @@ bool register_all() {
   for (const Offset size : {Offset{64, 64, 60}, Offset{582, 390, 60}}) {
     bench::timed(formatted("atmosphere/step/{}x{}x{}", size.i, size.j, size.k),
                  [size](benchmark::State& state) { run_steps(state, weather(size)); });
+    bench::timed(formatted("atmosphere/moist_step/{}x{}x{}", size.i, size.j, size.k),
+                 [size](benchmark::State& state) { run_steps(state, moist_weather(size)); });
   }
   for (const int points : {128, 4096}) {
     bench::timed(formatted("atmosphere/shallow_water_step/{0}x{0}", points),
