@@ -102,9 +102,10 @@ Shape plume_at(double longitude, double latitude, double radius) {
 }
 
 /// The share of its mass that a thin plume gains from a broad one in the same tracer.
-double traded_share(const TestFlow& flow, const Shape& thin, const Shape& broad,
-                    double background) {
+double traded_share(const TestFlow& flow, const Shape& thin, const Shape& broad, double background,
+                    bool limited = true) {
   Trial trial(flow, SchemeKind::semi_lagrangian, 20);
+  trial.method.limited = limited;
   const int levels = flow.levels;
   const Shape both = [&](const Vec3& place, double pressure) {
     return background + thin(place, pressure) + broad(place, pressure);
@@ -115,7 +116,7 @@ double traded_share(const TestFlow& flow, const Shape& thin, const Shape& broad,
   double together = 0;
   double alone = 0;
   for (std::size_t i = 0; i < q[0].size(); ++i) {
-    if (q[1][i] <= q[2][i]) continue;
+    if (std::abs(q[1][i]) <= std::abs(q[2][i])) continue;
     const double air =
         solver.mesh().host_area[i / levels] *
         trial.winds.layers.thickness(static_cast<int>(i % levels)).at(standard_pressure);
@@ -133,6 +134,7 @@ TEST(Transport, PlumesThatNeverMeetDoNotTradeMass) {
     const Shape broad = plume_at(40, -latitude, 4);
     EXPECT_NEAR(traded_share(flat, thin, broad, 0), 0, 1e-3);
     EXPECT_NEAR(traded_share(deep, thin, broad, 5), 0, 1e-3);
+    EXPECT_NEAR(traded_share(flat, thin, broad, 0, /*limited=*/false), 0, 1e-3);
   }
 }
 
@@ -142,6 +144,7 @@ TEST(Transport, AFreshSpikeKeepsItsOwnMass) {
   for (const Shape& other : {plume_at(180, 0, 0.1), plume_at(90, 40, 3)}) {
     for (const FlowKind kind : {FlowKind::solid_body, FlowKind::deformational})
       EXPECT_NEAR(traded_share({.kind = kind}, spike, other, 0), 0, 1e-2);
+    EXPECT_NEAR(traded_share({}, spike, other, 0, /*limited=*/false), 0, 1e-2);
   }
 }
 

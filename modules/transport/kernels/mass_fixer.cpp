@@ -13,7 +13,9 @@ namespace {
 constexpr int flux_iterations = 32;
 constexpr double eigenvalue_ratio = 100;
 /// Each takes missing mass one edge further, and evens out more of the quadrature's noise.
-constexpr int sharing_rounds = 2;
+constexpr int sharing_rounds(bool limited) { return limited ? 2 : 24; }
+/// After those, a smooth field lacks less than this share of its room at nearly every vertex.
+constexpr double trace_of_room = 2e-3;
 /// A fresh spike may gain most of its mass again, and fill the room around it. Further rounds place
 /// that while they help, until what is left is this share of the layer's room.
 constexpr double negligible_leftover = 1e-4;
@@ -102,7 +104,7 @@ void relax(const LoopRange& span, const Array<Vertex>& vertices, const Planes& a
 }
 
 void gather_tallies(const LoopRange& span, const Array<Vertex>& vertices, const Planes& tallies,
-                    const Planes& air, int first_level, const Matrix<double>& tracers, bool local,
+                    const Planes& air, int first_level, const Matrix<double>& tracers,
                     const Planes& out) {
   for_each_column<lanes>(
       "seiche::transport::missing_mass", span, KOKKOS_LAMBDA(int v, int level, int column) {
@@ -122,7 +124,7 @@ void gather_tallies(const LoopRange& span, const Array<Vertex>& vertices, const 
         }
         const Lanes either = quarter(room_either);
         store(out.at(v, Fillings::lost, column), lost);
-        store(out.at(v, Fillings::due, column), local ? due : Lanes{});
+        store(out.at(v, Fillings::due, column), due);
         store(out.at(v, Fillings::either, column), either);
         store(out.at(v, Fillings::above, column), max(quarter(room_above), either));
         store(out.at(v, Fillings::below, column), max(quarter(room_below), either));
@@ -186,17 +188,28 @@ void share_round(const LoopRange& span, const Array<Vertex>& vertices, const Fil
       });
 }
 
+/// Leaves to the whole layer what is due at a vertex, if that is a trace of its room.
+void pass_on_traces(const LoopRange& span, const Fillings& fillings) {
+  for_each_column<lanes>(
+      "seiche::transport::pass_on_traces", span, KOKKOS_LAMBDA(int v, int /*level*/, int column) {
+        double* const place = fillings.vertices.at(v, Fillings::due, column);
+        const Lanes due = load(place);
+        const Lanes least = trace_of_room * fillings.room_at(v, column).either + 0x1p-1000;
+        store(place, due * (clamp(magnitude(due), least, 2 * least) / least - 1));
+      });
+}
+
 /// Sums over a layer: the mass still missing, the room left, and roughly the mass that it holds.
 enum Leftover : int { still_missing, left_above, left_below, held, leftovers };
 
-/// As (Leftover, column).
+/// The first `count` of them, as (Leftover, column).
 std::vector<double> sum_leftovers(const Mesh& mesh, const LoopRange& span,
                                   const Array<Vertex>& vertices, const Air& air, int first_level,
-                                  const Matrix<double>& tracers, const Planes& at) {
+                                  const Matrix<double>& tracers, const Planes& at, int count) {
   const int columns = span.level_packs * span.packs * lanes;
   const double cell_area = std::pow(3 * mean_spacing(mesh.sphere.ne()), 2);
   return mesh.sums(
-      "seiche::transport::leftovers", span.end, leftovers * columns,
+      "seiche::transport::leftovers", span.end, count * columns,
       KOKKOS_LAMBDA(std::int64_t v, int index) {
         const int which = index / columns;
         const int column = index - which * columns;
@@ -226,7 +239,7 @@ MassFixer::MassFixer(ArrayList& list, const SubdomainSizes& n, const FieldShape&
                      const Method& method)
     : shape_(shape),
       reach_(method.reach()),
-      local_(method.limited),
+      limited_(method.limited),
       vertices_(list.unset<Vertex>("vertices", VertexGraph::most_vertices(n))),
       missing_air_(list, "missing air", n.local_elements, air_tallies, whole_packs(shape.levels)),
       air_(list, "air at vertices", VertexGraph::most_vertices(n), air_planes,
@@ -238,17 +251,16 @@ MassFixer::MassFixer(ArrayList& list, const SubdomainSizes& n, const FieldShape&
                 list.zeros<double>("layers' shares", shape.width())} {
   count_exchange(list, n.ghost_elements(),
                  std::max(missing_air_.values.width, tallies_.values.width));
-  count_exchange(list, n.ghost_elements(),
-                 std::max(local_ ? 5 * air_.width : 0, 3 * shape.width()));
+  count_exchange(list, n.ghost_elements(), std::max(5 * air_.width, 3 * shape.width()));
 }
 
 double MassFixer::values_sent(const PredictedSubdomain& n) const {
   // An element has one vertex for its nine nodes, and a line of nodes has one in three.
   const double elements = n.ghost_elements();
   const double vertices = elements + (n.sent_nodes - 9 * elements) / 3;
-  const double of_air = air_tallies * elements + (local_ ? 5 + flux_iterations : 0) * vertices;
+  const double of_air = air_tallies * elements + (5 + flux_iterations) * vertices;
   const double of_tracer =
-      static_cast<int>(element_tallies) * elements + (sharing_rounds + 6) * vertices;
+      static_cast<int>(element_tallies) * elements + (sharing_rounds(limited_) + 6) * vertices;
   return of_air * air_.width +
          of_tracer * shape_.components * shape_.level_groups() * shape_.chunk_levels;
 }
@@ -272,7 +284,6 @@ void MassFixer::balance_air(const Mesh& mesh) {
   const LoopRange span{0, owned_, air_.width / lanes};
   mesh.element_ghosts.start(missing_air_.values.rows()).finish();
   gather_air(span, vertices_, missing_air_, air_);
-  if (!local_) return;
   ghosts.start(air_.entries(potential, air_planes - potential)).finish();
   explain_air(span, vertices_, air_);
 
@@ -293,28 +304,32 @@ std::vector<double> MassFixer::share_out(const Mesh& mesh, const Air& air,
   const Planes& at = fillings_.vertices;
   Exchange<double>& ghosts = ghosts_.value();
   mesh.element_ghosts.start(tallies_.values.rows()).finish();
-  gather_tallies(span, vertices_, tallies_, air_, shape_.first_level(group), tracers, local_, at);
+  gather_tallies(span, vertices_, tallies_, air_, shape_.first_level(group), tracers, at);
   ghosts.start(at.entries(Fillings::either, 3)).finish();
-  for (int round = 0; round < sharing_rounds; ++round)
+  for (int round = 0; round < sharing_rounds(limited_); ++round)
     share_round(span, vertices_, fillings_, ghosts, Spreading{});
+  if (!limited_) pass_on_traces(span, fillings_);
   ghosts.start(at.entries(Fillings::due, 1)).finish();
 
   // Each column decides for itself, so that its bits do not depend on the others in its chunk.
   const std::size_t columns = std::size_t{1} * span.level_packs * shape_.chunk_components;
   std::vector<double> chosen(columns, 1);
-  std::vector<double> left;
+  std::vector<double> left(leftovers * columns);
   for (int round = 0; round < most_overflow_rounds && std::ranges::max(chosen) > 0; ++round) {
     copy_to_device(fillings_.layer_share, chosen);
     share_round(span, vertices_, fillings_, ghosts, Overflowing{fillings_.layer_share});
     ghosts.start(at.entries(Fillings::due, 1)).finish();
-    const std::vector<double> before = std::exchange(
-        left, sum_leftovers(mesh, span, vertices_, air, shape_.first_level(group), tracers, at));
+    const std::vector<double> before = left;
+    // What the layer holds does not change.
+    std::ranges::copy(sum_leftovers(mesh, span, vertices_, air, shape_.first_level(group), tracers,
+                                    at, round == 0 ? leftovers : held),
+                      left.begin());
     for (std::size_t c = 0; c < columns; ++c) {
       const auto sum = [&](Leftover which) { return left[which * columns + c]; };
       const double negligible = std::max(
           negligible_leftover * std::min(sum(left_above), sum(left_below)), 1e-12 * sum(held));
       const bool helped = round == 0 || std::abs(left[c]) < 0.98 * std::abs(before[c]);
-      if (!local_ || !helped || std::abs(left[c]) <= negligible) chosen[c] = 0;
+      if (!helped || std::abs(left[c]) <= negligible) chosen[c] = 0;
     }
   }
 

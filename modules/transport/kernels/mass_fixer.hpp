@@ -14,8 +14,8 @@
 //
 // Neighbouring vertices share out those terms in proportion to the room that their bounds leave, as
 // in clip-and-assured-sum (Bradley et al. 2019, SIAM J. Sci. Comput. 41). The whole layer shares
-// only the trace that is left. Without the limiter it shares everything: the terms cancel less well
-// at the edges of the cube, which would cost the interpolation its order.
+// only the trace that is left. Without the limiter it also shares the terms that are a trace of
+// their room, as all of a smooth field's are: they would cost the interpolation its order.
 #pragma once
 
 #include <optional>
@@ -133,7 +133,7 @@ class MassFixer {
 
   FieldShape shape_;
   int reach_;
-  bool local_;
+  bool limited_;
   int owned_ = 0;
   std::optional<Exchange<double>> ghosts_;
   Array<Vertex> vertices_;
