@@ -218,7 +218,8 @@ void DeflatedChunks::with_values(Bytes& bytes, const Work& work) const {
   as(std::int16_t{});
 }
 
-void DeflatedChunks::unpack(std::size_t index, std::span<double> whole) const {
+void DeflatedChunks::unpack(std::size_t index, std::span<double> whole,
+                            const std::function<void(std::span<double>)>& finish) const {
   const Chunk& chunk = chunks_[index];
   Bytes bytes = inflate(chunk);
   with_values(bytes, [&]<class T, bool shuffled>(const ChunkValues<T, shuffled> values) {
@@ -226,6 +227,7 @@ void DeflatedChunks::unpack(std::size_t index, std::span<double> whole) const {
     for_each_row(chunk, [&](std::size_t in_chunk, std::size_t in_whole, std::size_t length) {
       values.get(in_chunk, length, row.data());
       std::copy_n(row.data(), length, &whole[in_whole]);
+      if (finish) finish(whole.subspan(in_whole, length));
     });
   });
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,8 +30,9 @@ class DeflatedChunks {
 
   // `whole` is the slab as stored, and threads may work on different chunks at once.
 
-  /// Fills one chunk's part of `whole`.
-  void unpack(std::size_t index, std::span<double> whole) const;
+  /// Fills one chunk's part of `whole`. Each row goes through `finish` while it is in the cache.
+  void unpack(std::size_t index, std::span<double> whole,
+              const std::function<void(std::span<double>)>& finish = {}) const;
   /// Takes that part into the chunk. A NaN leaves what the chunk holds.
   void pack(std::size_t index, std::span<const double> whole);
 

@@ -200,8 +200,9 @@ void GriddedVariable::read_slab(Slab slab, std::span<double> values, bool alone,
   if (!chunks) variable_.read(values.data(), slab);
   const FilePause pause;
   if (chunks) {
-    for_each_on_host(static_cast<std::int64_t>(chunks->count()),
-                     [&](std::size_t chunk) { chunks->unpack(chunk, values); });
+    return for_each_on_host(static_cast<std::int64_t>(chunks->count()), [&](std::size_t chunk) {
+      chunks->unpack(chunk, values, [&](std::span<double> row) { coding_.decode(row); });
+    });
   }
   share_if_large(values.size(), values.size(), [&](std::size_t begin, std::size_t end) {
     coding_.decode(values.subspan(begin, end - begin));
