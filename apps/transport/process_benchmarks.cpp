@@ -54,7 +54,7 @@ void time_columns(benchmark::State& state, const Tracer& tracer, int count) {
 void time_maps(benchmark::State& state) {
   const Study study({}, 1);
   const Solver& solver = study.solver;
-  Sampler sampler(solver.mesh(), study.plan.grid, study_levels);
+  Sampler sampler(solver.mesh(), study.plan.grid, study_levels, Weighting::linear);
   bench::measure(state, study.work(1, 2), [&] {
     benchmark::DoNotOptimize(
         sampler.sample(solver.tracers(), 0, solver.air(), {0, study_levels}, 0));

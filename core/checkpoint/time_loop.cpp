@@ -71,6 +71,14 @@ double run_time_loop(Context& context, const TimeLoop& loop, Simulation& simulat
     output.after_step(before, simulation.time());
     saved = checkpoints.due(before, simulation.time());
     if (saved) save();
+    try {
+      if (loop.between_steps) loop.between_steps();
+    } catch (const InputError& error) {
+      if (!checkpoints.enabled()) throw;
+      if (!saved) save();
+      throw InputError("{}; the state is saved in {}, so then repeat the command to go on",
+                       error.what(), checkpoints.folder());
+    }
   });
   if (!saved) save();
   advance_to(loop.end_time, [&](double before) { output.after_step(before, simulation.time()); });

@@ -58,6 +58,8 @@ struct TimeLoop {
   CheckpointOptions checkpoints;
   /// A resume asks it before the simulation has left its start.
   FingerprintAt fingerprint;
+  /// Reads the input of the coming step. If it throws InputError, the state is saved first.
+  std::function<void()> between_steps = {};
 };
 
 /// Collective. Runs a simulation to the end, from its start or from the newest sound checkpoint,

@@ -33,6 +33,7 @@ seiche_library(transport
     method/cubed_sphere.cpp
     method/emission_rates.cpp
     method/gridded_field.cpp
+    method/input_records.cpp
     method/layers.cpp
     method/method.cpp
     method/overlaps.cpp

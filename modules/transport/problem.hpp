@@ -48,6 +48,8 @@ struct GriddedField {
   /// Above 0, `read` may be called from other threads, and by several at once. They then work on up
   /// to this many records, ahead of their use.
   int records_at_once = 0;
+  /// Gets back what `read` has returned, once that has served, and may use its memory again.
+  std::function<void(std::vector<double>)> give_back = [](std::vector<double> /*values*/) {};
 
   int records() const { return std::max(static_cast<int>(times.size()), 1); }
 };
@@ -190,6 +192,9 @@ struct Problem {
   bool limited = true;
   std::optional<double> time_step = {};       ///< the longest
   std::optional<double> hyperviscosity = {};  ///< m⁴/s; Eulerian only
+  /// Where both are left out, they follow the fastest wind between each two records, and records of
+  /// the winds and the weather are read only as their time comes. A run file's default is true.
+  bool follow_winds = false;
 
   double output_interval = seconds_per_day;      ///< steps end on its multiples
   std::optional<double> output_resolution = {};  ///< degrees
@@ -201,6 +206,11 @@ struct Problem {
   std::vector<Station> stations = {};
   double station_interval = 3600;  ///< steps end on its multiples, with stations or receptors
 
+  bool follows_winds() const {
+    const auto* const gridded = std::get_if<GriddedWinds>(&winds);
+    return follow_winds && gridded != nullptr && gridded->eastward.records() > 1 && !time_step &&
+           !hyperviscosity;
+  }
   bool is_backward() const { return !receptors.empty(); }
   /// The problem's time when a model has run for so long, and the other way round.
   double forward_time(double time) const { return is_backward() ? duration - time : time; }

@@ -20,6 +20,7 @@
 #include "core/checkpoint/simulation.hpp"
 #include "core/parallel/communicator.hpp"
 #include "modules/transport/method/budget.hpp"
+#include "modules/transport/method/input_records.hpp"
 #include "modules/transport/method/schedule.hpp"
 #include "modules/transport/problem.hpp"
 
@@ -34,18 +35,11 @@ struct SettingError : InputError {
   std::string reason;
 };
 
-/// A record of a gridded input, as checkpoints know it.
-struct InputRecord {
-  std::string name;
-  double used_after;  ///< s; no step that ends by then depends on it
-  double checksum;    ///< of its grid and its values
-};
-
 /// A problem that has been checked, with all that it left to Seiche settled.
 struct Plan {
   Problem problem;
   WindSource winds;
-  Method method;
+  Method method;  ///< where it follows the winds, for those of their first record
   Schedule schedule;
   OutputGrid grid;
   /// For each tracer: no gridded input and no step can make it negative, though rounding may.
@@ -53,8 +47,8 @@ struct Plan {
   std::vector<InputRecord> inputs;
 };
 
-/// Collective. Reads every value that the run will need, the ranks sharing the records. Throws
-/// InputError for any that is missing or absurd.
+/// Collective. Reads every value that the run will need, but for what `follow_winds` puts off, the
+/// ranks sharing the records. Throws InputError for any that is missing or absurd.
 Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor = Monitor::silent());
 
 /// What a Model would take on some of `ranks` ranks; it allocates none of that. On a CPU, the
@@ -92,6 +86,11 @@ class Model final : public Simulation {
   const Plan& plan() const;
   /// How long it has run, forward or backward.
   double time() const override;
+  /// Reads the records that the next step needs, which `step` otherwise does itself. If that throws
+  /// InputError, the state is still fit to sample and to save.
+  void read_records();
+  /// When the last step begins, if the end cuts it short.
+  std::optional<double> short_step_from();
   /// Takes the schedule's next step, with all its processes. There is none after the end.
   void step() override;
   void save(const StateWriter& state) override;

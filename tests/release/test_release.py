@@ -58,7 +58,11 @@ def test_checkpoint_resumes(run, case, ranks):
     assert "checkpoint_000001.nc" in done.stdout and "passing over" not in done.stderr
     if case == "transport":
         # 0.1 interpolated its maps. Those after the checkpoint are means over the cells.
-        as_then = ["grid.refine_levels=false", "winds.balance_at_ground=false"]
+        as_then = [
+            "grid.refine_levels=false",
+            "winds.balance_at_ground=false",
+            "time_step=constant",
+        ]
         run("transport", "run", "transport/run.toml", "-o", "unbroken", settings=as_then)
         with netCDF4.Dataset("transport/result/tracers.nc", "a") as file:
             for name, values in read("unbroken/tracers.nc").items():

@@ -168,8 +168,10 @@ def test_bad_winds_stop_the_run_at_the_start(archive, seiche, damage, phrases):
     with netCDF4.Dataset(archive.write(), "a") as file:
         damage(file)
     output = archive.folder / "out"
-    ranks = 2 if damage is punch_hole else 1
-    done = seiche("transport", "run", archive.run_file(), "--output", output, ranks=ranks, status=2)
+    # The hole is in a later record, which only a constant step reads before the start.
+    ranks, step = (2, "constant") if damage is punch_hole else (1, "auto")
+    arguments = (archive.run_file(), "--output", output, "--set", f"time_step={step}")
+    done = seiche("transport", "run", *arguments, ranks=ranks, status=2)
     for phrase in ["winds.nc", *phrases]:
         assert phrase in done.stderr
     assert not output.exists()

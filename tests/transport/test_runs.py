@@ -128,11 +128,7 @@ def test_emissions_land_at_their_height_and_evenly(chemistry, transport):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_ranks_threads_and_restarts_keep_every_bit(chemistry, transport, scheme):
     expected = transport(chemistry, scheme, "output.interval_hours=9")
-    # The defaults follow a run's fastest wind, so both parts get those of the whole run.
-    with netCDF4.Dataset(chemistry.parent / "out" / "tracers.nc") as file:
-        keys = [key for key in ("time_step", "hyperviscosity") if file.getncattr(key) > 0]
-        method = [f"{key}={float(file.getncattr(key))!r}" for key in keys]
-    settings = (scheme, *method, "output.interval_hours=9", "checkpoint.keep=1")
+    settings = (scheme, "output.interval_hours=9", "checkpoint.keep=1")
     transport(chemistry, *settings, "end_time_days=0.75", output="parts", ranks=3)
     assert_same_bits(transport(chemistry, *settings, output="parts", ranks=2, threads=2), expected)
 

@@ -1,5 +1,6 @@
 """Whole studies: every process on, the results that they give, and footprints."""
 
+import shutil
 import subprocess
 
 import netCDF4
@@ -126,8 +127,8 @@ def test_a_station_reads_the_maps(study, transport, tmp_path):
     series = stations(tmp_path / "out")
     assert series["station_name"][0] == "Mace Head" and len(series["time"]) == 49
     on_map = result["dust_concentration"][1:, -1, 60, 21]
-    np.testing.assert_allclose(series["dust_concentration"][0, 12::12], on_map, rtol=0.05)
-    half_days = series["dust_mean_concentration"][0, 1:].reshape(4, 12).mean(axis=1)
+    np.testing.assert_allclose(series["dust_concentration"][12::12, 0], on_map, rtol=0.05)
+    half_days = series["dust_mean_concentration"][1:, 0].reshape(4, 12).mean(axis=1)
     np.testing.assert_allclose(half_days, result["dust_mean_concentration"][1:, -1, 60, 21], 0.05)
 
 
@@ -146,13 +147,13 @@ def test_ranks_threads_and_restarts_keep_every_bit(study, transport, tmp_path, s
 
 @pytest.mark.parametrize(
     ("settings", "tolerance"),
-    [((SCHEMES[1], "grid.ne=10"), 0.05), ((SCHEMES[0], "grid.ne=8", "limiter=false"), 0.02)],
+    [((SCHEMES[1], "grid.ne=10"), 0.05), (("grid.ne=8",), 0.02)],
 )
 def test_a_footprint_times_a_source_is_the_forward_value(
     study, transport, tmp_path, settings, tolerance
 ):
     transport(study(FORWARD), *settings)
-    forward = stations(tmp_path / "out")["dust_mean_concentration"][0, -6:].mean()
+    forward = stations(tmp_path / "out")["dust_mean_concentration"][-6:, 0].mean()
     result = transport(study(BACKWARD), *settings, output="back")
     np.testing.assert_array_equal(result["time"], 3600 * np.arange(48, -1, -12))
     emitting = result["time_bounds"].max(axis=1) <= 36 * 3600
@@ -160,6 +161,92 @@ def test_a_footprint_times_a_source_is_the_forward_value(
     backward = (result["mace_footprint"][emitting] * source).sum()
     assert backward == pytest.approx(forward, rel=tolerance, abs=0)
     np.testing.assert_array_equal(result["mace_footprint"], result["mace_layer_footprint"][:, -1])
+
+
+def test_a_footprint_is_the_adjoint_of_the_unlimited_scheme(study, transport, tmp_path):
+    """Even for a point, at a receptor on the flank of its plume."""
+    point = "longitude = 28.5\nlatitude = 28.5\nrate = 1"
+    from_point = FORWARD.replace('file = "flux.nc"\nvariable = "field"', point)
+    transport(study(from_point), "grid.ne=8", "limiter=false")
+    forward = stations(tmp_path / "out")["dust_mean_concentration"][-6:, 0].mean()
+    cell = ("output.resolution_degrees=0.2", "output.region=[28.4, 28.6, 28.4, 28.6]")
+    result = transport(study(BACKWARD), "grid.ne=8", *cell, output="back")
+    assert result["mace_footprint"][2:].sum() == pytest.approx(forward, rel=0.05, abs=0)
+
+
+@pytest.mark.skipif(not shutil.which("cdo"), reason="CDO is not installed")
+def test_cdo_reads_the_stations(study, transport, tmp_path):
+    transport(study(FORWARD), "end_time_days=0.25", SCHEMES[1])
+    command = ["cdo", "-s", "outputf,%.17g", "-selname,dust_concentration", "out/stations.nc"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    expected = stations(tmp_path / "out")["dust_concentration"][:, 0]
+    assert [float(word) for word in done.stdout.split()] == list(expected) and not done.stderr
+
+
+def change_record(folder, name, record, value):
+    """Returns the value that was there."""
+    with netCDF4.Dataset(folder / "winds.nc", "a") as file:
+        place = (record, *(size // 2 for size in file[name].shape[1:]))
+        old, file[name][place] = float(file[name][place]), value
+    return old
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value", "phrase"),
+    [
+        (FORWARD, "v", 9999, "reaches 9999 m/s at longitude 180, latitude 0, 850 hPa, 2001-03-01"),
+        (FORWARD, "blh", np.nan, "a value is missing at longitude 180"),
+        (BACKWARD, "t", 12, "no temperature is 12 K"),
+    ],
+    ids=["wind", "weather", "backward"],
+)
+def test_a_run_goes_on_when_a_bad_record_is_mended(
+    study, transport, seiche, tmp_path, text, name, value, phrase
+):
+    run_file = study(text + "[checkpoint]\n")
+    expected = transport(run_file, output="whole")
+    sound = change_record(tmp_path, name, 4, value)
+    error = seiche("transport", "run", run_file, "-o", tmp_path / "out", status=2, ranks=2).stderr
+    assert phrase in error and "the state is saved" in error
+    change_record(tmp_path, name, 4, sound)
+    assert "at 64800 s" in seiche("transport", "run", run_file, "-o", tmp_path / "out").stdout
+    with netCDF4.Dataset(tmp_path / "out/tracers.nc") as file:
+        for variable, values in expected.items():
+            np.testing.assert_array_equal(file[variable][:], values, err_msg=variable)
+
+
+def test_a_bad_record_keeps_the_results_before_it(study, transport, seiche, tmp_path):
+    run_file = study(FORWARD)
+    expected = transport(run_file, "end_time_days=0.75")
+    series = stations(tmp_path / "out")
+    change_record(tmp_path, "sp", 4, 1013)
+    assert "1013 Pa" in seiche("transport", "check", run_file, status=2).stderr
+    error = seiche("transport", "run", run_file, "-o", tmp_path / "out", status=2).stderr
+    assert "1013 Pa" in error and "unfinished_tracers.nc" in error
+    for name, variables in (("tracers", expected), ("stations", series)):
+        for kept in (f"{name}.nc", f"unfinished_{name}.nc"):
+            with netCDF4.Dataset(tmp_path / "out" / kept) as file:
+                for variable in ("time", "dust_concentration"):
+                    np.testing.assert_array_equal(file[variable][:], variables[variable])
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_steps_follow_winds_that_freshen(study, transport, tmp_path, scheme):
+    """A longer run keeps its bounds, and the bits of the shorter."""
+    with netCDF4.Dataset(tmp_path / "winds.nc", "a") as file:
+        for name in "uv":
+            file[name][:] *= np.array([0, 0, 0.3, 1, 3, 3, 1, 1, 1])[:, None, None, None]
+    run_file = study('[[tracer]]\nname = "q"\ninitial = "slotted_cylinders"\n[checkpoint]\n')
+    expected = transport(run_file, scheme, output="whole", ranks=3)
+    assert expected["q"].min() > 0.1 - 1e-13 and expected["q"].max() < 1 + 1e-13
+    transport(run_file, scheme, "end_time_days=0.6")
+    np.testing.assert_array_equal(transport(run_file, scheme)["q"], expected["q"])
+
+
+def test_kelvins_that_are_labelled_celsius_are_refused(study, seiche, tmp_path):
+    with netCDF4.Dataset(tmp_path / "winds.nc", "a") as file:
+        file["t"].units = "C"
+    assert "no temperature is 513" in seiche("transport", "check", study(FORWARD), status=2).stderr
 
 
 def test_a_study_on_regional_winds(study, transport, tmp_path):
@@ -185,7 +272,7 @@ def test_a_study_on_regional_winds(study, transport, tmp_path):
         integrals = (result[f"dust_{on_map}"] * area).sum(axis=(1, 2))
         np.testing.assert_allclose(integrals, result[f"dust_{total}"], rtol=1e-6)
 
-    forward = stations(tmp_path / "out")["dust_mean_concentration"][0, -6:].mean()
+    forward = stations(tmp_path / "out")["dust_mean_concentration"][-6:, 0].mean()
     back = transport(study(BACKWARD), *settings, output="back")
     source = flux((back["lon"] + 180) % 360 - 180, back["lat"]) * cell_areas(back)
     assert (back["mace_footprint"][2:] * source).sum() == pytest.approx(forward, rel=0.05, abs=0)
@@ -205,7 +292,7 @@ def test_stations_come_from_a_table(study, transport, tmp_path):
     transport(study(FORWARD), "stations.file=sites.csv", "end_time_days=0.25", SCHEMES[1])
     series = stations(tmp_path / "out")
     assert list(series["station_name"]) == ["Mace Head", "A", "B"]
-    np.testing.assert_array_equal(*series["dust_concentration"][:2])
+    np.testing.assert_array_equal(*series["dust_concentration"].T[:2])
     np.testing.assert_array_equal(series["height"], [20, 20, 0])
 
 

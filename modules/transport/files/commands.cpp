@@ -113,8 +113,8 @@ Fingerprint outline_of(const OutputOptions& output, Model& model, bool all_emiss
 }
 
 /// Adds every digit of the settings, and the records that have been used by that time.
-Fingerprint with_inputs(Fingerprint facts, const Plan& plan, double time) {
-  const Problem& problem = plan.problem;
+Fingerprint with_inputs(Fingerprint facts, const Problem& problem,
+                        const std::vector<InputRecord>& inputs, double time) {
   std::vector<double> numbers;
   for (const Tracer& t : problem.tracers) {
     const auto* const uniform = std::get_if<double>(&t.initial);
@@ -128,8 +128,10 @@ Fingerprint with_inputs(Fingerprint facts, const Plan& plan, double time) {
   facts.add("start", problem.clock.date(0)).add("values of tracers and emissions", numbers);
   if (const auto* const winds = std::get_if<GriddedWinds>(&problem.winds))
     facts.add("winds.balance_at_ground", winds->balance_at_ground ? "true" : "false");
-  for (const InputRecord& record : plan.inputs) {
-    if (record.used_after < time) facts.add(record.name, formatted("checksum {}", record.checksum));
+  if (problem.follows_winds()) facts.add("time_step", "auto, for each two records");
+  for (const InputRecord& record : inputs) {
+    if (record.used_after < time)
+      facts.add(record.name, formatted("checksum {}", record.summary.value().checksum));
   }
   return facts;
 }
@@ -147,12 +149,13 @@ void report_plan(const Context& context, const Settings& settings) {
   const Problem& problem = plan.problem;
   const Method& method = plan.method;
   const int levels = plan.winds.layers.count();
-  const double steps = plan.schedule.steps();
+  const double steps = plan.schedule.steps(method.time_step);
   context.report("grid",
                  formatted("ne = {}: {} elements, points {:.0f} km apart, {} level{}", method.ne,
                            CubedSphere(method.ne, method.region, method.reach()).elements(),
                            mean_spacing(method.ne) / 1000, levels, levels == 1 ? "" : "s"));
-  context.report("winds", formatted("{}; up to {:.1f} m/s", plan.winds.identity, method.top_speed));
+  context.report("winds", formatted("{}; up to {:.1f} m/s{}", plan.winds.identity, method.top_speed,
+                                    problem.follows_winds() ? " at first" : ""));
   if (!method.region.is_global()) context.report("region", method.region.describe());
   context.report("tracers",
                  formatted("{}, with {} emission{}", problem.tracers.size(),
@@ -160,13 +163,23 @@ void report_plan(const Context& context, const Settings& settings) {
   for (const auto& [name, text] : describe_processes(problem)) context.report(name, text);
   if (!problem.mixing.is_on() && std::holds_alternative<GriddedWinds>(problem.winds))
     context.report("mixing", "none; it needs a boundary-layer height or a diffusivity");
+  if (problem.is_backward()) {
+    context.report("footprints", method.adjoint
+                                     ? formatted("match a forward run for sources wider than "
+                                                 "{:.0f} km; for points it needs limiter = false",
+                                                 2 * mean_spacing(method.ne) / 1000)
+                                     : "only near a forward run's values; the Eulerian scheme "
+                                       "without its limiter is the adjoint");
+  }
   std::string scheme =
       formatted("{}, {}", scheme_name(method.scheme), method.limited ? "limited" : "unlimited");
   if (method.hyperviscosity > 0)
     scheme += formatted(", hyperviscosity {:.3g} m4/s", method.hyperviscosity);
   context.report("scheme", scheme);
-  context.report("steps", formatted("{:.0f} of {:.1f} s on average, over {:g} days", steps,
-                                    problem.duration / steps, problem.duration / seconds_per_day));
+  context.report("steps",
+                 formatted("{:.0f} of {:.1f} s on average, over {:g} days{}", steps,
+                           problem.duration / steps, problem.duration / seconds_per_day,
+                           problem.follows_winds() ? ", if the winds keep that speed" : ""));
   const double records = 1 + std::ceil(problem.duration / problem.output_interval - 1e-9);
   double planes = 0;
   for (const Result& result : results_of(settings)) {
@@ -215,7 +228,8 @@ void report_results(const Context& context, Model& model) {
 
 void run_command(Context& context) {
   const bool as_release_0_1 = resumes_release_0_1(context);
-  const Settings settings = read_settings(context, as_release_0_1);
+  const Settings settings =
+      read_settings(context, as_release_0_1 ? Purpose::run_of_release_0_1 : Purpose::run);
   const Plan& plan = settings.plan;
   const Communicator& comm = context.comm();
   report_plan(context, settings);
@@ -231,20 +245,34 @@ void run_command(Context& context) {
   const Fingerprint first = outline_of(settings.output, model, as_release_0_1);
   Fingerprint outline = first;
   if (as_release_0_1) outline.add("numerics", "release 0.1");
-  const TimeLoop loop{.end_time = plan.problem.duration,
-                      .short_step_from = plan.schedule.short_step_from(),
-                      .phase = "transporting",
-                      .checkpoints = settings.checkpoints,
-                      .fingerprint = [&](int format, double time) {
-                        return format == 1 ? first : with_inputs(outline, plan, time);
-                      }};
+  std::vector<InputRecord> inputs = plan.inputs;
+  const auto fingerprint = [&](int format, double time) {
+    summarize_records(comm, inputs, time);
+    return format == 1 ? first : with_inputs(outline, plan.problem, inputs, time);
+  };
+  const auto read_records = [&] {
+    try {
+      model.read_records();
+    } catch (const InputError& error) {
+      if (settings.checkpoints.enabled) throw;
+      const FileTurn writing;
+      history.give_up(error);
+    }
+  };
+  const TimeLoop loop{
+      .end_time = plan.problem.duration,
+      .short_step_from = settings.checkpoints.enabled ? model.short_step_from() : std::nullopt,
+      .phase = "transporting",
+      .checkpoints = settings.checkpoints,
+      .fingerprint = fingerprint,
+      .between_steps = read_records};
   run_time_loop(context, loop, model, history);
   if (has_stations) write_stations(context, model);
   report_results(context, model);
 }
 
 void check_command(Context& context) {
-  const Settings settings = read_settings(context);
+  const Settings settings = read_settings(context, Purpose::check);
   report_plan(context, settings);
   std::vector<RankLoad> loads =
       predict_loads(settings.plan, context.planned_ranks(), {0, context.planned_ranks()});

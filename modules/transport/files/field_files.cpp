@@ -125,6 +125,8 @@ std::string FieldFiles::variable_names() const {
   return names.empty() ? "none" : join(names);
 }
 
+void FieldFiles::close_cache() const { cache_->room = 0; }
+
 double FieldFiles::cached_bytes() const { return cache_->bytes; }
 
 GriddedField FieldFiles::cached(LonLatSeries series, const Clock& clock) const {
@@ -143,6 +145,9 @@ GriddedField FieldFiles::cached(LonLatSeries series, const Clock& clock) const {
       values.insert(values.end(), plane + rows.begin * columns, plane + rows.end * columns);
     }
     return values;
+  };
+  field.give_back = [netcdf = netcdf_](std::vector<double> values) {
+    netcdf->buffers.give_back(std::move(values));
   };
   return field;
 }

@@ -36,6 +36,8 @@ class FieldFiles {
 
   /// As to_field. The records that are read first stay in memory, as far as the room goes.
   GriddedField cached(LonLatSeries series, const Clock& clock) const;
+  /// No more records will stay.
+  void close_cache() const;
   double cached_bytes() const;
 
  private:

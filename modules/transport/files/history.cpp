@@ -119,6 +119,17 @@ History::History(Context& context, const Settings& settings, Model& model)
       results_(results_of(settings)),
       writer_(context.comm(), model.sampled_points()) {}
 
+void History::give_up(const InputError& error) {
+  const std::string prefix = "unfinished_";
+  if (!file().ends_at(model_.time())) write_record(model_.time());
+  file().publish_as(prefix + history_name);
+  if (!settings_.plan.problem.stations.empty())
+    write_stations(context(), model_, prefix + stations_name);
+  context().name_results();
+  throw InputError("{}; the records so far are in {}", error.what(),
+                   context().output().folder() / (prefix + history_name));
+}
+
 void History::write_period(double time) {
   const Problem& problem = settings_.plan.problem;
   const std::size_t record = file().records();

@@ -19,12 +19,16 @@ inline const std::string cf_version = "CF-1.8";
 std::string calendar_name(Calendar calendar);
 
 /// Collective.
-void write_stations(Context& context, Model& model);
+void write_stations(Context& context, Model& model, const std::string& file_name = stations_name);
 
 class History final : public HistoryOutput {
  public:
   /// Collective.
   History(Context& context, const Settings& settings, Model& model);
+
+  /// Collective. Keeps the results up to the present under names of their own, and throws the error
+  /// again with those.
+  [[noreturn]] void give_up(const InputError& error);
 
  private:
   bool is_due(double time) const override { return settings_.plan.schedule.is_output(time); }

@@ -50,7 +50,8 @@ void LonLatSeries::sort() {
   std::ranges::stable_sort(records, {}, &SeriesRecord::seconds);
   if (size() > 1 && !calendar) {
     throw InputError(
-        "{}: its records have no dates; give the time units such as 'hours since 2010-01-01'",
+        "{}: its records have no dates; give the time units such as 'hours since 2010-01-01', or "
+        "take one of them with `select.time.index = 1`",
         where());
   }
   for (int record = 1; record < size(); ++record) {

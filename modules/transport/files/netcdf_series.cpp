@@ -134,6 +134,7 @@ LonLatSeries NetcdfReader::series(const std::filesystem::path& path, const std::
   }
   if (variable.z().size > 1) grid.levels = read_levels(file, variable, interfaces);
   const GlobalIndex count = std::ssize(grid.levels);
+  const GlobalIndex columns = std::ssize(grid.lon);
   const bool upside_down =
       count > 0 && grid.levels[0].at(standard_pressure) > grid.levels[1].at(standard_pressure);
   if (upside_down) std::ranges::reverse(grid.levels);
@@ -147,15 +148,18 @@ LonLatSeries NetcdfReader::series(const std::filesystem::path& path, const std::
   for (GlobalIndex index = 0; index < series.size(); ++index) {
     series.records[index].read = [=, alone = !series.shares_chunks, self = shared_from_this()](
                                      IndexRange levels, IndexRange rows) {
-      const FileTurn turn;
-      const std::shared_ptr<NcFile> source = self->open(path, name);
       std::vector<double> values =
-          GriddedVariable(*source, name)
-              .read(
+          self->buffers.take(path.string(), levels.size() * rows.size() * columns);
+      {
+        const FileTurn turn;
+        const std::shared_ptr<NcFile> source = self->open(path, name);
+        GriddedVariable(*source, name)
+            .read(values,
                   {.time = IndexRange{index, index + 1},
                    .z = upside_down ? IndexRange{count - levels.end, count - levels.begin} : levels,
                    .y = rows,
                    .alone = alone});
+      }
       if (upside_down) turn_over(values, levels.size());
       return values;
     };

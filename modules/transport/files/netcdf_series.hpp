@@ -7,6 +7,7 @@
 #include "core/base/netcdf.hpp"
 #include "modules/transport/files/lon_lat_series.hpp"
 #include "modules/transport/files/model_levels.hpp"
+#include "modules/transport/files/spare_buffers.hpp"
 
 namespace seiche::transport {
 
@@ -21,6 +22,8 @@ class NetcdfReader : public std::enable_shared_from_this<NetcdfReader> {
   /// One file's records. `interfaces` serve levels that have only numbers, and may be empty.
   LonLatSeries series(const std::filesystem::path& path, const std::string& name,
                       const Interfaces& interfaces);
+
+  SpareBuffers buffers;  ///< in which the series return their values
 
  private:
   std::shared_ptr<NcFile> open(const std::filesystem::path& path, const std::string& name);

@@ -11,22 +11,22 @@
 namespace seiche::transport {
 namespace {
 
-/// For a key that holds a number or "auto", which is its default.
-bool is_automatic(const Section& section, const std::string& key) {
-  return section.kind(key) != Section::Kind::number &&
-         section.choice(key, {"auto"}, "auto") == "auto";
-}
-
 void read_method(const Section& root, Problem& problem) {
   const bool eulerian =
       root.choice("method", {"eulerian", "semi_lagrangian"}, "eulerian") == "eulerian";
   problem.scheme = eulerian ? SchemeKind::eulerian : SchemeKind::semi_lagrangian;
   problem.ne = static_cast<int>(root.section("grid").integer("ne", {1, max_elements_per_edge}));
-  problem.limited = root.flag("limiter", true);
-  if (!is_automatic(root, time_key(root, "time_step").key))
+  const std::string step_key = time_key(root, "time_step").key;
+  if (root.kind(step_key) == Section::Kind::number) {
     problem.time_step = positive_time(root, "time_step");
-  if (!is_automatic(root, "hyperviscosity"))
+  } else {
+    problem.follow_winds = root.choice(step_key, {"auto", "constant"}, "auto") == "auto";
+  }
+  if (root.kind("hyperviscosity") == Section::Kind::number) {
     problem.hyperviscosity = root.non_negative("hyperviscosity");
+  } else {
+    root.choice("hyperviscosity", {"auto"}, "auto");
+  }
 }
 
 double read_duration(const Section& root, const Problem& problem) {
@@ -105,7 +105,8 @@ std::optional<double> read_moment(const Section& section, const std::string& key
   return time;
 }
 
-Settings read_settings(Context& context, bool as_release_0_1) {
+Settings read_settings(Context& context, Purpose purpose) {
+  const bool as_release_0_1 = purpose == Purpose::run_of_release_0_1;
   constexpr double most_cached_bytes = 0x1p30;
   context.enter_phase("reading");
   const Section root = context.settings();
@@ -130,12 +131,18 @@ Settings read_settings(Context& context, bool as_release_0_1) {
     problem.emissions = read_emissions(root, problem, context);
     read_stations(root, problem);
     read_receptors(root, problem);
+    // The limiter holds back what leaves a receptor, and only without it is a footprint linear.
+    problem.limited =
+        root.flag("limiter", !problem.is_backward() || problem.scheme != SchemeKind::eulerian);
     settings.output = read_output(root.section("output"), problem);
     read_processes(root, wind_files ? &*wind_files : nullptr, problem);
     if (as_release_0_1 && !root.has("mixing")) problem.mixing = {};
     settings.checkpoints = read_checkpoint_options(root);
     context.finish_settings();
   });
+  if (as_release_0_1) problem.follow_winds = false;
+  if (problem.follows_winds()) wind_files.value().close_cache();  // no record is wanted again
+  if (purpose == Purpose::check) problem.follow_winds = false;
   try {
     settings.plan = make_plan(context.comm(), std::move(problem), context);
   } catch (const SettingError& error) {

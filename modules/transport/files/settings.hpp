@@ -22,12 +22,17 @@ struct Settings {
   Plan plan;
   OutputOptions output;
   CheckpointOptions checkpoints;
-  double cached_bytes = 0;  ///< of the winds that stay in memory from their check until the run
+  double cached_bytes = 0;  ///< of the winds that a run keeps in memory from their check
 };
 
-/// Collective. Reads the settings and checks every value of the input files that the run needs.
-/// A run that release 0.1 began keeps its layers and their balance, and does not mix.
-Settings read_settings(Context& context, bool as_release_0_1 = false);
+enum class Purpose {
+  check,  ///< which reads every value of the input files that the run needs
+  run,
+  run_of_release_0_1  ///< which keeps its layers, their balance and its steps, and does not mix
+};
+
+/// Collective.
+Settings read_settings(Context& context, Purpose purpose);
 
 /// As to_seconds counts.
 double read_date(const Section& section, const std::string& key, Calendar calendar);

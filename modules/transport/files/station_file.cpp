@@ -3,12 +3,12 @@
 
 namespace seiche::transport {
 
-void write_stations(Context& context, Model& model) {
+void write_stations(Context& context, Model& model, const std::string& file_name) {
   const Problem& problem = model.plan().problem;
   const StationSeries series = model.station_series();
   const std::size_t stations = problem.stations.size();
   const std::size_t tracers = problem.tracers.size();
-  ResultFile(context, stations_name, "Tracers at stations", [&](const NcFile& file) {
+  ResultFile(context, file_name, "Tracers at stations", [&](const NcFile& file) {
     file.global()
         .set_attribute("featureType", "timeSeries")
         .set_attribute("Conventions", cf_version);
@@ -42,22 +42,18 @@ void write_stations(Context& context, Model& model) {
         .write(names.data());
     of_stations("lon").describe("longitude", "degrees_east", "longitude").write(places[0]);
     of_stations("lat").describe("latitude", "degrees_north", "latitude").write(places[1]);
-    of_stations("height")
-        .describe("height above the ground", "m", "height")
-        .set_attribute("positive", "up")
-        .write(places[2]);
+    // CDO would take it for a vertical axis if it were `positive`, and warn if it were a
+    // coordinate.
+    of_stations("height").describe("height above the ground", "m", "height").write(places[2]);
 
     for (std::size_t t = 0; t < tracers; ++t) {
       const std::string& name = problem.tracers[t].name;
       const auto add = [&](const char* suffix, const char* method, const std::vector<double>& all) {
         std::vector<double> values;
-        for (std::size_t station = 0; station < stations; ++station) {
-          for (std::size_t record = 0; record < series.times.size(); ++record)
-            values.push_back(all[(record * stations + station) * tracers + t]);
-        }
-        file.add_variable(name + suffix, NcType::float64, {"station", "time"})
+        for (std::size_t i = t; i < all.size(); i += tracers) values.push_back(all[i]);
+        file.add_variable(name + suffix, NcType::float64, {"time", "station"})
             .describe("concentration of " + name, "kg m-3")
-            .set_attribute("coordinates", "lon lat height station_name")
+            .set_attribute("coordinates", "lon lat station_name")
             .set_attribute("cell_methods", method)
             .write(values);
       };

@@ -41,6 +41,9 @@ class WindsOnMesh {
   /// Collective, always with the same mesh. The result depends on the time alone, and holds until
   /// the next call.
   virtual const AirFlow& at(const Mesh& mesh, double time) = 0;
+  /// Likewise. Reads the records around that time, unless they are at hand, and returns their
+  /// fastest wind at a node, in m/s. Winds without records return 0.
+  virtual double read(const Mesh& /*mesh*/, double /*time*/) { return 0; }
 };
 
 /// The thicknesses of a level pack's layers.

@@ -127,14 +127,21 @@ void ColumnAir::blend(Series& series, const Mesh& mesh, RecordSpan span) {
     std::swap(series.blend.earlier, series.blend.later);
   }
   const auto hold = [&](int record, int& held, const Matrix<double>& values) {
-    if (std::exchange(held, record) == record) return;
+    if (held == record) return;
     put_on_layers(
         series.regridder.value().read(mesh, *series.field, record, Regridder::Component::scalar),
         density_.middles, first_pressure_, values);
+    held = record;
   };
   hold(span.earlier, earlier, series.blend.earlier);
   if (span.share > 0) hold(span.later, later, series.blend.later);
   series.blend.share = span.share;
+}
+
+void ColumnAir::read(const Mesh& mesh, double time) {
+  for (Series* const series : {&temperature_, &boundary_layer_}) {
+    if (series->field != nullptr) blend(*series, mesh, records_around(*series->field, time));
+  }
 }
 
 void ColumnAir::update(const Mesh& mesh, const Air& air, double time) {
@@ -142,10 +149,14 @@ void ColumnAir::update(const Mesh& mesh, const Air& air, double time) {
     Kokkos::deep_copy(first_pressure_, air.surface_pressure);
     if (!problem_.temperature)
       set_standard_temperature(density_.middles, first_pressure_, temperature_.blend.earlier);
+    for (Series* const series : {&temperature_, &boundary_layer_, &precipitation_}) {
+      if (series->field == nullptr) continue;
+      series->regridder.value().expect(*series->field,
+                                       records_during(*series->field, problem_.duration),
+                                       Regridder::Component::scalar);
+    }
   }
-  for (Series* const series : {&temperature_, &boundary_layer_}) {
-    if (series->field != nullptr) blend(*series, mesh, records_around(*series->field, time));
-  }
+  read(mesh, time);
   density_.surface_pressure = air.surface_pressure;
   density_.temperature = temperature_.blend;
   set_interfaces(interfaces_, density_,

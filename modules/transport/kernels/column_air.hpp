@@ -79,6 +79,8 @@ class ColumnAir {
   /// Collective. The first call must be for the start of the run, whose surface pressure places the
   /// layers among the temperature's levels.
   void update(const Mesh& mesh, const Air& air, double time);
+  /// Collective. Reads the records around that time, after which it needs an update.
+  void read(const Mesh& mesh, double time);
   /// Collective. In kg/m²/s.
   Blend precipitation(const Mesh& mesh, double time);
 

@@ -3,6 +3,9 @@
 //   ∂(Δp q)/∂t = -∇·(v Δp q) - ν Δp ∇⁴q,
 // with the strong-stability-preserving Runge-Kutta scheme of three stages and second order: three
 // limited forward Euler stages of half a step each, then (old + 2 new) / 3.
+//
+// Without the limiter, its transpose is the same scheme on reversed winds with q ∇·(v Δp) + v Δp·∇q
+// for the divergence. The two forms differ for a field as sharp as a receptor's.
 #include "modules/transport/kernels/scheme.hpp"
 #include "modules/transport/kernels/step_air.hpp"
 
@@ -81,7 +84,7 @@ constexpr double unbounded = 1e200;
 /// Gives the change of the mixing ratio at each point, times the air there after the stage. Working
 /// with departures from one point's value and with changes keeps a uniform tracer exactly uniform,
 /// and makes the rounding of the mass as small as the changes.
-template <class LevelPack, int Stage>
+template <class LevelPack, int Stage, bool Adjoint>
 struct EulerStage {
   using Tables = ElementTables;
 
@@ -114,6 +117,35 @@ struct EulerStage {
   SEICHE_INLINE Points<Lanes> operator()(int e, int level_pack, int column, const Tables& own,
                                          const ElementAir<LevelPack, Count>& shared) const {
     prefetch_element(e + 2, level_pack, column);
+    if constexpr (Adjoint) {
+      return transposed(column, own, shared);
+    } else {
+      return limited(e, column, own, shared);
+    }
+  }
+
+  template <int Count>
+  SEICHE_INLINE Points<Lanes> transposed(int column, const Tables& own,
+                                         const ElementAir<LevelPack, Count>& shared) const {
+    Points<Lanes> mass{};
+    if (Stage == last_stage) {
+      mass = weak_laplacian(own.stiffness, gather<Lanes>(work.laplacian, own.nodes, column));
+      for_points([&](int p) SEICHE_INLINE_LAMBDA { mass[p] *= shared.damping; });
+    }
+    const auto q = gather<Lanes>(Stage == 0 ? work.tracers : work.staged, own.nodes, column);
+    const auto value = [&](int p) SEICHE_INLINE_LAMBDA { return q[p]; };
+    sweep<Form::strong, 1>(value, [&](int p, const Lanes& slope) SEICHE_INLINE_LAMBDA {
+      mass[p] -= shared.flux.xi[p] * slope;
+    });
+    sweep<Form::strong, side_points>(value, [&](int p, const Lanes& slope) SEICHE_INLINE_LAMBDA {
+      mass[p] -= shared.flux.eta[p] * slope;
+    });
+    return mass;
+  }
+
+  template <int Count>
+  SEICHE_INLINE Points<Lanes> limited(int e, int column, const Tables& own,
+                                      const ElementAir<LevelPack, Count>& shared) const {
     const StageAir<LevelPack>& air = shared.stage[Stage % Count];
     // No branch stands between these reads, so that a GPU has them all under way together. Without
     // hyperviscosity the Laplacians are zero.
@@ -147,8 +179,8 @@ struct EulerStage {
 };
 
 /// The same where the elements' air is not stored.
-template <class LevelPack, int Stage>
-struct StageWithAir : EulerStage<LevelPack, Stage> {
+template <class LevelPack, int Stage, bool Adjoint>
+struct StageWithAir : EulerStage<LevelPack, Stage, Adjoint> {
   using Shared = ElementAir<LevelPack, 1>;
 
   StepAir step;
@@ -223,7 +255,7 @@ struct FirstLaplacian {
   }
 };
 
-template <class LevelPack>
+template <class LevelPack, bool Adjoint>
 class Eulerian : public Scheme {
  public:
   Eulerian(ArrayList& list, const SubdomainSizes& n, const FieldShape& shape, const Method& method)
@@ -258,6 +290,8 @@ class Eulerian : public Scheme {
       }
     }
   }
+
+  void adapt(const Method& method) override { hyperviscosity_ = method.hyperviscosity; }
 
   double values_sent(const PredictedSubdomain& n) const override {
     const int sums = stages + (work_.damped ? 1 : 0);
@@ -298,9 +332,9 @@ class Eulerian : public Scheme {
           Increment<LevelPack, Stage>{work_.air.nodes, work_.tracers, work_.staged});
     };
     if constexpr (stores_elements<LevelPack>) {
-      run(EulerStage<LevelPack, Stage>{tables_, work_});
+      run(EulerStage<LevelPack, Stage, Adjoint>{tables_, work_});
     } else {
-      run(StageWithAir<LevelPack, Stage>{{tables_, work_}, step_});
+      run(StageWithAir<LevelPack, Stage, Adjoint>{{tables_, work_}, step_});
     }
   }
 
@@ -316,8 +350,11 @@ class Eulerian : public Scheme {
 
 std::unique_ptr<Scheme> make_eulerian(ArrayList& list, const SubdomainSizes& n,
                                       const FieldShape& shape, const Method& method) {
-  if (shape.packed_levels > 1) return std::make_unique<Eulerian<Lanes>>(list, n, shape, method);
-  return std::make_unique<Eulerian<double>>(list, n, shape, method);
+  const auto make = [&]<class LevelPack>(LevelPack /*type*/) -> std::unique_ptr<Scheme> {
+    if (method.adjoint) return std::make_unique<Eulerian<LevelPack, true>>(list, n, shape, method);
+    return std::make_unique<Eulerian<LevelPack, false>>(list, n, shape, method);
+  };
+  return shape.packed_levels > 1 ? make(Lanes{}) : make(double{});
 }
 
 }  // namespace seiche::transport

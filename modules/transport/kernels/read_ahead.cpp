@@ -44,10 +44,11 @@ ReadAhead::Slot& ReadAhead::start(int place) {
   if (slot.filled.valid()) slot.filled.wait();
   slot.filled = std::async(std::launch::async, [this, &slot, record = records_[place]] {
     double* next = slot.values.data();
-    for (const IndexRange levels : level_batches(field_.grid, rows_, batches_of_a_thread)) {
-      const std::vector<double> values = field_.read(record, levels, rows_);
+    for (const IndexRange levels : level_batches(field_.grid, rows_)) {
+      std::vector<double> values = field_.read(record, levels, rows_);
       slot.copy(next, values);
       next += values.size();
+      field_.give_back(std::move(values));
     }
   });
   return slot;

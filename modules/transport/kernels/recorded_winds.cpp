@@ -35,6 +35,32 @@ void set_fluxes(const Profiles& winds, const Array<Hybrid>& middle, const Array<
       });
 }
 
+/// Collective.
+double fastest_wind(const Mesh& mesh, const Array<Hybrid>& thickness, const AirFlow& flow) {
+  const Field flux = flow.flux;
+  const auto pressure = flow.surface_pressure;
+  double fastest = 0;
+  Kokkos::parallel_reduce(
+      "seiche::transport::fastest_wind", mesh.subdomain.owned_nodes,
+      KOKKOS_LAMBDA(int node, double& largest) {
+        for (int level = 0; level < thickness.extent_int(0); ++level) {
+          largest = max(largest, norm(load_vector(&flux(level, node), flux.shape().packed_levels)) /
+                                     thickness(level).at(pressure(node)));
+        }
+      },
+      Kokkos::Max<double>(fastest));
+  return mesh.comm.max(std::max(fastest, 0.0));
+}
+
+/// One record on the mesh.
+struct HeldRecord : AirFlow {
+  using AirFlow::AirFlow;
+
+  const WindRecord* record = nullptr;
+  double top_speed = 0;
+  bool is_fresh = false;  // not yet balanced at the ground
+};
+
 template <class T>
 void blend(const Array<T>& first, const Array<T>& second, double share, const Array<T>& result) {
   const auto* const a = reinterpret_cast<const double*>(first.data());
@@ -65,24 +91,27 @@ class RecordedWinds : public WindsOnMesh {
     }
   }
 
-  const AirFlow& at(const Mesh& mesh, double time) override {
+  double read(const Mesh& mesh, double time) override {
     const std::vector<WindRecord>& records = all_->records;
-    const auto next =
-        std::partition_point(records.begin() + 1, records.end() - 1,
-                             [&](const WindRecord& record) { return record.time <= time; });
-    const WindRecord& before = next[-1];
-    const double seconds = next->time - before.time;
-    if (&*next != held_) {
-      if (held_ == nullptr) expect_records();
-      const bool onward = &before == held_;
-      const bool backward = &*next + 1 == held_;
-      if (onward || backward) std::swap(earlier_, later_);
-      if (!onward) load_record(mesh, before, earlier_);
-      if (!backward) load_record(mesh, *next, later_);
+    const WindRecord* const next =
+        &*std::partition_point(records.begin() + 1, records.end() - 1,
+                               [&](const WindRecord& record) { return record.time <= time; });
+    if (!std::exchange(started_, true)) expect_records();
+    if (later_.record == next - 1 || earlier_.record == next) std::swap(earlier_, later_);
+    hold(mesh, next[-1], earlier_);
+    hold(mesh, *next, later_);
+    return std::max(earlier_.top_speed, later_.top_speed);
+  }
+
+  const AirFlow& at(const Mesh& mesh, double time) override {
+    read(mesh, time);
+    const double seconds = later_.record->time - earlier_.record->time;
+    if (earlier_.is_fresh || later_.is_fresh) {
+      balance_at_ground(mesh, earlier_);
+      balance_at_ground(mesh, later_);
       balance_.correct(mesh, earlier_, later_, seconds);
-      held_ = &*next;
     }
-    const double share = (time - before.time) / seconds;
+    const double share = (time - earlier_.record->time) / seconds;
     blend(earlier_.flux.values(), later_.flux.values(), share, now_.flux.values());
     blend(earlier_.surface_pressure, later_.surface_pressure, share, now_.surface_pressure);
     blend(earlier_.correction, later_.correction, share, now_.correction);
@@ -108,14 +137,23 @@ class RecordedWinds : public WindsOnMesh {
                                 numbers(&WindRecord::pressure), Component::scalar);
   }
 
-  void load_record(const Mesh& mesh, const WindRecord& record, const AirFlow& flow) {
+  void hold(const Mesh& mesh, const WindRecord& record, HeldRecord& flow) {
+    if (flow.record == &record) return;
+    flow.record = nullptr;  // should the reading fail
     const auto* const gridded = std::get_if<GriddedWinds>(&all_->winds);
     const Profiles& winds = gridded != nullptr
                                 ? regrid(mesh, *gridded, record, flow.surface_pressure)
                                 : evaluate(mesh, record.time, flow.surface_pressure);
     set_fluxes(winds, middle_, thickness_, flow);
-    if (gridded != nullptr && gridded->eastward.grid.levels.size() > 1 &&
-        gridded->balance_at_ground)
+    flow.record = &record;
+    flow.top_speed = fastest_wind(mesh, thickness_, flow);
+    flow.is_fresh = true;
+  }
+
+  void balance_at_ground(const Mesh& mesh, HeldRecord& flow) {
+    const auto* const gridded = std::get_if<GriddedWinds>(&all_->winds);
+    if (std::exchange(flow.is_fresh, false) && gridded != nullptr &&
+        gridded->eastward.grid.levels.size() > 1 && gridded->balance_at_ground)
       balance_.turn_at_ground(mesh, flow, gridded->eastward.grid.levels.back(), thickness_);
   }
 
@@ -151,9 +189,9 @@ class RecordedWinds : public WindsOnMesh {
   std::optional<Regridder> pressure_regridder_;
   Profiles sampled_;  // of a function
   FluxBalance balance_;
-  const WindRecord* held_ = nullptr;  // the one in later_
-  AirFlow earlier_;
-  AirFlow later_;
+  bool started_ = false;
+  HeldRecord earlier_;
+  HeldRecord later_;
   AirFlow now_;
 };
 

@@ -25,7 +25,7 @@ std::vector<Corners> corners_around(const std::vector<Vec3>& points, const LonLa
   return all;
 }
 
-void interpolate_planes(const Array<Corners>& corners, const Array<double>& planes,
+void interpolate_planes(const Array<Corners>& corners, const double* planes,
                         std::int64_t plane_size, IndexRange levels, Regridder::Component component,
                         const Matrix<Vec3>& values) {
   using Component = Regridder::Component;
@@ -33,7 +33,7 @@ void interpolate_planes(const Array<Corners>& corners, const Array<double>& plan
       "seiche::transport::regrid", corners.extent_int(0), KOKKOS_LAMBDA(int node) {
         const Corners around = corners(node);
         for (int level = levels.begin; level < levels.end; ++level) {
-          const double* plane = &planes((level - levels.begin) * plane_size);
+          const double* plane = planes + (level - levels.begin) * plane_size;
           Vec3 sum = component == Component::northward ? values(level, node) : Vec3{};
           for (const Regridder::Corner& corner : around) {
             const Vec3 direction = component == Component::scalar     ? Vec3{1, 0, 0}
@@ -52,7 +52,8 @@ Regridder::Regridder(ArrayList& list, const SubdomainSizes& n, const LonLatGrid&
     : rows_(rows_between(grid, n.south, n.north)),
       corners_(list.unset<Corners>("regridding corners", n.touched_nodes)),
       planes_(list.unset<double>(
-          "gridded values", level_batches(grid, rows_)[0].size() * rows_.size() * grid.lon.size())),
+          "gridded values",
+          on_gpu ? level_batches(grid, rows_)[0].size() * rows_.size() * grid.lon.size() : 0)),
       profiles_{{list, "profiles", grid.all_levels().size(), n.touched_nodes},
                 list.copy_of("gridded levels", grid.levels)} {}
 
@@ -70,15 +71,16 @@ const Profiles& Regridder::read(const Mesh& mesh, const GriddedField& field, int
     if (!std::exchange(has_corners_, true))
       copy_to_device(corners_, corners_around(mesh.subdomain.positions, field.grid, rows_.begin));
     if (const auto& ahead = ahead_.at(static_cast<int>(component))) {
-      return interpolate_planes(corners_, ahead->take(record),
+      return interpolate_planes(corners_, ahead->take(record).data(),
                                 rows_.size() * std::ssize(field.grid.lon), field.grid.all_levels(),
                                 component, profiles_.values);
     }
     for (const IndexRange levels : level_batches(field.grid, rows_)) {
-      const std::vector<double> values = field.read(record, levels, rows_);
-      copy_to_device(planes_, values);
-      interpolate_planes(corners_, planes_, std::ssize(values) / levels.size(), levels, component,
-                         profiles_.values);
+      std::vector<double> values = field.read(record, levels, rows_);
+      if (on_gpu) copy_to_device(planes_, values);
+      interpolate_planes(corners_, on_gpu ? planes_.data() : values.data(),
+                         std::ssize(values) / levels.size(), levels, component, profiles_.values);
+      field.give_back(std::move(values));
     }
   });
   return profiles_;

@@ -60,7 +60,7 @@ class Regridder {
   IndexRange rows_;
   bool has_corners_ = false;
   Array<std::array<Corner, 4>> corners_;
-  Array<double> planes_;  // (level of a batch, row, longitude)
+  Array<double> planes_;  // (level of a batch, row, longitude), on a GPU
   Profiles profiles_;
   std::array<std::shared_ptr<ReadAhead>, 3> ahead_;  // by Component
 };

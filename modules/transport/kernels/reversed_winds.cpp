@@ -25,6 +25,8 @@ class ReversedWinds : public WindsOnMesh {
     return flow;
   }
 
+  double read(const Mesh& mesh, double time) override { return forward_->read(mesh, end_ - time); }
+
  private:
   std::shared_ptr<WindsOnMesh> forward_;
   double end_;

@@ -222,12 +222,12 @@ Sampler::Prediction Sampler::predict(ArrayList& list, const CubedSphere& sphere,
           .buffered = (pieces(cells - kept) + pieces(covered - kept)) * arrays.pieces.width};
 }
 
-Sampler::Sampler(const Mesh& mesh, const OutputGrid& grid, int levels)
+Sampler::Sampler(const Mesh& mesh, const OutputGrid& grid, int levels, Weighting weighting)
     : mesh_(mesh), points_{even_share(grid.cells(), mesh.comm.size(), mesh.comm.rank())} {
   const Communicator& comm = mesh.comm;
   std::vector<Overlaps> overlaps(mesh.subdomain.own_elements);
   for_each_on_host(std::ssize(overlaps), [&](std::int64_t e) {
-    overlaps[e] = find_overlaps(mesh.sphere, mesh.subdomain.elements[e], grid);
+    overlaps[e] = find_overlaps(mesh.sphere, mesh.subdomain.elements[e], grid, weighting);
   });
   Overlaps all;
   std::vector<Points<double>> totals;

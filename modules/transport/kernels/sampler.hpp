@@ -4,7 +4,7 @@
 // edges more weight than the model's quadrature does, so their values are first moved towards their
 // inner neighbours', just far enough to restore the element's mass. For a smooth field the move is
 // of second order. The bilinear field is then integrated over the element's overlaps with the
-// cells.
+// cells. A footprint is weighted by area instead, which is how emissions reach the points.
 #pragma once
 
 #include <optional>
@@ -43,7 +43,7 @@ struct SamplerArrays {
 /// Results are (level, cell), and at least `least`; a cell that no element meets has 0 or that.
 class Sampler {
  public:
-  Sampler(const Mesh& mesh, const OutputGrid& grid, int levels);
+  Sampler(const Mesh& mesh, const OutputGrid& grid, int levels, Weighting weighting);
 
   /// Numbers of values.
   struct Prediction {

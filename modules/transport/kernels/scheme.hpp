@@ -18,6 +18,9 @@ class Scheme {
   virtual void advance(const Mesh& mesh, const AirFlow& flow, const Air& air, double dt,
                        const Field& tracers, Monitor& monitor) = 0;
 
+  /// Takes the top speed and the hyperviscosity of the method that it was made with, at_speed().
+  virtual void adapt(const Method& method) = 0;
+
   /// The values that a rank sends in one such step.
   virtual double values_sent(const PredictedSubdomain& n) const = 0;
 };

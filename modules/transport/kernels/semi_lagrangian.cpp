@@ -200,6 +200,8 @@ class SemiLagrangian : public Scheme {
     }
   }
 
+  void adapt(const Method& method) override { trajectories_.cap_speed(method.speed_cap()); }
+
   /// The tracers, the three components of the wind, and the four of a departure.
   double values_sent(const PredictedSubdomain& n) const override {
     return (shape_.components + 7.0) * shape_.level_groups() * shape_.chunk_levels * n.sent_nodes +

@@ -47,8 +47,10 @@ class Solver {
   /// Collective. Removes what initial fields have put outside that region.
   void clear_rim();
 
-  /// Collective. Reads and balances the records around that time, unless they are at hand.
-  void read_winds(double time) { arrays_.winds->at(mesh_, time); }
+  /// Collective. As WindsOnMesh::read.
+  double read_winds(double time) { return arrays_.winds->read(mesh_, time); }
+  /// As Scheme::adapt.
+  void adapt(const Method& method) { arrays_.scheme->adapt(method); }
 
   /// A tracer's mixing ratios as (owned node, level).
   std::vector<double> values(int tracer) const;

@@ -42,6 +42,13 @@ ColumnAir& Stepper::air() {
   return air;
 }
 
+void Stepper::read_weather(double time) {
+  if (!arrays_.air) return;
+  air_is_current_ = false;
+  arrays_.air->read(solver_.mesh(), plan_.problem.forward_time(time));
+  arrays_.air->precipitation(solver_.mesh(), plan_.problem.forward_time(time));
+}
+
 void Stepper::emit(double from, double to, double until, Budget& budget) {
   const Field fresh = arrays_.columns ? arrays_.columns->fresh() : Field();
   if (!receptors_) return sources_.emit(from, to, until, budget, fresh);

@@ -33,6 +33,8 @@ class Stepper {
   /// The solver holds the state at the start.
   Stepper(const Plan& plan, Solver& solver, Sources& sources, Monitor& monitor);
 
+  /// Reads the records of the weather around that time.
+  void read_weather(double time);
   void step(double start, double end, Budget& budget);
 
   /// These are maps of the present, as the classes that keep them describe.

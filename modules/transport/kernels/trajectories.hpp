@@ -43,6 +43,7 @@ class Trajectories {
  public:
   /// No trajectory is faster than `speed_cap`, in m/s, so none leaves the mesh's reach.
   Trajectories(ArrayList& list, const SubdomainSizes& n, const FieldShape& shape, double speed_cap);
+  void cap_speed(double speed_cap) { speed_cap_ = speed_cap; }
 
   /// Collective. The result holds until the next call.
   const Arrivals& trace(const Mesh& mesh, const AirFlow& flow, const Air& air, double dt);

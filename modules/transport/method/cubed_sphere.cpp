@@ -227,20 +227,19 @@ MetricTerms CubedSphere::metric(int element) const {
   return metric;
 }
 
+Between points_around(double x, Weighting weighting) {
+  const int i = x < abscissa(1) ? 0 : (x < abscissa(2) ? 1 : 2);
+  const double width = abscissa(i + 1) - abscissa(i);
+  const double linear = std::clamp((x - abscissa(i)) / width, 0.0, 1.0);
+  if (weighting == Weighting::linear || i == 1) return {i, linear};
+  const double power = width / quadrature_weight(0) - 1;
+  return {i, i == 0 ? 1 - std::pow(1 - linear, power) : std::pow(linear, power)};
+}
+
 Surrounding CubedSphere::surrounding(const Vec3& place, Weighting weighting) const {
   const CubePoint found = find_cell(project_on_cube(place.x, place.y, place.z), ne_);
-  const auto interval = [](double x) { return x < abscissa(1) ? 0 : (x < abscissa(2) ? 1 : 2); };
-  const auto fraction = [&](double x, int i) {
-    const double width = abscissa(i + 1) - abscissa(i);
-    const double linear = std::clamp((x - abscissa(i)) / width, 0.0, 1.0);
-    if (weighting == Weighting::linear || i == 1) return linear;
-    const double power = width / quadrature_weight(0) - 1;
-    return i == 0 ? 1 - std::pow(1 - linear, power) : std::pow(linear, power);
-  };
-  const int i = interval(found.xi);
-  const int j = interval(found.eta);
-  const double s = fraction(found.xi, i);
-  const double t = fraction(found.eta, j);
+  const auto [i, s] = points_around(found.xi, weighting);
+  const auto [j, t] = points_around(found.eta, weighting);
   const int first = j * side_points + i;
   return {element_of_cell_[found.cell],
           {first, first + 1, first + side_points, first + side_points + 1},

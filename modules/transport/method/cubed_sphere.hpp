@@ -38,6 +38,14 @@ enum class Weighting {
   by_area
 };
 
+/// A place on a line of an element: between the points `first` and `first` + 1, and the latter's
+/// weight.
+struct Between {
+  int first;
+  double weight;
+};
+Between points_around(double x, Weighting weighting);
+
 /// The four points of one element around a place, with weights that sum to one.
 struct Surrounding {
   int element;  ///< -1 beyond the rim of a region

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <span>
 
 #include "core/base/error.hpp"
 #include "core/base/host_memory.hpp"
@@ -20,8 +20,23 @@ bool ascends(const Values& values, Key key = {}) {
   return std::ranges::adjacent_find(values, std::not_fn(std::less()), key) == values.end();
 }
 
-std::vector<double> read_checked(const GriddedField& field, const Clock& clock, int record,
-                                 IndexRange levels, IndexRange rows) {
+/// Where the first value lies that breaks the rule, or else their number.
+GlobalIndex first_fault(std::span<const double> values, const ValueRule& rule) {
+  constexpr std::size_t run = 1024;  // is counted through with SIMD
+  const auto is_amiss = [least = rule.least, most = rule.most](double value) {
+    return !(std::min(value, most) >= std::max(value, least));
+  };
+  for (std::size_t first = 0; first < values.size(); first += run) {
+    const auto part = values.subspan(first, std::min(run, values.size() - first));
+    if (std::ranges::count_if(part, is_amiss) > 0)
+      return std::ranges::find_if(values.subspan(first), is_amiss) - values.begin();
+  }
+  return std::ssize(values);
+}
+
+std::vector<double> read_checked(const GriddedField& field, const Clock& clock,
+                                 const ValueRule& rule, int record, IndexRange levels,
+                                 IndexRange rows) {
   const LonLatGrid& grid = field.grid;
   const GlobalIndex columns = std::ssize(grid.lon);
   const GlobalIndex plane = rows.size() * columns;
@@ -30,13 +45,21 @@ std::vector<double> read_checked(const GriddedField& field, const Clock& clock, 
     throw InputError("{}: {} values came for {} levels, {} rows and {} longitudes",
                      field.where(record), values.size(), levels.size(), rows.size(), columns);
   }
-  const auto at = static_cast<GlobalIndex>(first_gap(values));
+  GlobalIndex at = first_fault(values, rule);
+  if (at < std::ssize(values) && rule.fill) {
+    rule.fill(record, levels, rows, values);
+    at = first_fault(values, rule);
+  }
   if (at == std::ssize(values)) return values;
   std::string place = formatted("longitude {:g}, latitude {:g}", grid.lon[at % columns],
                                 grid.lat[rows.begin + at % plane / columns]);
   if (!grid.levels.empty())
     place += formatted(", {:g} hPa", standard(grid.levels[levels.begin + at / plane]) / 100);
   if (!field.times.empty()) place += ", " + clock.date(field.times[record]);
+  if (std::isfinite(values[at])) {
+    throw InputError("{}: {} at {}; check its units and fill value", field.where(record),
+                     rule.fault(values[at]), place);
+  }
   throw InputError("{}: a value is missing at {}; fill the gaps first", field.where(record), place);
 }
 
@@ -72,13 +95,25 @@ void check_levels(const std::vector<Hybrid>& levels, const std::string& where) {
   }
 }
 
-void check_field(GriddedField& field, const std::string& name, const Clock& clock) {
+void check_field(GriddedField& field, const std::string& name, const Clock& clock,
+                 const ValueRule& rule) {
   if (!field.where) field.where = [name](int /*record*/) { return name; };
   check_grid(field.grid, field.where(0));
   if (!field.read) throw InputError("{}: give it a function that reads its values", name);
   if (!std::ranges::is_sorted(field.times))
     throw InputError("{}: its times do not ascend", field.where(0));
-  field.read = std::bind_front(read_checked, field, clock);
+  field.read = std::bind_front(read_checked, field, clock, rule);
+}
+
+RecordSummary summarize(const GriddedField& field, int record) {
+  Checksum checksum = checksum_of(field.grid);
+  double least = 0;
+  for (const IndexRange levels : level_batches(field.grid, field.grid.all_rows())) {
+    const std::vector<double> values = field.read(record, levels, field.grid.all_rows());
+    checksum.add(values);
+    least = std::min(least, std::ranges::min(values));
+  }
+  return {.checksum = 1.0 * checksum.value(), .least = least};
 }
 
 Region region_of(const LonLatGrid& grid) {
@@ -145,33 +180,19 @@ IndexRange rows_between(const LonLatGrid& grid, double south, double north) {
 
 int records_to_read_at_once(const GriddedField& field) {
   // A reader holds a batch of each of two components, and one more on its way.
-  const auto batch =
-      level_batches(field.grid, field.grid.all_rows(), batches_of_a_thread)[0].size() *
-      field.grid.lat.size() * field.grid.lon.size();
+  const auto batch = level_batches(field.grid, field.grid.all_rows())[0].size() *
+                     field.grid.lat.size() * field.grid.lon.size();
   const double fitting = free_host_memory() / 4 / (3 * sizeof(double) * static_cast<double>(batch));
   return std::max(
       static_cast<int>(std::min<double>(fitting, std::min(field.records_at_once, host_threads()))),
       1);
 }
 
-std::size_t first_gap(std::span<const double> values) {
-  constexpr std::size_t run = 1024;  // is counted through with SIMD
-  const auto is_gap = [](double value) {
-    return !(std::abs(value) <= std::numeric_limits<double>::max());
-  };
-  for (std::size_t first = 0; first < values.size(); first += run) {
-    const auto part = values.subspan(first, std::min(run, values.size() - first));
-    if (std::ranges::count_if(part, is_gap) > 0)
-      return first + (std::ranges::find_if(part, is_gap) - part.begin());
-  }
-  return values.size();
-}
-
-std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows, int joined) {
-  constexpr GlobalIndex most_values = GlobalIndex{1} << 24;
+std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows) {
+  constexpr GlobalIndex most_values = GlobalIndex{1} << 26;
   const GlobalIndex levels = grid.all_levels().size();
   const GlobalIndex plane = std::max<GlobalIndex>(rows.size() * std::ssize(grid.lon), 1);
-  const GlobalIndex each = joined * std::max<GlobalIndex>(most_values / plane, 1);
+  const GlobalIndex each = std::max<GlobalIndex>(most_values / plane, 1);
   std::vector<IndexRange> all;
   for (GlobalIndex first = 0; first < levels; first += each) {
     all.push_back({first, std::min(first + each, levels)});

@@ -1,12 +1,12 @@
 // Checked access to the gridded fields of a Problem.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include "core/checkpoint/checksum.hpp"
 #include "core/grid/grid.hpp"
+#include "modules/transport/method/input_records.hpp"
 #include "modules/transport/method/region.hpp"
 #include "modules/transport/problem.hpp"
 
@@ -17,9 +17,26 @@ namespace seiche::transport {
 void check_grid(const LonLatGrid& grid, const std::string& where);
 void check_levels(const std::vector<Hybrid>& levels, const std::string& where);
 
+/// The values that a field may have.
+struct ValueRule {
+  double least = std::numeric_limits<double>::lowest();
+  double most = std::numeric_limits<double>::max();
+  /// Says what is wrong with a value beyond them.
+  std::function<std::string(double value)> fault = {};
+  /// Is given what `read` has returned, if any of it is amiss, and may fill gaps there.
+  std::function<void(int record, IndexRange levels, IndexRange rows, std::vector<double>& values)>
+      fill = {};
+
+  bool allows(double value) const { return value >= least && value <= most; }
+};
+
 /// Throws InputError unless the field is fit to read. From then on its `read` does so too, naming
-/// the place, if a value is missing. A field that has no `where` gets `name`.
-void check_field(GriddedField& field, const std::string& name, const Clock& clock);
+/// the place, if a value is missing or breaks the rule. A field that has no `where` gets `name`.
+void check_field(GriddedField& field, const std::string& name, const Clock& clock,
+                 const ValueRule& rule = {});
+
+/// Reads all of a record.
+RecordSummary summarize(const GriddedField& field, int record);
 
 /// What the grid covers. One that goes round the globe also covers a pole within a row of it.
 Region region_of(const LonLatGrid& grid);
@@ -50,18 +67,11 @@ Checksum checksum_of(const LonLatGrid& grid);
 IndexRange rows_between(const LonLatGrid& grid, double south, double north);
 
 /// Runs of levels that together are all, each small enough to read at once. None is longer than the
-/// first. So many of them are `joined` into one.
-std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows, int joined = 1);
-
-/// For threads that read records side by side. A compressed chunk that two runs share is unpacked
-/// twice, so theirs are longer.
-inline constexpr int batches_of_a_thread = 4;
+/// first. A compressed chunk that two runs share is unpacked twice, so they are long.
+std::vector<IndexRange> level_batches(const LonLatGrid& grid, IndexRange rows);
 
 /// How many of its records to read side by side, as far as the host's threads and memory go.
 int records_to_read_at_once(const GriddedField& field);
-
-/// Where the first value that is not finite lies, or else their number.
-std::size_t first_gap(std::span<const double> values);
 
 /// The record that an initial field starts from; field.records() if there is none.
 inline int initial_record(const GriddedField& field) {

@@ -26,8 +26,6 @@ constexpr StepRule longest_semi_lagrangian{24, 0.5};
 constexpr double default_hyperviscosity = 6.4e-4;
 /// The narrowest element, relative to those on the equator.
 constexpr double narrowest = 0.7;
-/// Calmer winds get the steps of this speed, m/s.
-constexpr double gentle_wind = 1;
 
 double step_by(const StepRule& rule, const Method& method) {
   return std::min(rule.courant * mean_spacing(method.ne), rule.angle * earth_radius) /
@@ -35,6 +33,14 @@ double step_by(const StepRule& rule, const Method& method) {
 }
 
 }  // namespace
+
+Method Method::at_speed(double speed) const {
+  Method other = *this;
+  other.top_speed = std::max(speed, gentle_wind);
+  other.time_step *= top_speed / other.top_speed;
+  other.hyperviscosity *= other.top_speed / top_speed;
+  return other;
+}
 
 int Method::reach() const {
   if (scheme == SchemeKind::eulerian) return 0;

@@ -11,15 +11,22 @@ constexpr const char* scheme_name(SchemeKind scheme) {
   return scheme == SchemeKind::eulerian ? "Eulerian" : "semi-Lagrangian";
 }
 
+/// Calmer winds get the steps of this speed, m/s.
+inline constexpr double gentle_wind = 1;
+
 struct Method {
   SchemeKind scheme = SchemeKind::eulerian;
   int ne = 30;
   bool limited = true;
+  /// On reversed winds, it is the transpose of the unlimited Eulerian scheme on the forward ones.
+  bool adjoint = false;
   double top_speed = 0;       ///< of the winds, m/s
   double time_step = 0;       ///< the longest, s
   double hyperviscosity = 0;  ///< m⁴/s; Eulerian only
   Region region = {};         ///< of the winds
 
+  /// For other winds: the same Courant number, and the same damping in a step.
+  Method at_speed(double speed) const;
   /// The rings of other ranks' elements in which departure points can lie.
   int reach() const;
   /// Trajectories are no faster than this, m/s, even where interpolated winds overshoot.

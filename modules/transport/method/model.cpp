@@ -67,7 +67,8 @@ struct Model::State {
         monitor(listener),
         solver(comm, plan.method, plan.winds, static_cast<int>(plan.problem.tracers.size())),
         sources(plan.problem, solver),
-        sampler(solver.mesh(), plan.grid, levels()) {}
+        sampler(solver.mesh(), plan.grid, levels(),
+                plan.problem.is_backward() ? Weighting::by_area : Weighting::linear) {}
 
   int levels() const { return plan.winds.layers.count(); }
   int checked(int tracer) const {
@@ -79,6 +80,15 @@ struct Model::State {
     if (wanted.begin >= 0 && wanted.size() >= 0 && wanted.end <= levels()) return wanted;
     throw InputError("levels {} to {} are not among the model's {}", wanted.begin, wanted.end - 1,
                      levels());
+  }
+  /// A time that needs the same records as all the steps from `from` to the next event.
+  double before_next_event(double from) const {
+    return (from + plan.schedule.next_event(from)) / 2;
+  }
+  /// Collective. For those steps.
+  Method method_from(double from) {
+    const double top_speed = solver.read_winds(before_next_event(from));
+    return plan.problem.follows_winds() ? plan.method.at_speed(top_speed) : plan.method;
   }
   /// What checkpoints call the first `count` nodes.
   std::vector<GlobalIndex> node_names(int count) const {
@@ -111,6 +121,8 @@ struct Model::State {
   /// trouble a logarithm or a chemistry scheme downstream.
   std::vector<double> least_sample;
   double time = 0;
+  double read_until = 0;    ///< the event up to which the records are at hand
+  double longest_step = 0;  ///< until then
   Budget budget;
   /// Empty until they are asked for after a step. The burdens and all touched nodes are then up to
   /// date too.
@@ -140,20 +152,34 @@ const Budget& Model::budget() const { return state_->budget; }
 const std::vector<IndexRange>& Model::sampled_points() const { return state_->sampler.points(); }
 std::vector<double> Model::emission_rates() { return state_->sources.rates(time()); }
 
+void Model::read_records() {
+  State& s = *state_;
+  if (s.time < s.read_until || s.time >= s.plan.problem.duration) return;
+  const std::string phase = s.monitor.enter_phase("reading");
+  const Method method = s.method_from(s.time);
+  s.solver.adapt(method);
+  s.longest_step = method.time_step;
+  s.sources.rates(s.before_next_event(s.time));
+  s.stepper->read_weather(s.before_next_event(s.time));
+  s.read_until = s.plan.schedule.next_event(s.time);
+  s.monitor.enter_phase(phase);
+}
+
+std::optional<double> Model::short_step_from() {
+  State& s = *state_;
+  const double last = s.plan.schedule.last_event();
+  if (last == s.plan.problem.duration) return std::nullopt;
+  return s.plan.schedule.short_step_from(s.method_from(last).time_step);
+}
+
 void Model::step() {
   State& s = *state_;
   const double start = s.time;
   if (start >= s.plan.problem.duration)
     throw InputError("the run has reached its end after {:g} s; give the problem a longer duration",
                      start);
-  const double end = s.plan.schedule.step_end(start);
-  if (start == 0 || s.plan.schedule.is_event(start)) {
-    // The step would read these itself, but not in a phase of their own.
-    const std::string phase = s.monitor.enter_phase("reading");
-    s.solver.read_winds((start + end) / 2);
-    s.sources.rates((start + end) / 2);
-    s.monitor.enter_phase(phase);
-  }
+  read_records();
+  const double end = s.plan.schedule.step_end(start, s.longest_step);
   s.masses.clear();
   s.stepper->step(start, end, s.budget);
   s.time = end;
@@ -174,7 +200,7 @@ void Model::save(const StateWriter& state) {
 void Model::restore(const StateReader& state) {
   State& s = *state_;
   s.masses.clear();
-  s.time = state.scalar("time");
+  s.read_until = s.time = state.scalar("time");
   s.for_budget_lists([&](const char* name, std::vector<double>& list) { list = state.list(name); });
   const auto names = s.node_names(s.solver.mesh().subdomain.touched_nodes);
   for (int t = 0; t < s.solver.tracer_count(); ++t)

@@ -15,7 +15,8 @@ constexpr double on_the_edge = 1e-10;  // radians
 
 /// An element as a spherical quadrilateral.
 struct Quadrilateral {
-  Quadrilateral(const CubedSphere& sphere, int element) : width(pi / (2 * sphere.ne())) {
+  Quadrilateral(const CubedSphere& sphere, int element, Weighting between_points)
+      : weighting(between_points), width(pi / (2 * sphere.ne())) {
     for (int i = 0; i < 4; ++i) corners[i] = sphere.position({element, i % 2 * 3 + i / 2 * 12});
     middle = normalized(corners[0] + corners[1] + corners[2] + corners[3]);
     const auto inward = [&](int from, int to) {
@@ -42,19 +43,19 @@ struct Quadrilateral {
     return z;
   }
 
-  /// The weights of the points along ξ (axis 0) or η (axis 1) in linear interpolation to a place.
+  /// The weights of the points along ξ (axis 0) or η (axis 1) in interpolation to a place.
   Line<double> hats(const Vec3& place, std::size_t axis) const {
     const double near = dot(normals[2 * axis], place);
     const double far = dot(normals[2 * axis + 1], place);
     const double angle = std::atan2(near * sine, far + near * cosine);
-    const double x = std::clamp(2 * angle / width - 1, -1.0, 1.0);
-    const int i = x < abscissa(1) ? 0 : (x < abscissa(2) ? 1 : 2);
+    const auto [i, weight] = points_around(2 * angle / width - 1, weighting);
     Line<double> weights{};
-    weights[i + 1] = (x - abscissa(i)) / (abscissa(i + 1) - abscissa(i));
-    weights[i] = 1 - weights[i + 1];
+    weights[i] = 1 - weight;
+    weights[i + 1] = weight;
     return weights;
   }
 
+  Weighting weighting;
   double width;  // the angle between the planes of opposite edges
   double sine = std::sin(width);
   double cosine = std::cos(width);
@@ -189,8 +190,9 @@ GlobalIndex OutputGrid::index(GlobalIndex row, GlobalIndex column) const {
   return (row - rows.begin) * columns.size() + along;
 }
 
-Overlaps find_overlaps(const CubedSphere& sphere, int element, const OutputGrid& grid) {
-  const Quadrilateral shape(sphere, element);
+Overlaps find_overlaps(const CubedSphere& sphere, int element, const OutputGrid& grid,
+                       Weighting weighting) {
+  const Quadrilateral shape(sphere, element, weighting);
   const auto [rows, columns] = cells_around(shape, grid.latitudes);
   const GlobalIndex some_row = std::max(rows.begin, grid.rows.begin);
   bool wanted = false;

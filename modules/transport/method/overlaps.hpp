@@ -9,7 +9,7 @@
 
 namespace seiche::transport {
 
-/// A *piece* is what one element shares with one cell. A field that is bilinear between the
+/// A *piece* is what one element shares with one cell. A field that is interpolated between the
 /// element's points integrates over it to a sum of terms, each a weight times the value at a point.
 /// A piece's weights add up to its exact area, in m².
 struct Overlaps {
@@ -21,6 +21,7 @@ struct Overlaps {
   Points<double> totals{};
 };
 
-Overlaps find_overlaps(const CubedSphere& sphere, int element, const OutputGrid& grid);
+Overlaps find_overlaps(const CubedSphere& sphere, int element, const OutputGrid& grid,
+                       Weighting weighting);
 
 }  // namespace seiche::transport

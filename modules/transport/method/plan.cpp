@@ -134,30 +134,29 @@ std::vector<NeededRecord> needed_records(const Problem& problem) {
 /// value in them, or zero if that is less.
 std::vector<double> survey_fields(const Communicator& comm, Plan& plan) {
   const std::vector<NeededRecord> needed = needed_records(plan.problem);
+  std::vector<InputRecord> inputs;
+  inputs.reserve(needed.size());
+  for (const NeededRecord& one : needed) {
+    inputs.push_back({.name = one.name, .used_after = one.used_after, .read = [&one] {
+                        return summarize(*one.field, one.record);
+                      }});
+  }
+  summarize_records(comm, inputs);
   std::vector<double> least(plan.problem.tracers.size());
-  std::vector<double> checksums(needed.size());
-  collectively(comm, [&] {
-    for (std::size_t i = comm.rank(); i < needed.size(); i += comm.size()) {
-      const LonLatGrid& grid = needed[i].field->grid;
-      Checksum checksum = checksum_of(grid);
-      for (const IndexRange levels : level_batches(grid, grid.all_rows())) {
-        const std::vector<double> values =
-            needed[i].field->read(needed[i].record, levels, grid.all_rows());
-        checksums[i] = checksum.add(values).value();
-        least[needed[i].tracer] = std::min(least[needed[i].tracer], std::ranges::min(values));
-      }
-    }
-  });
-  comm.reduce(checksums, Communicator::Reduction::sum);
-  for (std::size_t i = 0; i < needed.size(); ++i)
-    plan.inputs.push_back({needed[i].name, needed[i].used_after, checksums[i]});
-  comm.reduce(least, Communicator::Reduction::min);
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    least[needed[i].tracer] = std::min(least[needed[i].tracer], inputs[i].summary.value().least);
+    inputs[i].read = {};
+    plan.inputs.push_back(inputs[i]);
+  }
   return least;
 }
 
 Method choose_method(const Problem& problem, double top_speed) {
+  if (problem.follows_winds()) top_speed = std::max(top_speed, gentle_wind);
   Method method = default_method(problem.scheme, problem.ne, top_speed);
   method.limited = problem.limited;
+  method.adjoint =
+      problem.is_backward() && problem.scheme == SchemeKind::eulerian && !problem.limited;
   method.region = region_of(problem.winds);
   const double least_ne = std::ceil(2 * 30 / method.region.least_width());
   require(method.region.is_global() || problem.ne >= least_ne, "grid.ne",
@@ -198,7 +197,8 @@ bool keeps_bounds(const Method& method, const Monitor& monitor) {
 void turn_backward(Plan& plan, std::set<double>& events) {
   Problem& problem = plan.problem;
   reverse_winds(plan.winds, problem.duration);
-  for (InputRecord& input : plan.inputs) input.used_after = -1;
+  for (InputRecord& input : plan.inputs)
+    input.used_after = std::max(problem.duration - input.used_before, -1.0);
   for (const Receptor& receptor : problem.receptors) events.insert({receptor.start, receptor.end});
   for (const double time : std::exchange(events, {})) events.insert(problem.forward_time(time));
   problem.averaged.resize(problem.tracers.size());
@@ -232,14 +232,14 @@ Plan make_plan(const Communicator& comm, Problem problem, Monitor& monitor) {
   for (const Emission& emission : checked.emissions) {
     if (emission.flux) events.insert(emission.flux->times.begin(), emission.flux->times.end());
   }
-  for (const double time : survey_weather(comm, checked, plan.inputs)) events.insert(time);
+  for (const double time : list_weather(checked, plan.inputs)) events.insert(time);
+  if (!checked.follows_winds()) summarize_records(comm, plan.inputs);
   // A backward run takes the steps of the forward run that it stands for.
   const bool has_sites = !checked.stations.empty() || checked.is_backward();
   for (int i = 1; has_sites && (i - 1) * checked.station_interval < checked.duration; ++i)
     events.insert(i * checked.station_interval);
   if (checked.is_backward()) turn_backward(plan, events);
-  plan.schedule = {checked.duration, plan.method.time_step, checked.output_interval,
-                   std::move(events)};
+  plan.schedule = {checked.duration, checked.output_interval, std::move(events)};
   const double resolution = checked.output_resolution.value_or(30.0 / checked.ne);
   plan.grid = {static_cast<int>(std::lround(180 / resolution)),
                checked.output_region.value_or(plan.method.region.grown(1.5 * 90 / checked.ne))};

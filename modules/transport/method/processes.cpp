@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
+#include "core/base/host_threads.hpp"
 #include "modules/transport/method/gridded_field.hpp"
 #include "modules/transport/method/standard_atmosphere.hpp"
 
@@ -23,15 +25,20 @@ struct WeatherRule {
 /// Packing and differences of accumulations leave specks below zero, which count as zero.
 template <class SomeProblem, class Visit>
 void for_weather(SomeProblem& problem, const Visit& visit) {
-  visit(problem.temperature, WeatherRule{"temperature", "K", 50, 2000});
+  // Only the thermosphere is hotter than kelvins that were taken for degrees Celsius.
+  constexpr double thermosphere = 0.01;  // Pa
+  const GriddedField* const field = gridded(problem.temperature);
+  const bool reaches_it = field != nullptr && !field->grid.levels.empty() &&
+                          field->grid.levels[0].at(standard_pressure) < thermosphere;
+  visit(problem.temperature, WeatherRule{"temperature", "K", 50, reaches_it ? 2000.0 : 400.0});
   visit(problem.mixing.boundary_layer_height, WeatherRule{"boundary-layer height", "m", -10, 2e4});
   visit(problem.precipitation, WeatherRule{"precipitation", "kg/m2/s", -1e-3, 0.5});
 }
 
-void check_weather_value(double value, const WeatherRule& rule, const std::string& where) {
-  if (value >= rule.least && value <= rule.most) return;
-  throw InputError("{}: no {} is {:g} {}; check its units and fill value", where, rule.name, value,
-                   rule.units);
+ValueRule value_rule(const WeatherRule& rule) {
+  return {rule.least, rule.most, [rule](double value) {
+            return formatted("no {} is {:g} {}", rule.name, value, rule.units);
+          }};
 }
 
 void demand(bool holds, const std::string& key, const std::string& reason) {
@@ -147,13 +154,25 @@ RecordSpan records_around(const GriddedField& field, double time) {
   return {later - 1, later, (time - times[later - 1]) / (times[later] - times[later - 1])};
 }
 
+std::vector<int> records_during(const GriddedField& field, double duration) {
+  const int first = records_around(field, 0).earlier;
+  const RecordSpan end = records_around(field, duration);
+  std::vector<int> records((end.share > 0 ? end.later : end.earlier) + 1 - first);
+  std::iota(records.begin(), records.end(), first);
+  return records;
+}
+
 void check_processes(Problem& problem) {
   for_weather(problem, [&](std::optional<WeatherField>& weather, const WeatherRule& rule) {
     if (!weather) return;
     auto* const field = std::get_if<GriddedField>(&*weather);
-    if (field == nullptr)
-      return check_weather_value(std::get<double>(*weather), rule, "a constant of the weather");
-    check_field(*field, formatted("the {}", rule.name), problem.clock);
+    const ValueRule values = value_rule(rule);
+    if (field == nullptr) {
+      const double constant = std::get<double>(*weather);
+      if (values.allows(constant)) return;
+      throw InputError("a constant of the weather: {}; check its units", values.fault(constant));
+    }
+    check_field(*field, formatted("the {}", rule.name), problem.clock, values);
     require_cover(*field, region_of(problem.winds));
     if (&weather != &problem.temperature && !field->grid.levels.empty())
       throw InputError("{}: it has levels, so it is no {}", field->where(0), rule.name);
@@ -178,36 +197,24 @@ void check_processes(Problem& problem) {
   if (problem.is_backward()) check_receptors(problem);
 }
 
-std::vector<double> survey_weather(const Communicator& comm, const Problem& problem,
-                                   std::vector<InputRecord>& inputs) {
+std::vector<double> list_weather(const Problem& problem, std::vector<InputRecord>& inputs) {
   std::vector<double> times;
   for_weather(problem, [&](const std::optional<WeatherField>& weather, const WeatherRule& rule) {
     if (!weather) return;
-    const GriddedField* const field = gridded(weather);
-    if (field == nullptr) return inputs.push_back({rule.name, -1, std::get<double>(*weather)});
-    const int first = records_around(*field, 0).earlier;
-    const RecordSpan end = records_around(*field, problem.duration);
-    std::vector<double> checksums((end.share > 0 ? end.later : end.earlier) + 1 - first);
-    collectively(comm, [&] {
-      for (int i = comm.rank(); i < std::ssize(checksums); i += comm.size()) {
-        Checksum checksum = checksum_of(field->grid);
-        for (const IndexRange levels : level_batches(field->grid, field->grid.all_rows())) {
-          const std::vector<double> values = field->read(first + i, levels, field->grid.all_rows());
-          checksums[i] = checksum.add(values).value();
-          const auto [least, most] = std::ranges::minmax(values);
-          for (const double value : {least, most})
-            check_weather_value(value, rule, field->where(first + i));
-        }
-      }
-    });
-    comm.reduce(checksums, Communicator::Reduction::sum);
+    if (const auto* const constant = std::get_if<double>(&*weather))
+      return inputs.push_back({.name = rule.name, .used_after = -1, .summary = {{*constant}}});
+    const auto field = std::make_shared<const GriddedField>(std::get<GriddedField>(*weather));
+    const std::vector<int> records = records_during(*field, problem.duration);
+    const bool side_by_side = records_to_read_at_once(*field) == host_threads();
     // Precipitation is used from its time on, and the others from the record before.
     const int lead = &weather == &problem.precipitation ? 0 : 1;
-    for (int i = 0; i < std::ssize(checksums); ++i) {
-      const double time = field->times.empty() ? 0 : field->times[first + i];
-      inputs.push_back({formatted("{} of {}", rule.name, problem.clock.date(time)),
-                        i == 0 ? -1 : field->times[first + i - lead], checksums[i]});
-      times.push_back(time);
+    for (const int record : records) {
+      times.push_back(field->times.empty() ? 0 : field->times[record]);
+      inputs.push_back({.name = formatted("{} of {}", rule.name, problem.clock.date(times.back())),
+                        .used_after = record == records[0] ? -1 : field->times[record - lead],
+                        .read = [field, record] { return summarize(*field, record); },
+                        .side_by_side = side_by_side});
+      if (record < records.back()) inputs.back().used_before = field->times[record + 1];
     }
   });
   return times;

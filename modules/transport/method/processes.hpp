@@ -52,12 +52,13 @@ struct RecordSpan {
 /// The first and the last record hold beyond their times.
 RecordSpan records_around(const GriddedField& field, double time);
 
+/// Those that a run of that duration needs.
+std::vector<int> records_during(const GriddedField& field, double duration);
+
 /// Throws InputError unless the processes, the stations and the receptors make sense.
 void check_processes(Problem& problem);
 
-/// Collective. Reads and checks the records of the weather that the run needs, adds them to the
-/// inputs, and returns their times.
-std::vector<double> survey_weather(const Communicator& comm, const Problem& problem,
-                                   std::vector<InputRecord>& inputs);
+/// Adds the records of the weather that the run needs to the inputs, and returns their times.
+std::vector<double> list_weather(const Problem& problem, std::vector<InputRecord>& inputs);
 
 }  // namespace seiche::transport

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "modules/transport/method/gridded_field.hpp"
-
 namespace seiche::transport {
 namespace {
 
@@ -19,15 +17,16 @@ struct GapFiller {
   std::variant<double, GriddedField> surface_pressure;
   bool logarithmic;
 
-  std::vector<double> operator()(int record, IndexRange levels, IndexRange rows) const {
-    std::vector<double> values = field.read(record, levels, rows);
+  void operator()(int record, IndexRange levels, IndexRange rows,
+                  std::vector<double>& values) const {
     const auto missing = [](double value) { return std::isnan(value); };
     const GlobalIndex plane = rows.size() * std::ssize(field.grid.lon);
-    if (std::ssize(values) != levels.size() * plane || first_gap(values) == values.size())
-      return values;
     std::vector<double> above(plane, std::nan(""));
-    if (levels.begin > 0 && std::any_of(values.begin(), values.begin() + plane, missing))
-      above = (*this)(record, {levels.begin - 1, levels.begin}, rows);
+    if (levels.begin > 0 && std::any_of(values.begin(), values.begin() + plane, missing)) {
+      above = field.read(record, {levels.begin - 1, levels.begin}, rows);
+      above.resize(plane, std::nan(""));
+      (*this)(record, {levels.begin - 1, levels.begin}, rows, above);
+    }
     const SurfacePressure ground = ground_at(record);
     for (GlobalIndex point = 0; point < plane; ++point) {
       // Only a column's end can be under the ground.
@@ -40,7 +39,6 @@ struct GapFiller {
       const double last = first > 0 ? values[(first - 1) * plane + point] : above[point];
       for (GlobalIndex k = first; k < levels.size(); ++k) values[k * plane + point] = last;
     }
-    return values;
   }
 
   /// Empty if the winds do not tell.
@@ -82,9 +80,9 @@ SurfacePressure surface_pressure_at(const GriddedField& field, bool logarithmic,
   };
 }
 
-void fill_under_ground(GriddedField& field, const GriddedWinds& winds) {
-  if (field.read && !field.grid.levels.empty())
-    field.read = GapFiller{field, winds.surface_pressure, winds.logarithmic_pressure};
+void fill_under_ground(const GriddedField& field, const GriddedWinds& winds, ValueRule& rule) {
+  if (!field.grid.levels.empty())
+    rule.fill = GapFiller{field, winds.surface_pressure, winds.logarithmic_pressure};
 }
 
 }  // namespace seiche::transport

@@ -67,85 +67,79 @@ std::vector<WindRecord> records_covering(const GriddedWinds& winds, double durat
   return records;
 }
 
-void check_speed(double speed, const std::string& where, const std::string& date) {
+ValueRule wind_rule() {
   constexpr double fastest = 1000;  // m/s
-  if (speed <= fastest) return;
-  throw InputError("{}: the wind reaches {:g} m/s at {}; check its units and fill value", where,
-                   speed, date);
+  return {-fastest, fastest,
+          [](double speed) { return formatted("the wind reaches {:g} m/s", std::abs(speed)); }};
 }
 
-void check_pressures(const std::vector<double>& values, const Layers& layers,
-                     const std::string& where, const std::string& date) {
-  constexpr double lowest = 2e4;     // Pa
-  constexpr double highest = 1.5e5;  // Pa
-  const auto check = [&](double pressure) {
-    const auto has_air = [&](const Hybrid& layer) { return layer.at(pressure) > 0; };
-    if (pressure >= lowest && pressure <= highest &&
-        std::ranges::all_of(layers.thicknesses(), has_air))
-      return;
-    throw InputError(
-        "{}: the levels do not fit a surface pressure of {:g} Pa at {}; check its units", where,
-        pressure, date);
-  };
-  if (values.empty()) return;
-  check(std::ranges::min(values));
-  check(std::ranges::max(values));
+/// Every layer must hold air.
+ValueRule pressure_rule(const Layers& layers, bool logarithmic = false) {
+  double least = 2e4;  // Pa
+  double most = 1.5e5;
+  for (const Hybrid& layer : layers.thicknesses()) {
+    if (layer.b > 0) least = std::max(least, std::nextafter(-layer.a / layer.b, most));
+    if (layer.b < 0) most = std::min(most, std::nextafter(-layer.a / layer.b, 0));
+  }
+  const auto stored = [&](double pressure) { return logarithmic ? std::log(pressure) : pressure; };
+  return {stored(least), stored(std::max(most, 1.0)), [logarithmic](double value) {
+            return formatted("the levels do not fit a surface pressure of {:g} Pa",
+                             logarithmic ? std::exp(value) : value);
+          }};
 }
 
-struct RecordSummary {
-  double top_speed = 0;
-  double mean_square_speed = 0;
-  Checksum checksum;
-};
+void check_value(double value, const ValueRule& rule, const std::string& where,
+                 const std::string& date) {
+  if (!rule.allows(value))
+    throw InputError("{}: {} at {}; check its units", where, rule.fault(value), date);
+}
 
-RecordSummary check_record(const GriddedWinds& winds, const Layers& layers,
-                           const WindRecord& record, const Clock& clock, int joined) {
+RecordSummary summarize(const GriddedWinds& winds, const WindRecord& record) {
   const LonLatGrid& grid = winds.eastward.grid;
   Checksum checksum = checksum_of(grid);
-  const std::size_t batch =
-      level_batches(grid, grid.all_rows())[0].size() * grid.lat.size() * grid.lon.size();
   double top_square = 0;
   double sum = 0;
-  for (const IndexRange levels : level_batches(grid, grid.all_rows(), joined)) {
+  for (const IndexRange levels : level_batches(grid, grid.all_rows())) {
     const auto u = winds.eastward.read(record.eastward, levels, grid.all_rows());
     const auto v = winds.northward.read(record.northward, levels, grid.all_rows());
-    for (std::size_t first = 0; first < u.size(); first += batch) {
-      const std::size_t count = std::min(batch, u.size() - first);
-      checksum.add(std::span(u).subspan(first, count)).add(std::span(v).subspan(first, count));
-    }
+    checksum.add(u).add(v);
     for (std::size_t i = 0; i < u.size(); ++i) {
       const double square = u[i] * u[i] + v[i] * v[i];
       top_square = std::max(top_square, square);
       sum += square;
     }
   }
-  const std::string date = clock.date(record.time);
-  check_speed(std::sqrt(top_square), winds.eastward.where(record.eastward), date);
-
-  const auto* const field = std::get_if<GriddedField>(&winds.surface_pressure);
-  std::vector<double> pressures = field != nullptr
-                                      ? field->read(record.pressure, {0, 1}, field->grid.all_rows())
-                                      : std::vector{std::get<double>(winds.surface_pressure)};
-  checksum.add(pressures);
-  if (field != nullptr && winds.logarithmic_pressure)
-    pressures = {std::exp(std::ranges::min(pressures)), std::exp(std::ranges::max(pressures))};
-  check_pressures(pressures, layers,
-                  field != nullptr ? field->where(record.pressure) : "winds.surface_pressure",
-                  date);
-  if (field != nullptr) checksum.add(checksum_of(field->grid).value());
-  return {std::sqrt(top_square), sum / static_cast<double>(grid.points()), checksum};
+  if (const auto* const field = std::get_if<GriddedField>(&winds.surface_pressure)) {
+    checksum.add(field->read(record.pressure, {0, 1}, field->grid.all_rows()))
+        .add(checksum_of(field->grid).value());
+  } else {
+    checksum.add(std::get<double>(winds.surface_pressure));
+  }
+  return {.checksum = 1.0 * checksum.value(),
+          .top_speed = std::sqrt(top_square),
+          .mean_square_speed = sum / static_cast<double>(grid.points())};
 }
 
-void survey(const Communicator& comm, const Problem& problem, GriddedWinds& winds, WindRecords& all,
-            WindSource& source, std::vector<InputRecord>& inputs) {
-  auto* const pressure = std::get_if<GriddedField>(&winds.surface_pressure);
-  if (pressure != nullptr) check_field(*pressure, "the surface pressure", problem.clock);
-  for (GriddedField* field : {&winds.eastward, &winds.northward}) {
-    fill_under_ground(*field, winds);
-    check_field(*field, field == &winds.eastward ? "the eastward wind" : "the northward wind",
-                problem.clock);
-  }
+/// From then on the fields check what they read. Returns the model's layers.
+Layers check_winds(GriddedWinds& winds, const Clock& clock) {
   const LonLatGrid& grid = winds.eastward.grid;
+  check_grid(grid, winds.eastward.where ? winds.eastward.where(0) : "the eastward wind");
+  Layers layers =
+      layers_around(winds.refine_levels ? refined_levels(grid.levels) : grid.levels);
+  auto* const pressure = std::get_if<GriddedField>(&winds.surface_pressure);
+  if (pressure != nullptr) {
+    check_field(*pressure, "the surface pressure", clock,
+                pressure_rule(layers, winds.logarithmic_pressure));
+  } else {
+    check_value(std::get<double>(winds.surface_pressure), pressure_rule(layers),
+                "winds.surface_pressure", clock.date(0));
+  }
+  for (GriddedField* field : {&winds.eastward, &winds.northward}) {
+    ValueRule rule = wind_rule();
+    fill_under_ground(*field, winds, rule);
+    check_field(*field, field == &winds.eastward ? "the eastward wind" : "the northward wind",
+                clock, rule);
+  }
   if (!same_grid(winds.northward.grid, grid)) {
     throw InputError(
         "{}: its grid or levels differ from the eastward wind's; interpolate staggered winds to "
@@ -160,43 +154,42 @@ void survey(const Communicator& comm, const Problem& problem, GriddedWinds& wind
           pressure->where(0));
     }
   }
-  all.layers = layers_around(winds.refine_levels ? refined_levels(grid.levels) : grid.levels);
-  all.records = records_covering(winds, problem.duration, problem.clock);
+  return layers;
+}
 
+void survey(const Communicator& comm, const Problem& problem,
+            const std::shared_ptr<WindRecords>& all, WindSource& source,
+            std::vector<InputRecord>& inputs) {
+  auto& winds = std::get<GriddedWinds>(all->winds);
+  all->layers = check_winds(winds, problem.clock);
+  all->records = records_covering(winds, problem.duration, problem.clock);
+  const std::vector<WindRecord>& records = all->records;
+
+  const auto* const pressure = std::get_if<GriddedField>(&winds.surface_pressure);
+  const bool side_by_side = records_to_read_at_once(winds.eastward) == host_threads() &&
+                            winds.northward.records_at_once > 0 &&
+                            (pressure == nullptr || pressure->records_at_once > 0);
   const bool steady = winds.eastward.records() == 1;
-  std::vector<double> checksums(steady ? 1 : all.records.size());
-  const IndexRange share = even_share(std::ssize(checksums), comm.size(), comm.rank());
-  double first_mean_square = 0;
-  collectively(comm, [&] {
-    // Each thread takes whole records if there are enough; otherwise all share the work on each.
-    const bool side_by_side = host_threads() > 1 && share.size() >= host_threads() &&
-                              records_to_read_at_once(winds.eastward) == host_threads() &&
-                              winds.northward.records_at_once > 0 &&
-                              (pressure == nullptr || pressure->records_at_once > 0);
-    std::vector<RecordSummary> summaries(checksums.size());
-    const GlobalIndex each = side_by_side ? 1 : std::max<GlobalIndex>(share.size(), 1);
-    for_each_on_host(share.size() / each, [&](std::int64_t task) {
-      const GlobalIndex first = share.begin + task * each;
-      for (GlobalIndex i = first; i < first + each; ++i)
-        summaries[i] = check_record(winds, all.layers, all.records[i], problem.clock,
-                                    side_by_side ? batches_of_a_thread : 1);
-    });
-    for (GlobalIndex i = share.begin; i < share.end; ++i) {
-      const RecordSummary& summary = summaries[i];
-      checksums[i] = summary.checksum.value();
-      source.top_speed = std::max(source.top_speed, summary.top_speed);
-      if (i == 0) first_mean_square = summary.mean_square_speed;
-    }
-  });
-  source.identity = formatted("{} on {} x {} points from {}, at first {:.7g} m/s rms",
-                              steady ? "steady" : "files", grid.lon.size(), grid.lat.size(),
-                              problem.clock.date(0), std::sqrt(comm.max(first_mean_square)));
-  comm.reduce(checksums, Communicator::Reduction::sum);
-  for (std::size_t i = 0; i < checksums.size(); ++i) {
-    source.record_times.push_back(all.records[i].time);
-    inputs.push_back({"winds of " + problem.clock.date(all.records[i].time),
-                      i == 0 ? -1 : all.records[i - 1].time, checksums[i]});
+  const std::size_t count = steady ? 1 : records.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    source.record_times.push_back(records[i].time);
+    inputs.push_back(
+        {.name = "winds of " + problem.clock.date(records[i].time),
+         .used_after = i == 0 ? -1 : records[i - 1].time,
+         .read = [all,
+                  i] { return summarize(std::get<GriddedWinds>(all->winds), all->records[i]); },
+         .side_by_side = side_by_side});
+    if (i + 1 < count) inputs.back().used_before = records[i + 1].time;
   }
+  const auto read = std::span(inputs).last(count).first(problem.follows_winds() ? 1 : count);
+  summarize_records(comm, read);
+  for (const InputRecord& record : read)
+    source.top_speed = std::max(source.top_speed, record.summary.value().top_speed);
+  const LonLatGrid& grid = winds.eastward.grid;
+  source.identity =
+      formatted("{} on {} x {} points from {}, at first {:.7g} m/s rms",
+                steady ? "steady" : "files", grid.lon.size(), grid.lat.size(),
+                problem.clock.date(0), std::sqrt(read[0].summary.value().mean_square_speed));
 }
 
 void survey(const Communicator& comm, const Problem& problem, const WindFunction& winds,
@@ -215,14 +208,17 @@ void survey(const Communicator& comm, const Problem& problem, const WindFunction
     all.records.push_back({i * winds.interval});
     source.record_times.push_back(i * winds.interval);
   }
+  const ValueRule of_pressure = pressure_rule(all.layers);
   const Subdomain subdomain(CubedSphere(problem.ne), comm.size(), comm.rank(), 0);
   collectively(comm, [&] {
     for (const double time : source.record_times) {
       const WindSample sample = sample_winds(winds, all.layers, subdomain.positions, time);
-      check_pressures(sample.surface_pressure, all.layers, name, problem.clock.date(time));
+      const std::string date = problem.clock.date(time);
+      for (const double pressure : sample.surface_pressure)
+        check_value(pressure, of_pressure, name, date);
       for (const Vec3& velocity : sample.velocity)
         source.top_speed = std::max(source.top_speed, norm(velocity));
-      check_speed(source.top_speed, name, problem.clock.date(time));
+      check_value(source.top_speed, wind_rule(), name, date);
     }
   });
   source.identity = formatted("a function, every {}", format_duration(winds.interval));
@@ -235,8 +231,8 @@ WindSource survey_winds(const Communicator& comm, const Problem& problem,
   if (const auto* const flow = std::get_if<TestFlow>(&problem.winds)) return test_winds(*flow);
   const auto all = std::make_shared<WindRecords>(WindRecords{problem.winds, {}, {}});
   WindSource source;
-  if (auto* const gridded = std::get_if<GriddedWinds>(&all->winds)) {
-    survey(comm, problem, *gridded, *all, source, inputs);
+  if (std::holds_alternative<GriddedWinds>(all->winds)) {
+    survey(comm, problem, all, source, inputs);
   } else {
     survey(comm, problem, std::get<WindFunction>(all->winds), *all, source);
   }

@@ -22,8 +22,8 @@ struct WindRecords {
   std::vector<WindRecord> records;
 };
 
-/// Collective. Checks the problem's winds from the start to the end, and finds the fastest. Adds
-/// gridded records to `inputs`.
+/// Collective. Checks the problem's winds from the start to the end, and finds the fastest; of
+/// records that it follows, only the first is read. Adds gridded records to `inputs`.
 WindSource survey_winds(const Communicator& comm, const Problem& problem,
                         std::vector<InputRecord>& inputs);
 

@@ -20,7 +20,7 @@ class WindsOnMesh;
 
 struct WindSource {
   Layers layers;
-  double top_speed = 0;              ///< m/s; no wind of the run is faster
+  double top_speed = 0;              ///< m/s, of the records that have been read
   std::vector<double> record_times;  ///< ascending times that no step may straddle
   std::string identity;              ///< tells these winds from others, to users and checkpoints
   std::function<std::shared_ptr<WindsOnMesh>(ArrayList&, const SubdomainSizes&, const FieldShape&)>

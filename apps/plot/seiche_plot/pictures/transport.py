@@ -103,7 +103,8 @@ def draw_deposition(file: netCDF4.Dataset, name: str) -> Figure:
 def draw_footprint(file: netCDF4.Dataset, name: str) -> Figure:
     figure = new_figure(9, 6)
     total = sum(values(record) for record in file[f"{name}_footprint"])
-    maps = {f"{name}: sources at the ground since {start_date(file)}": np.asarray(total)}
+    # A logarithmic scale cannot show the ripples below zero.
+    maps = {f"{name}: sources at the ground since {start_date(file)}": np.maximum(total, 0)}
     draw_maps([figure.add_subplot()], file, maps, "footprint (s/m³)")
     return figure
 
@@ -112,7 +113,7 @@ def draw_stations(file: netCDF4.Dataset, name: str) -> Figure:
     figure = new_figure(9, 5)
     ax = figure.add_subplot()
     days = values(file["time"]) / SECONDS_PER_DAY
-    means = values(file[f"{name}_mean_concentration"])
+    means = values(file[f"{name}_mean_concentration"]).T
     for station in np.argsort(-means.max(axis=1))[:MOST_STATIONS]:
         ax.step(days, means[station], label=file["station_name"][:][station])
     ax.set(xlabel=f"days from {start_date(file)}", ylabel=f"{name} (kg/m³)")
