@@ -38,6 +38,13 @@ TEST(ParallelLoads, OfASliceWithASteepHillTracersAndAnAbsorber) {
                            tracer = [{ name = "a" }, { name = "b" }, { name = "c" }])");
 }
 
+TEST(ParallelLoads, OfMoistAirBetweenOpenSides) {
+  expect_predicted_load(R"(grid = { points = [36, 45, 12], spacing = [500, 500, 500] }
+                           boundaries = { x = "open", y = "open" }
+                           air = { moisture = "kessler", viscosity = 10 }
+                           initial.case = "rising_bubble")");
+}
+
 TEST(ParallelLoads, OfShallowWater) {
   expect_predicted_load(R"(model = "shallow_water"
                            grid = { points = [150, 210], spacing = [1000, 1000] }

@@ -169,7 +169,9 @@ def test_a_state_s_wind_along_a_ridge_is_geostrophic(atmos, tmp_path):
     write_air(tmp_path / "state.nc", MOUNTAINS, v=U)
     settings = ["end_time=3600", "air.coriolis=1e-4", "air.viscosity=200"]
     atmos(FROM_STATE, *settings)
+    atmos(FROM_STATE, *settings, ranks=3, output="shared")
     history = read(tmp_path / "output")
+    assert np.array_equal(history["u"], read(tmp_path / "shared")["u"])
     assert np.abs(history["u"]).max() < 1e-4
     assert history["v"][-1] == pytest.approx(history["v"][0], abs=1e-4)
 

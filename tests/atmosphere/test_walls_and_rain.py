@@ -172,6 +172,16 @@ def test_a_shower_has_the_same_bits_on_three_ranks_and_after_a_resume(atmos, sto
         assert "another problem" in refusal.stderr
 
 
+def test_blocks_narrower_than_the_halo_give_the_same_bits_between_walls(atmos, storm, tmp_path):
+    narrow = ["grid.points=[5, 4, 20]", "initial.centre=[6e3, 5e3, 1400]", "end_time=300"]
+    atmos(storm, *SHOWER, *narrow, output="whole")
+    atmos(storm, *SHOWER, *narrow, ranks=4)
+    whole, pieces = read(tmp_path / "whole"), read(tmp_path / "output")
+    assert whole["entered_water"][-1] != 0
+    for name, value in whole.items():
+        assert np.array_equal(value, pieces[name]), name
+
+
 def test_a_moist_history_serves_as_the_initial_state(atmos, storm, tmp_path):
     atmos(storm, *SHOWER, "end_time=1500")
     shutil.copy(tmp_path / "output/history.nc", tmp_path / "state.nc")

@@ -144,7 +144,7 @@ void report_result(const Context& context, Model& model, double first_mass, doub
   context.report("change of mass",
                  formatted("{:.1e} of the whole", model.total_mass() / first_mass - 1));
   if (first_water > 0) {
-    context.report("error of the water's budget",
+    context.report("unaccounted water",
                    formatted("{:.1e} of the whole", accounted_water(model) / first_water - 1));
   }
   for (const Variable& variable : model.variables()) {
