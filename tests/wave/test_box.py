@@ -93,7 +93,10 @@ def test_the_ringing_of_a_soft_cover_leaves_through_the_walls_of_tetrahedra(wave
     mesh += "z = [-1500, 0]\nspacing = 500\ninterfaces = [-500]\n"
     cover = "[[material]]\nvolume = 1\nvp = 1500\nvs = 500\ndensity = 1900\n"
     settings = (*FAST, "end_time=20", "receivers.points={A=[-700,0,0],B=[1200,0,0]}")
-    settings += ("source.position=[-700,30,-1000]", "source.moment_rate={kind='gaussian',sigma=0.7}")
+    settings += (
+        "source.position=[-700,30,-1000]",
+        "source.moment_rate={kind='gaussian',sigma=0.7}",
+    )
     near, far = (
         motion(wave(*settings, *more, order=4, mesh=mesh, extra=cover).read())
         for more in ((), ("mesh.box.x=[-7500,7500]",))
