@@ -124,8 +124,7 @@ RecordSummary summarize(const GriddedWinds& winds, const WindRecord& record) {
 Layers check_winds(GriddedWinds& winds, const Clock& clock) {
   const LonLatGrid& grid = winds.eastward.grid;
   check_grid(grid, winds.eastward.where ? winds.eastward.where(0) : "the eastward wind");
-  Layers layers =
-      layers_around(winds.refine_levels ? refined_levels(grid.levels) : grid.levels);
+  Layers layers = layers_around(winds.refine_levels ? refined_levels(grid.levels) : grid.levels);
   auto* const pressure = std::get_if<GriddedField>(&winds.surface_pressure);
   if (pressure != nullptr) {
     check_field(*pressure, "the surface pressure", clock,
