@@ -125,6 +125,19 @@ def test_the_box_is_fine_enough_for_a_source_that_excites_guided_waves(wave, tmp
     assert misfit(usual, finer) < 0.025
 
 
+def test_a_fault_that_reaches_a_soft_layer_keeps_the_bricks_short(wave, tmp_path):
+    write_table(tmp_path, [(0, 1200, 500, 1900), (400, 5200, 3000, 2600)])
+
+    def brick_length(depths):
+        source = "".join(SLOW_SOURCE.replace("-1500", str(-depth)) for depth in depths)
+        text = wave(command="check", order=None, mesh=SMALL, material=TABLE, source=source).text
+        return 4000 / int(re.search(r"elements \((\d+) x", text)[1])
+
+    love_wavelength = 530 / (0.39 / 0.4)
+    assert brick_length(np.linspace(100, 2900, 120)) < 0.8 * love_wavelength
+    assert brick_length(np.linspace(2000, 2900, 120)) > love_wavelength
+
+
 def test_strong_jumps_of_a_table_become_interfaces(wave, tmp_path):
     rows = [(0, 2400, 1400, 2200), (250, 5000, 2900, 2600), (1100, 5100, 2950, 2600)]
     write_table(tmp_path, rows)

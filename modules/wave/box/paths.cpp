@@ -60,7 +60,7 @@ void fit_to_paths(const Problem& problem, const MeshedBox& box, const Stations& 
     travelled.include(Vec3{box.inner.low.x, box.inner.low.y, box.inner.high.z});
     travelled.include(box.inner.high);
   }
-  // The shallowest quarter of a fault does not set the size.
+  // The waves of a fault's shallowest quarter get only the usual brick.
   std::ranges::sort(speeds);
   const double excited = speeds[speeds.size() > most_lone_sources ? speeds.size() / 4 : 0];
   const double shrinking = edge_for_path(travelled.diagonal() * frequency / excited,
@@ -76,7 +76,8 @@ void fit_to_paths(const Problem& problem, const MeshedBox& box, const Stations& 
       sample.upright_speed = sample.sideways_speed = std::min(
           sample.guided_speed, shrinking * std::max(guided_share * sample.guided_speed, excited));
     }
-    if (keeps_slowness(box)) sample.sideways_speed = shrinking * excited;
+    if (keeps_slowness(box))
+      sample.sideways_speed = std::min(shrinking * excited, speeds[0] / guided_share);
   }
 }
 
