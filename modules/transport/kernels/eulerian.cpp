@@ -6,6 +6,7 @@
 //
 // Without the limiter, its transpose is the same scheme on reversed winds with q ∇·(v Δp) + v Δp·∇q
 // for the divergence. The two forms differ for a field as sharp as a receptor's.
+#include "core/layout/strict_arithmetic.hpp"
 #include "modules/transport/kernels/scheme.hpp"
 #include "modules/transport/kernels/step_air.hpp"
 
@@ -223,11 +224,14 @@ struct Increment {
   }
 
   SEICHE_INLINE void operator()(int node, int column, const Read& at, const Lanes& mass) const {
-    const Lanes change = at.per_mass * mass;
+    // Which kernel adds up a node depends on the ranks, so all must round alike.
+    const auto changed = [&](const Lanes& value) SEICHE_INLINE_LAMBDA {
+      return strict::multiply_add<Lanes>(at.per_mass - Lanes{}, mass, value);
+    };
     if constexpr (Stage == last_stage) {
-      store(&tracers(node, column), at.old + (at.new_share * (at.before - at.old) + change));
+      store(&tracers(node, column), at.old + changed(at.new_share * (at.before - at.old)));
     } else {
-      store(&staged(node, column), at.before + change);
+      store(&staged(node, column), changed(at.before));
     }
   }
 };
