@@ -76,6 +76,13 @@ def test_the_box_resolves_the_frequency_asked_for(wave, method):
         assert 0.9 * wanted < resolved(run.text) < 2.5 * wanted
 
 
+def test_a_brune_pulse_is_said_to_need_a_filter(wave):
+    brune = "source.moment_rate={kind='brune',tau=0.3}"
+    options = {"command": "check", "order": None, "mesh": SMALL}
+    assert "give the source a low_pass" in wave(brune, **options).text
+    assert "warning" not in wave(brune, "source.low_pass=1", **options).text
+
+
 def test_the_box_example_has_no_echoes(seiche, examples, tmp_path):
     """Against the same run in a box whose walls are half as far again."""
     run = ("wave", "run", examples / "wave/box/run.toml", "--set", "precision=single")

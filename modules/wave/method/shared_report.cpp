@@ -59,6 +59,13 @@ void report_sources(const Monitor& monitor, const Sources& sources) {
                  formatted("{}, from {:.4g} s on; the first at {}", sources.points.size(),
                            sources.pulses.onset(sources.earliest().pulse),
                            to_string(sources.earliest().position)));
+  if (const PointSource& first = sources.earliest();
+      first.pulse.kind == Pulse::Kind::brune && earth::scalar_moment(first.tensor) > 0) {
+    monitor.warn(formatted(
+        "{}: a Brune pulse makes the velocity jump, which no mesh resolves; give the source a "
+        "low_pass, or filter the seismograms below the resolved frequency",
+        sources.name(first)));
+  }
   if (const auto depth = sources.earliest().burial)
     monitor.report("source depth", formatted("{:.1f} m below the surface", *depth));
   if (const Vec3 force = sources.earliest().force; norm(force) > 0) {
