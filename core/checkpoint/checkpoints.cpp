@@ -94,18 +94,20 @@ CheckpointOptions read_checkpoint_options(const Section& root) {
           .resume = section.flag("resume", true)};
 }
 
-std::optional<CheckpointHeader> newest_checkpoint(Context& context,
-                                                  const CheckpointOptions& options) {
-  if (!options.enabled || !options.resume) return std::nullopt;
+bool resumes_release_0_1(Context& context, const std::string& fact, const std::string& value) {
+  const CheckpointOptions options = read_checkpoint_options(context.settings());
+  if (!options.enabled || !options.resume) return false;
   for (const std::string& path :
        newest_first(context.comm(), context.output().folder() / "checkpoints")) {
     try {
-      return CheckpointReader(context.comm(), path).header();
+      const CheckpointHeader header = CheckpointReader(context.comm(), path).header();
+      return header.format == 1 ||
+             header.problem.find(formatted("{} = {}\n", fact, value)) != std::string::npos;
     } catch (const DamagedCheckpoint&) {
       continue;  // Checkpoints::resume warns of it.
     }
   }
-  return std::nullopt;
+  return false;
 }
 
 Fingerprint& Fingerprint::add(const std::string& name, const std::string& text) {

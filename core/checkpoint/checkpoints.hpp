@@ -35,10 +35,9 @@ struct CheckpointOptions {
 /// From the section [checkpoint] of `root`, whose presence turns checkpoints on.
 CheckpointOptions read_checkpoint_options(const Section& root);
 
-/// Collective. What the newest checkpoint that a run would resume from says of itself, for a set-up
-/// that depends on it.
-std::optional<CheckpointHeader> newest_checkpoint(Context& context,
-                                                  const CheckpointOptions& options);
+/// Collective. Whether the run goes on from a state that release 0.1 began: its newest checkpoint
+/// has format 1, which that release alone wrote, or the fact with which the module marks such runs.
+bool resumes_release_0_1(Context& context, const std::string& fact, const std::string& value);
 
 /// The facts that a checkpoint must share with the run that resumes from it. Their names appear
 /// in the refusal. They must be the same on all ranks and for any number of ranks. Leave out what

@@ -13,12 +13,6 @@ namespace {
 const std::string legacy_fact = "base state";
 const std::string legacy_value = "as in release 0.1, which began this run";
 
-/// Collective. Release 0.1 alone wrote format 1.
-bool resumes_release_0_1(Context& context) {
-  const auto header = newest_checkpoint(context, read_checkpoint_options(context.settings()));
-  return header && (header->format == 1 || header->problem.find(legacy_value) != std::string::npos);
-}
-
 void append(std::vector<double>& numbers, const Shape& shape) {
   numbers.push_back(shape.amplitude);
   numbers.insert(numbers.end(), shape.centre.begin(), shape.centre.end());
@@ -157,7 +151,7 @@ void report_result(const Context& context, Model& model, double first_mass, doub
 }  // namespace
 
 void run_simulation(Context& context) {
-  const bool as_release_0_1 = resumes_release_0_1(context);
+  const bool as_release_0_1 = resumes_release_0_1(context, legacy_fact, legacy_value);
   const Settings settings = read_settings(context.settings(), as_release_0_1);
   const bool legacy = as_release_0_1 && settings.start == "file" &&
                       std::holds_alternative<AirSetup>(settings.model);

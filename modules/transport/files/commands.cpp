@@ -136,13 +136,9 @@ Fingerprint with_inputs(Fingerprint facts, const Problem& problem,
   return facts;
 }
 
-/// Collective. Whether the run goes on from a state that release 0.1 began, which alone wrote
-/// format 1.
-bool resumes_release_0_1(Context& context) {
-  const auto header = newest_checkpoint(context, read_checkpoint_options(context.settings()));
-  return header && (header->format == 1 ||
-                    header->problem.find("numerics = release 0.1\n") != std::string::npos);
-}
+/// A fact of the checkpoints of runs that release 0.1 began.
+constexpr const char* legacy_fact = "numerics";
+constexpr const char* legacy_value = "release 0.1";
 
 void report_plan(const Context& context, const Settings& settings) {
   const Plan& plan = settings.plan;
@@ -227,7 +223,7 @@ void report_results(const Context& context, Model& model) {
 }  // namespace
 
 void run_command(Context& context) {
-  const bool as_release_0_1 = resumes_release_0_1(context);
+  const bool as_release_0_1 = resumes_release_0_1(context, legacy_fact, legacy_value);
   const Settings settings =
       read_settings(context, as_release_0_1 ? Purpose::run_of_release_0_1 : Purpose::run);
   const Plan& plan = settings.plan;
@@ -244,7 +240,7 @@ void run_command(Context& context) {
   History history(context, settings, model);
   const Fingerprint first = outline_of(settings.output, model, as_release_0_1);
   Fingerprint outline = first;
-  if (as_release_0_1) outline.add("numerics", "release 0.1");
+  if (as_release_0_1) outline.add(legacy_fact, legacy_value);
   std::vector<InputRecord> inputs = plan.inputs;
   const auto fingerprint = [&](int format, double time) {
     summarize_records(comm, inputs, time);

@@ -11,18 +11,9 @@ namespace {
 constexpr const char* legacy_fact = "numerics";
 constexpr const char* legacy_value = "release 0.1";
 
-/// Collective. Whether the run goes on from a state that release 0.1 began, which alone wrote
-/// format 1.
-bool resumes_release_0_1(Context& context) {
-  const auto header = newest_checkpoint(context, read_checkpoint_options(context.settings()));
-  return header && (header->format == 1 ||
-                    header->problem.find(formatted("{} = {}\n", legacy_fact, legacy_value)) !=
-                        std::string::npos);
-}
-
 Settings read_run_file(Context& context, bool may_resume) {
   context.enter_phase("reading");
-  const bool as_release_0_1 = may_resume && resumes_release_0_1(context);
+  const bool as_release_0_1 = may_resume && resumes_release_0_1(context, legacy_fact, legacy_value);
   if (as_release_0_1) context.report(legacy_fact, "those of release 0.1, which began this run");
   Settings settings = read_settings(context.comm(), context.settings(), as_release_0_1);
   context.finish_settings();
