@@ -26,13 +26,16 @@ seiche_library(tomography
     kernels/brick_matrix.cpp
     kernels/compressed_rows.cpp
     kernels/damped_system.cpp
+    kernels/field_paths.cpp
     kernels/interleaved.cpp
     kernels/kernel_matrix.cpp
     kernels/row_reduction.cpp
     kernels/tiles.cpp
+    kernels/time_fields.cpp
     kernels/vectors.cpp
     method/memory.cpp
     method/solve.cpp
+    method/station_batches.cpp
     solver/linear_operator.cpp
     solver/lsqr.cpp
   USES seiche::earth
