@@ -9,7 +9,7 @@
 // the model's least, so tau >= 1.
 #pragma once
 
-#include "core/layout/pack.hpp"
+#include "core/layout/strict_arithmetic.hpp"
 
 namespace seiche::tomography::detail {
 
@@ -35,26 +35,33 @@ struct AxisNeighbours {
 SEICHE_INLINE UpwindTerm upwind_term(const AxisNeighbours& tau, Lanes offset, Lanes nearness,
                                      float per_square) {
   const Lanes rise = offset * nearness;  // of ln d over one spacing
-  const Lanes bounded = clamp(rise, splat(-0.9F), splat(0.9F));
-  const auto from_before =
-      tau.before_1 - tau.before_1 * bounded < tau.after_1 + tau.after_1 * bounded;
+  // The times of the nearest nodes, over d.
+  const Lanes before = tau.before_1 - tau.before_1 * rise;
+  const Lanes after = tau.after_1 + tau.after_1 * rise;
+  const auto from_before = before < after;
   const Lanes tau_1 = from_before ? tau.before_1 : tau.after_1;
   const Lanes tau_2 = from_before ? tau.before_2 : tau.after_2;
-  const Lanes upwind_rise = max(from_before ? rise : -rise, splat(-0.9F));
   // Where the farther node is later than the nearer, as beside a head wave, it counts as equally
   // early. Unlike a switch to first order, that is continuous, so the sweeps do not flicker.
-  const Lanes step = max(tau_1 - tau_2, -tau_1 * upwind_rise);
+  const Lanes extrapolated = max(2.0F * tau_1 - tau_2, min(after, before));
   // First order within three spacings of the station and at the grid's faces costs no order.
   const auto second_order = max(nearness * (9 * most_reached), tau_2) < most_reached;
-  const Lanes known = second_order ? 1.5F * tau_1 + 0.5F * step : tau_1;
-  const Lanes slope = upwind_rise + (second_order ? splat(1.5F) : splat(1.0F));
-  return {known / slope, slope * slope * per_square};
+  const Lanes half = second_order ? splat(0.5F) : Lanes{};
+  const Lanes slope = (from_before ? 1.0F + rise : 1.0F - rise) + half;
+  return {(tau_1 + half * extrapolated) / slope, slope * slope * per_square};
 }
 
-/// The tau for which the three terms add up to `right_side`.
-SEICHE_INLINE Lanes solve_godunov(const UpwindTerm& x, const UpwindTerm& y, const UpwindTerm& z,
-                                  Lanes right_side) {
-  const Lanes zero{};
+/// a tau^2 - 2 b tau + c = 0, whose discriminant is b^2 - a c.
+struct Quadratic {
+  Lanes a;
+  Lanes b;
+  Lanes discriminant;
+};
+
+/// The equation for the tau at which the three terms add up to `right_side`.
+SEICHE_INLINE Quadratic godunov_equation(const UpwindTerm& x, const UpwindTerm& y,
+                                         const UpwindTerm& z, Lanes right_side) {
+  const Lanes zero = strict::opaque(Lanes{});  // GCC takes two instructions for max(a, constant)
   const auto square = [](Lanes value) SEICHE_INLINE_LAMBDA { return value * value; };
   // An axis takes part if, at its threshold, the other two fall short of the right side.
   const auto weight_of = [&](const UpwindTerm& a, const UpwindTerm& b,
@@ -71,9 +78,11 @@ SEICHE_INLINE Lanes solve_godunov(const UpwindTerm& x, const UpwindTerm& y, cons
   const Lanes discriminant = sum * right_side - wx * wy * square(x.threshold - y.threshold) -
                              wy * wz * square(y.threshold - z.threshold) -
                              wz * wx * square(z.threshold - x.threshold);
-  const Lanes tau = (wx * x.threshold + wy * y.threshold + wz * z.threshold +
-                     square_root(max(discriminant, zero))) /
-                    sum;
+  return {sum, wx * x.threshold + wy * y.threshold + wz * z.threshold, max(discriminant, zero)};
+}
+
+SEICHE_INLINE Lanes larger_root(const Quadratic& equation) {
+  const Lanes tau = (equation.b + square_root(equation.discriminant)) / equation.a;
   return tau < most_reached ? max(tau, splat(1.0F)) : splat(unreached);
 }
 

@@ -3,22 +3,23 @@
 // nodes on one (Detrixhe, Gibou and Min 2013, J. Comput. Phys. 237), so any number of threads gives
 // the values of a plain triple loop.
 //
-// A node keeps its value unless the new one differs by more than a tolerance. An update whose
-// neighbours have not changed therefore does nothing. So tiles at rest can be skipped, and a field
-// does not depend on how long the other stations of its group take.
+// A tile is swept for a station only if it or a neighbour has changed since its last sweep, and
+// only in directions that the wave takes there. Each station keeps its own records of that, so its
+// field does not depend on the others of its group.
 
 #include "modules/tomography/kernels/time_fields.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <vector>
 
 #include "core/layout/pack_math.hpp"
-#include "modules/tomography/kernels/eikonal_update.hpp"
+#include "modules/tomography/kernels/node_tile.hpp"
 
 namespace seiche::tomography::detail {
 namespace {
 
-constexpr int tile_edge = 8;
 constexpr int tile_planes = 3 * tile_edge - 2;
 using SweepTeam = Team<float, 16>;
 
@@ -26,123 +27,121 @@ using SweepTeam = Team<float, 16>;
 /// needs two in succession.
 constexpr std::array<int, 8> sweep_directions{0, 4, 1, 5, 3, 7, 2, 6};
 
-/// Relative to tau. After three rounds of sweeps it grows, which ends them in any model.
-float tolerance_of(int sweep) {
-  return static_cast<float>(4e-6 * std::exp2(std::max(0, sweep - 24) / 8.0));
-}
+/// What the sweep with some number, from 0, does.
+struct SweepRules {
+  /// The first sweeps settle the station's surroundings, whose changes would spread everywhere.
+  static constexpr int near_sweeps = 16;
+  /// Smooth models settle within these. Later sweeps run against the wave too, and their tolerance
+  /// grows, which ends them in any model.
+  static constexpr int usual_sweeps = near_sweeps + 24;
+
+  SweepRules() = default;
+  SweepRules(int sweep, const Triple<int>& nodes)
+      : direction(sweep_directions[sweep % 8]),
+        only_with_the_wave(sweep < usual_sweeps),
+        reach(sweep < near_sweeps ? 16 : unreached) {
+    // It falls with the square of the spacing, as the scheme's error does.
+    const double longest = std::max({nodes[0], nodes[1], nodes[2]});
+    tolerance = static_cast<float>(std::clamp(8 / (longest * longest), 1e-5, 3e-4) *
+                                   std::exp2(std::max(0, sweep - usual_sweeps) / 16.0));
+  }
+
+  int direction = 0;
+  bool only_with_the_wave = true;
+  float reach = 0;      ///< tiles farther from the station, in spacings, wait
+  float tolerance = 0;  ///< a smaller relative change calls for no further sweep
+};
 
 /// The points of a box in the order of i + j + k.
 struct DiagonalOrder {
   explicit DiagonalOrder(const Triple<int>& size) {
-    std::vector<Triple<int>> list;
     for (int plane = 0; plane < size[0] + size[1] + size[2] - 2; ++plane) {
       for (int k = 0; k < size[2]; ++k) {
         const int end = std::min(size[1], plane - k + 1);
         for (int j = std::max(0, plane - k - size[0] + 1); j < end; ++j) {
-          list.push_back({{plane - k - j, j, k}});
+          points.push_back({{plane - k - j, j, k}});
         }
       }
-      plane_starts.push_back(static_cast<int>(list.size()));
+      plane_starts.push_back(static_cast<int>(points.size()));
     }
-    points = to_device("seiche::tomography::diagonal_order", list);
   }
 
   std::vector<int> plane_starts{0};
-  Array<Triple<int>> points;
+  std::vector<Triple<int>> points;
 };
+
+SEICHE_INLINE Triple<int> turned(const Triple<int>& point, const Triple<int>& size, int direction) {
+  return by_axis([&](int a) { return direction >> a & 1 ? size[a] - 1 - point[a] : point[a]; });
+}
 
 /// A team's work: one tile, for one group of stations.
 struct TileSweep {
   FieldsView fields;
   Triple<int> tiles;
-  const Triple<int>* tile_nodes;
   int node_plane_starts[tile_planes + 1] = {};
-  /// (group, tile), with a layer of tiles around the grid: whether an update could change it.
-  int* restless = nullptr;
-  int* last_change = nullptr;  ///< the sweep
+  /// Both are (group, tile, station in group), with a layer of tiles around the grid, and count
+  /// launches: when a tile last changed by more than the tolerance, and when it was last swept.
+  int* changed = nullptr;
+  int* swept = nullptr;
+  int* last_busy = nullptr;  ///< the last launch that left work to do
 
   const Triple<int>* plane_tiles = nullptr;
+  const TileNode* tile_nodes = nullptr;
   int first_group = 0;
   int groups = 1;
-  int sweep = 0;
-  int direction = 0;
-  float tolerance = 0;
+  int launch = 1;
+  SweepRules rules = {};
 
-  SEICHE_INLINE int* flag_of(int group, const Triple<int>& tile) const {
-    const std::int64_t layer = std::int64_t{group} * (tiles[2] + 2) + tile[2] + 1;
-    return restless + (layer * (tiles[1] + 2) + tile[1] + 1) * (tiles[0] + 2) + tile[0] + 1;
+  SEICHE_INLINE std::int64_t record_of(int station, const Triple<int>& tile) const {
+    const std::int64_t layer =
+        std::int64_t{station / group_stations} * (tiles[2] + 2) + tile[2] + 1;
+    const std::int64_t row = layer * (tiles[1] + 2) + tile[1] + 1;
+    return (row * (tiles[0] + 2) + tile[0] + 1) * group_stations + station % group_stations;
   }
 
-  SEICHE_INLINE void wake_around(int group, const Triple<int>& tile) const {
-    int* const flag = flag_of(group, tile);
-    const int row = tiles[0] + 2;
-    const int layer = row * (tiles[1] + 2);
-    const int steps[] = {0, -1, 1, -row, row, -layer, layer};
+  SEICHE_INLINE LaneMask is_stale(std::int64_t record) const {
+    const int row = group_stations * (tiles[0] + 2);
+    const Triple<int> steps{{group_stations, row, row * (tiles[1] + 2)}};
+    auto latest = load(changed + record);
     SEICHE_UNROLL
-    for (const int step : steps) *static_cast<volatile int*>(flag + step) = 1;
-    *static_cast<volatile int*>(last_change) = sweep;
+    for (int a = 0; a < 3; ++a) {
+      latest =
+          max(latest, max(load(changed + record - steps[a]), load(changed + record + steps[a])));
+    }
+    return (latest >= load(swept + record)) & (latest > 0);
   }
 
-  /// Returns the size of the change that it made.
-  SEICHE_INLINE Lanes update(float* field, const Triple<Lanes>& station, const Place& square,
-                             const Place& per_square, const Triple<int>& node) const {
-    float* const here = field + fields.offset(node);
-    const auto offset = by_axis([&](int a) { return static_cast<float>(node[a]) - station[a]; });
-    const auto squares = by_axis([&](int a) { return offset[a] * offset[a]; });
-    const Lanes per_distance_square =
-        1.0F / (squares[0] * square[0] + squares[1] * square[1] + squares[2] * square[2]);
-    const auto term = [&](int a, std::int64_t step) SEICHE_INLINE_LAMBDA {
-      return upwind_term(
-          {load(here - 2 * step), load(here - step), load(here + step), load(here + 2 * step)},
-          offset[a], per_distance_square * square[a], per_square[a]);
-    };
-    const float slowness = fields.slowness[fields.lattice.number(node)];
-    const Lanes tau =
-        solve_godunov(term(0, group_stations), term(1, fields.stride[1]), term(2, fields.stride[2]),
-                      per_distance_square * (slowness * slowness));
-    const Lanes old = load(here);
-    // The corners of the station's own cell keep their first values.
-    const auto outside_cell = max(max(squares[0], squares[1]), squares[2]) >= 1.0F;
-    const Lanes change = outside_cell ? magnitude(tau - old) : Lanes{};
-    const auto accepted = change > tolerance * tau;
-    store(here, accepted ? tau : old);
-    return accepted ? change : Lanes{};
+  /// Several threads of a GPU may do this for one lane.
+  SEICHE_INLINE void stamp(int* records, LaneMask lanes) const {
+    if (any_lane(lanes)) store(records, lanes ? splat(launch) : load(records));
   }
 
   SEICHE_INLINE void operator()(const SweepTeam& team, LocalIndex block) const {
-    const int group = first_group + block % groups;
-    const auto turned = [&](const Triple<int>& point, const Triple<int>& size) {
-      return by_axis([&](int a) { return direction >> a & 1 ? size[a] - 1 - point[a] : point[a]; });
-    };
-    const Triple<int> tile = turned(plane_tiles[block / groups], tiles);
-    int* const flag = flag_of(group, tile);
-    if (*flag == 0) return;
-    team.each_scalar(0, [](int) {});  // all threads have read the flag before one clears it
-    team.each_scalar(1, [&](int) { *flag = 0; });
-
-    const int first_station = group * group_stations + team.lane();
-    float* const field = fields.field(first_station);
-    const float* const places = fields.stations + 3 * group * group_stations + team.lane();
-    const auto station = by_axis([&](int a) { return load(places + a * group_stations); });
-    const NodeLattice& lattice = fields.lattice;
-    const Place square = by_axis([&](int a) { return lattice.spacing[a] * lattice.spacing[a]; });
-    const Place per_square = by_axis([&](int a) { return 1 / square[a]; });
+    const int station = (first_group + block % groups) * group_stations + team.lane();
+    const Triple<int> tile = turned(plane_tiles[block / groups], tiles, rules.direction);
+    const std::int64_t record = record_of(station, tile);
+    // Each warp of a GPU holds all the lanes, so the team's warps decide alike.
+    LaneMask active = is_stale(record);
+    if (!any_in_warp(any_lane(active))) return;
+    const NodeTile nodes(fields, station, tile);
+    active &= nodes.spacings_from_station() < rules.reach;
+    if (rules.only_with_the_wave) active &= nodes.runs_along(rules.direction);
+    team.each_scalar(1, [&](int) { Kokkos::atomic_exchange(last_busy, launch); });
+    if (!any_in_warp(any_lane(active))) return;
+    stamp(swept + record, active);
 
     Lanes change{};
     SEICHE_NO_UNROLL
     for (int plane = 0; plane < tile_planes; ++plane) {
       const int first = node_plane_starts[plane];
-      team.each(node_plane_starts[plane + 1] - first, [&](int n) SEICHE_INLINE_LAMBDA {
-        const Triple<int> in_tile =
-            turned(tile_nodes[first + n], Triple<int>{{tile_edge, tile_edge, tile_edge}});
-        const auto node = by_axis([&](int a) { return tile[a] * tile_edge + in_tile[a]; });
-        if (node[0] < lattice.nodes[0] && node[1] < lattice.nodes[1] &&
-            node[2] < lattice.nodes[2]) {
-          change = max(change, update(field, station, square, per_square, node));
-        }
+      const int count = node_plane_starts[plane + 1] - first;
+      team.each(ceil_div(count, nodes_at_once), [&](int part) SEICHE_INLINE_LAMBDA {
+        const int done = part * nodes_at_once;
+        change = max(
+            change, nodes.update(tile_nodes + first + done, count - done, active, rules.tolerance));
       });
     }
-    if (any_lane(change > 0.0F)) wake_around(group, tile);
+    stamp(changed + record, change > 0.0F);
   }
 };
 
@@ -168,11 +167,70 @@ void start_fields(const TileSweep& kernel, int stations) {
                4 * lattice.interpolate(fields.slowness, middle) +
                fields.slowness[lattice.number(node)]) /
               6;
-          kernel.wake_around(station / group_stations,
-                             by_axis([&](int a) { return node[a] / tile_edge; }));
+          const auto tile = by_axis([&](int a) { return node[a] / tile_edge; });
+          kernel.changed[kernel.record_of(station, tile)] = kernel.launch;
         }
       });
 }
+
+Triple<int> tiles_of(const NodeLattice& lattice) {
+  return {{ceil_div(lattice.nodes[0], tile_edge), ceil_div(lattice.nodes[1], tile_edge),
+           ceil_div(lattice.nodes[2], tile_edge)}};
+}
+
+/// The orders of the tiles and their nodes, and the tiles' records.
+class Sweeps {
+ public:
+  Sweeps(const FieldsView& fields, int groups)
+      : kernel_{.fields = fields, .tiles = tiles_of(fields.lattice)},
+        tile_order_(kernel_.tiles),
+        tiles_(to_device("seiche::tomography::tile_order", tile_order_.points)),
+        last_busy_(make_array<int>("seiche::tomography::last_busy", 1)) {
+    const Triple<int> size{{tile_edge, tile_edge, tile_edge}};
+    const DiagonalOrder order(size);
+    std::vector<TileNode> nodes;
+    for (int direction = 0; direction < 8; ++direction) {
+      for (const Triple<int>& point : order.points) {
+        const Triple<int> node = turned(point, size, direction);
+        nodes.push_back({place_of(node), static_cast<int>(fields.offset(node) - fields.offset({})),
+                         fields.lattice.number(node)});
+      }
+    }
+    nodes_ = to_device("seiche::tomography::tile_nodes", nodes);
+    std::copy_n(order.plane_starts.begin(), tile_planes + 1, kernel_.node_plane_starts);
+
+    const std::int64_t count = kernel_.record_of(groups * group_stations, {{-1, -1, -1}});
+    records_ = make_array<int>("seiche::tomography::tile_records", 2 * count);
+    kernel_.changed = records_.data();
+    kernel_.swept = records_.data() + count;
+    kernel_.last_busy = last_busy_.data();
+  }
+
+  const TileSweep& kernel() const { return kernel_; }
+
+  /// Returns whether it found anything to do.
+  bool run(TileSweep& kernel, int sweep) const {
+    const int earlier_launches = kernel.launch;
+    kernel.rules = SweepRules(sweep, kernel.fields.lattice.nodes);
+    kernel.tile_nodes = nodes_.data() + kernel.rules.direction * (nodes_.size() / 8);
+    const std::vector<int>& starts = tile_order_.plane_starts;
+    for (std::size_t plane = 0; plane + 1 < starts.size(); ++plane) {
+      ++kernel.launch;
+      kernel.plane_tiles = tiles_.data() + starts[plane];
+      const GlobalIndex teams = GlobalIndex{starts[plane + 1] - starts[plane]} * kernel.groups;
+      for_each_block<SweepTeam, 8>("seiche::tomography::sweep_tiles", {0, teams}, 0, kernel);
+    }
+    return to_host(last_busy_)[0] > earlier_launches;
+  }
+
+ private:
+  TileSweep kernel_;
+  DiagonalOrder tile_order_;
+  Array<Triple<int>> tiles_;
+  Array<int> last_busy_;
+  Array<TileNode> nodes_;  // (direction, node)
+  Array<int> records_;
+};
 
 }  // namespace
 
@@ -215,38 +273,15 @@ void TimeFields::solve(std::span<const Place> stations) {
   }
   copy_to_device(stations_, places);
 
-  Triple<int> tiles{};
-  for (int a = 0; a < 3; ++a) tiles[a] = ceil_div(view_.lattice.nodes[a], tile_edge);
-  const DiagonalOrder tile_order(tiles);
-  const DiagonalOrder node_order(Triple<int>{{tile_edge, tile_edge, tile_edge}});
-  const auto restless =
-      make_array<int>("seiche::tomography::restless_tiles",
-                      std::int64_t{groups} * (tiles[0] + 2) * (tiles[1] + 2) * (tiles[2] + 2));
-  const auto last_change = make_array<int>("seiche::tomography::last_change", 1);
-  TileSweep kernel{.fields = view_,
-                   .tiles = tiles,
-                   .tile_nodes = node_order.points.data(),
-                   .restless = restless.data(),
-                   .last_change = last_change.data()};
-  std::copy_n(node_order.plane_starts.begin(), tile_planes + 1, kernel.node_plane_starts);
+  const Sweeps sweeps(view_, groups);
+  TileSweep kernel = sweeps.kernel();
   start_fields(kernel, groups * group_stations);
-
   // A CPU takes few groups at a time, so that a plane of tiles finds the last one in its cache.
   const int together = on_gpu ? groups : ceil_div(Device().concurrency(), 4);
   for (; kernel.first_group < groups; kernel.first_group += together) {
     kernel.groups = std::min(together, groups - kernel.first_group);
-    for (kernel.sweep = 1;; ++kernel.sweep) {
-      kernel.direction = sweep_directions[(kernel.sweep - 1) % 8];
-      kernel.tolerance = tolerance_of(kernel.sweep);
-      const std::vector<int>& starts = tile_order.plane_starts;
-      for (std::size_t plane = 0; plane + 1 < starts.size(); ++plane) {
-        kernel.plane_tiles = tile_order.points.data() + starts[plane];
-        const GlobalIndex teams = GlobalIndex{starts[plane + 1] - starts[plane]} * kernel.groups;
-        for_each_block<SweepTeam, 8>("seiche::tomography::sweep_tiles", {0, teams}, 0, kernel);
-      }
-      if (to_host(last_change)[0] != kernel.sweep) break;
-    }
-    clear(last_change);
+    int sweep = 0;
+    while (sweeps.run(kernel, sweep)) ++sweep;
   }
 }
 

@@ -35,9 +35,12 @@ struct FieldsView {
   SEICHE_INLINE float* field(int station) const {
     return tau + station / group_stations * group_stride + station % group_stations;
   }
+  SEICHE_INLINE const float* station_coordinate(int station, int axis) const {
+    const int index = (station / group_stations * 3 + axis) * group_stations;
+    return stations + index + station % group_stations;
+  }
   SEICHE_INLINE Place station_place(int station) const {
-    const int first = station / group_stations * 3 * group_stations + station % group_stations;
-    return by_axis([&](int a) { return stations[first + a * group_stations]; });
+    return by_axis([&](int a) { return *station_coordinate(station, a); });
   }
 };
 

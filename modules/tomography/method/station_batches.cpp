@@ -29,6 +29,11 @@ void check_node_grid(const NodeGrid& grid, std::string_view name) {
 }
 
 void check_slowness(const NodeGrid& grid, std::span<const double> slowness) {
+  constexpr std::int64_t max_layer_nodes = 10'000'000;  // offsets within a tile have 32 bits
+  if (grid.number(0, 0, 1) > max_layer_nodes) {
+    throw InputError("the grid of travel times has {} by {} nodes in a layer; at most {} fit",
+                     grid.nodes[0], grid.nodes[1], max_layer_nodes);
+  }
   if (std::ssize(slowness) != grid.size()) {
     throw InputError("{} values of slowness for {} nodes", slowness.size(), grid.size());
   }
