@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(Seiche VERSION 0.2.0 LANGUAGES C CXX)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  message(FATAL_ERROR "Seiche runs on Linux only. Elsewhere, use a container, a virtual machine or WSL.")
+endif()
 
 # A module comes after those that it uses.
 set(all_modules
@@ -26,7 +29,9 @@ set(SEICHE_BACKEND openmp CACHE STRING "Where kernels run: serial, openmp or cud
 set(SEICHE_CUDA_ARCH "" CACHE STRING "GPU compute capability, such as 80 or 90; detected if empty")
 set(SEICHE_MODULES "" CACHE STRING "Modules to build, besides those that they use; all if empty")
 set(SEICHE_DEPS_DIR "${PROJECT_SOURCE_DIR}/build/deps" CACHE PATH
-    "Where Debian's Kokkos is built when no other is found")
+    "Where Kokkos is built when none is installed")
+set(SEICHE_KOKKOS_SOURCE "" CACHE STRING
+    "Folders or tarballs to build Kokkos from: Trilinos, or Kokkos and Kokkos Kernels")
 option(SEICHE_NATIVE "Tune for the processor of the build machine" ON)
 option(SEICHE_CHECKED "Sanitizers and bounds checks" OFF)
 option(SEICHE_FUZZ "With SEICHE_CHECKED and clang: drive the parsers with libFuzzer" OFF)
@@ -48,8 +53,9 @@ include(cmake/modules.cmake)
 seiche_select_modules(modules)
 message(STATUS "Seiche's modules: ${modules}")
 
-include(cmake/kokkos.cmake)
+set(Seiche_MODULES ${modules})
 include(cmake/dependencies.cmake)
+include(cmake/kokkos.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(core)
@@ -71,6 +77,7 @@ foreach(module IN LISTS modules)
     add_subdirectory(tests/${module})
   endif()
 endforeach()
+seiche_stop_if_missing()  # of the optional libraries, which the modules find
 
 if(SEICHE_INSTALL)
   include(cmake/install.cmake)

@@ -16,7 +16,7 @@ spack:
     - eccodes +pthreads
     - zlib-api
     - udunits
-    - proj
+    - "proj@7:"
     - pugixml
     - libgeotiff
     - cli11

@@ -169,8 +169,3 @@ function(seiche_python_tests name)
     ENVIRONMENT "SEICHE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "CXX=${CMAKE_CXX_COMPILER}"
                 SEICHE_BACKEND=$<IF:$<BOOL:${SEICHE_CHECKED}>,checked,${SEICHE_BACKEND}>)
 endfunction()
-
-if(SEICHE_TESTS)
-  find_package(GTest REQUIRED)
-  find_package(benchmark REQUIRED)
-endif()

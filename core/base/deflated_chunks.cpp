@@ -159,8 +159,14 @@ std::optional<DeflatedChunks> DeflatedChunks::fetch(const std::filesystem::path&
     if (bytes == 0 || bytes > most_bytes) return std::nullopt;
     chunk.deflated.resize(bytes);
     std::uint32_t skipped_filters = 0;
+#if H5_VERSION_GE(2, 0, 0)
+    std::size_t room = bytes;
+    const herr_t status = H5Dread_chunk2(*dataset.data, H5P_DEFAULT, origin.data(),
+                                         &skipped_filters, chunk.deflated.data(), &room);
+#else
     const herr_t status = H5Dread_chunk(*dataset.data, H5P_DEFAULT, origin.data(), &skipped_filters,
                                         chunk.deflated.data());
+#endif
     if (status < 0 || skipped_filters != 0) return std::nullopt;
   }
   return all;

@@ -85,7 +85,8 @@ StateTimes read_state_times(const StateFile& file, const std::vector<std::string
   std::vector<std::string> dimensions;
   std::vector<std::pair<const NcFile*, std::vector<int>>> seen;
   for (const std::string& name : names) {
-    const NcFile& holder = file.around(name).file();
+    const StateFile around = file.around(name);
+    const NcFile& holder = around.file();
     std::pair shape{&holder, std::vector<int>()};
     for (const NcDimension& dimension : holder.variable(name).dimensions())
       shape.second.push_back(dimension.id);

@@ -1,4 +1,3 @@
-seiche_find_library(pugixml HEADER pugixml.hpp LIBRARY pugixml)
 set(libraries seiche_deps::pugixml)
 option(SEICHE_GEOTIFF "Read GeoTIFF terrain, if libgeotiff is found" ON)
 find_path(geotiff_INCLUDE_DIR geotiffio.h PATH_SUFFIXES geotiff libgeotiff)

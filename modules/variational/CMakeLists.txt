@@ -1,5 +1,3 @@
-find_package(LAPACK REQUIRED)
-
 seiche_library(variational
   HOST
     files/background.cpp

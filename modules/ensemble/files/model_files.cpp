@@ -14,7 +14,8 @@ static_assert(most_members <= max_members);
 void require_whole_state(const StateFile& member, const EnsembleSettings& settings) {
   for (int v = 0; v < std::ssize(settings.state.variables); ++v) {
     const std::string& name = settings.state.variables[v].name;
-    const NcFile& file = member.around(name).file();
+    const StateFile around = member.around(name);
+    const NcFile& file = around.file();
     const NcVariable stored = file.variable(name);
     const AxisRoles roles = find_axis_roles(file, stored);
     const auto options = settings.options.find(v);
