@@ -3,6 +3,7 @@ seiche_library(core
     base/axis_roles.cpp
     base/calendar.cpp
     base/deflated_chunks.cpp
+    base/detail/allowances.cpp
     base/detail/hdf5_access.cpp
     base/detail/netcdf_classic.cpp
     base/detail/table_layout.cpp
@@ -76,16 +77,21 @@ seiche_library(core
     parallel/communicator.cpp
     parallel/context.cpp
     parallel/detail/example.cpp
+    parallel/device_memory.cpp
     parallel/host_program.cpp
     parallel/index_map.cpp
     parallel/mpi_session.cpp
+    parallel/prediction.cpp
     parallel/remote_rows.cpp
     parallel/run.cpp
     parallel/whole_variables.cpp
   KOKKOS
     base/host_threads.cpp
     layout/array.cpp
+    layout/cpu_launch.cpp
+    layout/crowding.cpp
     layout/device.cpp
+    layout/float_traps.cpp
     layout/side_copy.cpp
     layout/structured_field.cpp
     parallel/exchange.cpp
@@ -99,6 +105,7 @@ seiche_library(core
     MPI::MPI_C
     seiche_deps::deflate
     seiche_deps::hdf5
+    seiche_deps::iconv
     seiche_deps::netcdf
     seiche_deps::qhull
     seiche_deps::udunits
@@ -123,6 +130,5 @@ target_include_directories(seiche_core_host PRIVATE "${PROJECT_BINARY_DIR}/gener
 
 # Loading PROJ slows a program's start, so only those that project link it.
 if(earth IN_LIST modules)
-  seiche_find_library(proj HEADER proj.h LIBRARY proj)
   seiche_library(projection HOST geometry/projection.cpp USES seiche::core HOST_USES seiche_deps::proj)
 endif()

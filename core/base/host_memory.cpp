@@ -4,46 +4,27 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <limits>
-#include <optional>
 
+#include "core/base/detail/allowances.hpp"
 #include "core/base/error.hpp"
 #include "core/base/host_threads.hpp"
 
 namespace seiche {
 namespace {
 
-namespace fs = std::filesystem;
+using detail::kernel_figure;
 
 constexpr double unlimited = std::numeric_limits<double>::infinity();
 
-/// The number after `label` in one of the kernel's files, or with no label the first.
-std::optional<double> kernel_figure(const fs::path& path, const std::string& label = "") {
-  std::ifstream file(path);
-  for (std::string word; word != label && file >> word;) {
-  }
-  double figure = 0;
-  return file >> figure ? std::optional(figure) : std::nullopt;
-}
-
-/// Of this process's group and those above it. The file cache can be reclaimed, so it is free.
+/// The file cache can be reclaimed, so it is free.
 double free_in_control_groups() {
   double least = unlimited;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool unified = line.starts_with("0::");
-    if (!unified && line.find(":memory:") == std::string::npos) continue;
-    const fs::path root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
-    for (fs::path group = line.substr(line.find('/') + 1);; group = group.parent_path()) {
-      const fs::path folder = root / group;
-      if (const auto limit =
-              kernel_figure(folder / (unified ? "memory.max" : "memory.limit_in_bytes"))) {
-        const auto used = kernel_figure(folder / "memory.stat", unified ? "anon" : "total_rss");
-        least = std::min(least, *limit - used.value_or(0));
-      }
-      if (group.empty()) break;
+  for (const auto& [folder, unified] : detail::control_groups("memory")) {
+    if (const auto limit =
+            kernel_figure(folder / (unified ? "memory.max" : "memory.limit_in_bytes"))) {
+      const auto used = kernel_figure(folder / "memory.stat", unified ? "anon" : "total_rss");
+      least = std::min(least, *limit - used.value_or(0));
     }
   }
   return least;
@@ -58,11 +39,18 @@ double free_under_limit(decltype(RLIMIT_AS) resource, const std::string& usage) 
 
 }  // namespace
 
-double free_host_memory() {
+double free_shared_host_memory() {
   const double machine = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(unlimited);
-  return std::max(
-      0.0, std::min({machine, free_in_control_groups(), free_under_limit(RLIMIT_AS, "VmSize:"),
-                     free_under_limit(RLIMIT_DATA, "VmData:")}));
+  return std::max(0.0, std::min(machine, free_in_control_groups()));
+}
+
+double free_under_process_limits() {
+  return std::max(0.0, std::min(free_under_limit(RLIMIT_AS, "VmSize:"),
+                                free_under_limit(RLIMIT_DATA, "VmData:")));
+}
+
+double free_host_memory() {
+  return std::min(free_shared_host_memory(), free_under_process_limits());
 }
 
 void require_free_memory(const std::string& what, double bytes, double (*free)()) {

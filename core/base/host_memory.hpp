@@ -6,8 +6,12 @@
 
 namespace seiche {
 
-/// The bytes that this process could still use: the least that the machine, its control groups
-/// (a batch job's or a container's allowance) and its own limits leave it.
+/// The bytes that the machine and the control groups (a batch job's or a container's allowance)
+/// leave, for all their processes together.
+double free_shared_host_memory();
+/// The bytes that this process's own limits, such as `ulimit -v`, leave it.
+double free_under_process_limits();
+/// The bytes that this process could still use: the lesser of those two.
 double free_host_memory();
 
 /// Throws a SystemError that names `what` if it needs more bytes than `free` returns. For a small

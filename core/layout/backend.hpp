@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/inline.hpp"
+#include "core/layout/cpu_launch.hpp"
 
 namespace seiche {
 
@@ -21,12 +22,38 @@ inline constexpr bool on_gpu = false;
 using PinnedSpace = Kokkos::HostSpace;
 #endif
 
+/// The level of a team's scratch. From Kokkos 5.1 on, a CPU's level 0 holds only 32 kB.
+inline constexpr int team_scratch_level = on_gpu ? 0 : 1;
+
+/// As many of the `wanted` teams of `threads` as a multiprocessor of the GPU can hold. nvcc ignores
+/// launch bounds that ask for more.
+constexpr int resident_teams(int threads, int wanted) {
+#ifdef __CUDA_ARCH_LIST__
+  constexpr int architectures[] = {__CUDA_ARCH_LIST__};
+  constexpr int oldest = architectures[0] / 10;
+#else
+  constexpr int oldest = 90;
+#endif
+  constexpr bool large = oldest < 75 || oldest == 80 || (oldest >= 90 && oldest < 110);
+  constexpr int most_threads = large ? 2048 : oldest == 75 ? 1024 : 1536;
+  constexpr int most_teams = large ? 32 : oldest < 89 ? 16 : 24;
+  const int fitting = most_threads / threads < most_teams ? most_threads / threads : most_teams;
+  return wanted < fitting ? wanted : fitting;
+}
+
 /// Runs body(i) on the device for i from 0 to count - 1.
 template <class Body>
 void for_each_index(const char* label, std::int64_t count, const Body& body) {
+#ifdef KOKKOS_ENABLE_CUDA
   using Policy = Kokkos::RangePolicy<Device, Kokkos::IndexType<std::int64_t>,
                                      Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   if (count > 0) Kokkos::parallel_for(label, Policy(0, count), body);
+#else
+  detail::for_each_share(label, count, [&body](std::int64_t begin, std::int64_t end) {
+    const Body& each = body;
+    for (std::int64_t i = begin; i < end; ++i) each(i);
+  });
+#endif
 }
 
 /// A loop index that is known at compile time, as `decltype(i)::value`.

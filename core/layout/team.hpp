@@ -114,6 +114,7 @@ class Team {
   T* scratch_;
 };
 
+#ifdef KOKKOS_ENABLE_CUDA
 namespace detail {
 
 template <class TeamType, class Kernel, class Member>
@@ -121,36 +122,41 @@ struct BlockRunner {
   Kernel kernel;
   LocalIndex first;
 
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    [[maybe_unused]] const NoSubnormals guard{};
-    using T = typename TeamType::Real;
-#ifdef __CUDA_ARCH__
+  __device__ void operator()(const Member& member) const {
     // Named directly, the scratch is known to be shared memory, and its addresses are constants.
     extern __shared__ __align__(64) char team_scratch[];
-    char* const scratch = team_scratch;
-#else
-    char* scratch = static_cast<char*>(member.team_scratch(0).get_shmem(8));
-    scratch += -reinterpret_cast<std::uintptr_t>(scratch) % 64;
-#endif
-    kernel(TeamType(member.team_rank(), reinterpret_cast<T*>(scratch)),
+    kernel(TeamType(member.team_rank(), reinterpret_cast<typename TeamType::Real*>(team_scratch)),
            first + static_cast<LocalIndex>(member.league_rank()));
   }
 };
 
 }  // namespace detail
+#endif
 
 /// Runs kernel(team, block) for each block, with `scratch_rows` rows of scratch for each team (at
 /// most 46 kB on a GPU). The compiler leaves registers for `Resident` teams on a multiprocessor.
 template <class TeamType, int Resident = 1, class Kernel>
 void for_each_block(const char* label, IndexRange blocks, int scratch_rows, const Kernel& kernel) {
   if (blocks.size() <= 0) return;
-  using Policy = Kokkos::TeamPolicy<Device, Kokkos::LaunchBounds<TeamType::threads, Resident>,
-                                    Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
-  const int bytes = scratch_rows * TeamType::lanes * sizeof(typename TeamType::Real) + 64;
+  using T = typename TeamType::Real;
+  const int bytes = scratch_rows * TeamType::lanes * sizeof(T) + 64;
+#ifdef KOKKOS_ENABLE_CUDA
+  using Bounds =
+      Kokkos::LaunchBounds<TeamType::threads, resident_teams(TeamType::threads, Resident)>;
+  using Policy =
+      Kokkos::TeamPolicy<Device, Bounds, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
   Policy policy(static_cast<int>(blocks.size()), TeamType::threads);
   Kokkos::parallel_for(label, policy.set_scratch_size(0, Kokkos::PerTeam(bytes)),
                        detail::BlockRunner<TeamType, Kernel, typename Policy::member_type>{
                            kernel, static_cast<LocalIndex>(blocks.begin)});
+#else
+  detail::for_each_share(label, blocks.size(), [&](std::int64_t begin, std::int64_t end) {
+    [[maybe_unused]] const detail::NoSubnormals guard{};
+    const TeamType team(0, static_cast<T*>(detail::thread_scratch(bytes)));
+    for (std::int64_t i = begin; i < end; ++i)
+      kernel(team, static_cast<LocalIndex>(blocks.begin + i));
+  });
+#endif
 }
 
 }  // namespace seiche

@@ -99,7 +99,11 @@ SEICHE_INLINE int sum_across_lanes([[maybe_unused]] T* values, [[maybe_unused]] 
 #ifdef __CUDACC__
 namespace detail {
 template <class Body>
-__global__ void __launch_bounds__(Body::most_warps* warp_size, Body::least_resident_groups)
+inline constexpr int resident_groups = resident_teams(Body::most_warps* warp_size,
+                                                      Body::least_resident_groups);
+
+template <class Body>
+__global__ void __launch_bounds__(Body::most_warps* warp_size, resident_groups<Body>)
     run_warp_groups(const __grid_constant__ Body body) {
   extern __shared__ __align__(16) double group_scratch[];
   body(WarpGroup{blockIdx.x, static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x),

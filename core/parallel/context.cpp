@@ -7,8 +7,10 @@
 #include <cstdlib>
 
 #include "core/base/error.hpp"
+#include "core/base/host_threads.hpp"
 #include "core/layout/device.hpp"
 #include "core/parallel/device_memory.hpp"
+#include "core/parallel/prediction.hpp"
 #include "seiche_build.hpp"
 
 namespace seiche {
@@ -17,6 +19,34 @@ namespace {
 void show(const std::string& text) {
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
+}
+
+/// In the unit that suits a step, which may be microseconds.
+std::string format_step(double seconds) {
+  if (seconds >= 1) return format_duration(seconds);
+  return formatted("{:.3g} ms", 1e3 * seconds);
+}
+
+void report_predictions(const Context& context, const std::vector<RankLoad>& loads) {
+  PlannedMachine machine = context.planned_machine();
+  if (machine.cores == 0) {
+    machine.gpu = machine.gpu || device_is_gpu();
+    machine.cores = host_threads();
+  }
+  if (const StepTime time = predict_step(loads, machine); time.kernels > 0) {
+    std::string text = formatted(
+        "{} with {}", format_step(time.total()),
+        machine.gpu ? "an H100"
+                    : formatted("{} core{}", machine.cores, machine.cores > 1 ? "s" : ""));
+    if (loads.size() > 1) {
+      text += formatted(" a rank, of which {} for messages at {:g} us and {:g} GB/s",
+                        format_step(time.messages), machine.latency_us, machine.bandwidth_gb_s);
+    }
+    context.report("predicted step", text);
+  }
+  double checkpoint_bytes = 0;
+  for (const RankLoad& load : loads) checkpoint_bytes += load.checkpoint_bytes;
+  if (checkpoint_bytes > 0) context.report("checkpoint size", format_bytes(checkpoint_bytes));
 }
 
 }  // namespace
@@ -64,6 +94,7 @@ Context::Context(const Communicator& comm, RunFile run_file, const ContextOption
       run_file_(std::move(run_file)),
       output_(options.output),
       planned_ranks_(options.planned_ranks > 0 ? options.planned_ranks : comm.size()),
+      planned_machine_(options.planned_machine),
       arguments_(options.arguments),
       speaks_(comm.is_root() && !options.quiet) {}
 
@@ -146,7 +177,10 @@ void Context::report_loads(const std::vector<RankLoad>& loads) const {
             std::max(most.message_bytes, load.message_bytes),
             std::max(most.neighbours, load.neighbours)};
   }
-  if (loads.size() <= 1) return report("memory", format_bytes(total.memory_bytes));
+  if (loads.size() <= 1) {
+    report("memory", format_bytes(total.memory_bytes));
+    return report_predictions(*this, loads);
+  }
   report("ranks", std::to_string(loads.size()));
   report("memory", formatted("{} on the fullest rank, {} in all", format_bytes(most.memory_bytes),
                              format_bytes(total.memory_bytes)));
@@ -157,6 +191,7 @@ void Context::report_loads(const std::vector<RankLoad>& loads) const {
          formatted("{} a step in all; a rank sends at most {}, to at most {} neighbours",
                    format_bytes(total.message_bytes), format_bytes(most.message_bytes),
                    most.neighbours));
+  report_predictions(*this, loads);
 }
 
 void Context::report_summary() {

@@ -19,11 +19,20 @@ namespace seiche {
 /// Seiche's version, such as "0.1.0".
 std::string_view version();
 
+/// The machine for which `check` predicts a step's time.
+struct PlannedMachine {
+  double latency_us = 2;         ///< of a message between nodes
+  double bandwidth_gb_s = 12.5;  ///< of the network, for each rank
+  int cores = 0;  ///< of a rank; 0 stands for a GPU or the threads, as in this process
+  bool gpu = false;
+};
+
 struct ContextOptions {
   std::filesystem::path output = "output";
   int planned_ranks = 0;
   std::vector<std::string> arguments = {};
   bool quiet = false;
+  PlannedMachine planned_machine = {};
 };
 
 /// What a command works with: its ranks, settings, output and the user's screen. Every rank may
@@ -39,6 +48,7 @@ class Context final : public Monitor {
   void finish_settings();
   /// The count given to `check --ranks`, or else the communicator's size.
   int planned_ranks() const { return planned_ranks_; }
+  const PlannedMachine& planned_machine() const { return planned_machine_; }
   /// Of a command that takes arguments in place of a run file.
   const std::vector<std::string>& arguments() const { return arguments_; }
 
@@ -66,7 +76,8 @@ class Context final : public Monitor {
   void print(std::string_view line) const;
   void report(std::string_view label, std::string_view value) const override;
   void warn(std::string_view message) const override;
-  /// Reports the memory, imbalance and messages of a planned run, from one item for each rank.
+  /// Reports the memory, imbalance and messages of a planned run, from one item for each rank, and
+  /// a step's time and a checkpoint's size if the items tell them.
   void report_loads(const std::vector<RankLoad>& loads) const;
   /// Collective. Names the results, then reports the time by phase and the files written.
   void report_summary();
@@ -78,6 +89,7 @@ class Context final : public Monitor {
   RunFile run_file_;
   OutputDirectory output_;
   int planned_ranks_;
+  PlannedMachine planned_machine_;
   std::vector<std::string> arguments_;
   bool speaks_;
   Timers timers_;

@@ -15,7 +15,8 @@ Communicator borrow_communicator(int handle);
 /// Collective.
 void return_communicator(const Communicator& comm);
 
-/// Collective. This rank's share of its machine, among the ranks of `comm`.
-Placement find_placement(const Communicator& comm);
+/// Collective. This rank's share of its machine, among the ranks of `comm`. Inside a program, a GPU
+/// that it has chosen is kept.
+Placement find_placement(const Communicator& comm, bool inside_program = true);
 
 }  // namespace seiche

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <thread>
 
 #include "core/base/timers.hpp"
@@ -54,7 +55,7 @@ MpiSession::MpiSession() {
   MPI_Comm failures = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &failures);
   failures_ = MPI_Comm_c2f(failures);
-  placement_ = find_placement(Communicator::world());
+  placement_ = find_placement(Communicator::world(), !owner_);
 }
 
 MpiSession::~MpiSession() {
@@ -82,6 +83,27 @@ void MpiSession::report_failure(ExitStatus status, const std::string& message) c
   std::fflush(stdout);
   if (rank == 0 || all_failed == 0) std::fprintf(stderr, "error: %s\n", message.c_str());
   if (all_failed == 0) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status));
+}
+
+void require_matching_launcher() {
+  if (Communicator::world().size() > 1) return;
+  // Slurm's count is a step's: a batch script's own commands see the job's tasks too.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const char* const size = std::getenv(name);
+    if (size == nullptr) continue;
+    if (std::atoi(size) <= 1) return;
+    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> library{};
+    int length = 0;
+    MPI_Get_library_version(library.data(), &length);
+    std::string version(library.data(), std::strcspn(library.data(), ",\n"));
+    std::ranges::replace(version, '\t', ' ');
+    throw SystemError(
+        "the launcher started {} processes, but MPI sees only 1, so the two do not match; use the "
+        "mpirun of this build's MPI ({}), or srun with --mpi=pmix or --mpi=pmi2. For separate "
+        "runs, "
+        "unset {}",
+        size, version, name);
+  }
 }
 
 bool mpi_is_gpu_aware() {

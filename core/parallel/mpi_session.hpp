@@ -27,6 +27,10 @@ class MpiSession {
   Placement placement_;
 };
 
+/// Throws SystemError if a launcher started several processes and MPI sees this one alone, as
+/// happens under another MPI's launcher.
+void require_matching_launcher();
+
 /// Whether MPI takes pointers to GPU memory. SEICHE_GPU_AWARE_MPI=1 or 0 overrides what MPI says.
 bool mpi_is_gpu_aware();
 

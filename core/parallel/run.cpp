@@ -24,10 +24,39 @@ struct Invocation {
   ContextOptions options;
 };
 
+void add_planning_options(CLI::App& check, ContextOptions& options) {
+  constexpr int max_planned_ranks = 100'000;
+  const auto within = [](double least, double most) {
+    // CLI::Range would pass NaN.
+    return CLI::Validator(
+        [=](const std::string& text) {
+          const double value = std::strtod(text.c_str(), nullptr);
+          return value >= least && value <= most
+                     ? ""
+                     : formatted("{} is not a number from {:g} to {:g}", text, least, most);
+        },
+        "");
+  };
+  PlannedMachine& machine = options.planned_machine;
+  check
+      .add_option("--ranks", options.planned_ranks,
+                  "Predict memory, balance, messages and a step's time on this many ranks")
+      ->check(CLI::Range(1, max_planned_ranks));
+  check.add_option("--latency-us", machine.latency_us, "Of the network, in microseconds")
+      ->check(within(0, 1e7))
+      ->capture_default_str();
+  check.add_option("--bandwidth-gb-s", machine.bandwidth_gb_s, "Of the network, in GB/s a rank")
+      ->check(within(1e-6, 1e6))
+      ->capture_default_str();
+  CLI::Option* const gpu = check.add_flag("--gpu", machine.gpu, "Predict for an H100 a rank");
+  check.add_option("--cores", machine.cores, "Predict for this many cores a rank")
+      ->check(CLI::Range(1, 4096))
+      ->excludes(gpu);
+}
+
 /// Returns nothing after --help or --version, which are printed if `speak` is set.
 std::optional<Invocation> parse_command_line(int argc, char** argv, const Application& application,
                                              bool speak) {
-  constexpr int max_planned_ranks = 100'000;
   Invocation invocation;
   std::string run_file;
   std::string output = invocation.options.output;
@@ -50,12 +79,7 @@ std::optional<Invocation> parse_command_line(int argc, char** argv, const Applic
         ->allow_extra_args(false);
     options->add_option("-o,--output", output, "The folder for results (default: output)")
         ->type_name("DIR");
-    if (command.name == "check") {
-      options
-          ->add_option("--ranks", invocation.options.planned_ranks,
-                       "Predict memory, balance and messages on this many ranks")
-          ->check(CLI::Range(1, max_planned_ranks));
-    }
+    if (command.name == "check") add_planning_options(*options, invocation.options);
   }
   std::vector<std::string> case_and_folder;
   app.add_subcommand("example", "Write a commented case that is ready to run")
@@ -139,6 +163,7 @@ int run_under_mpi(int argc, char** argv, const Application& application) {
       });
       return 0;
     }
+    require_matching_launcher();
     const DeviceSession device(mpi.placement());
     execute(application, *invocation);
     return 0;

@@ -8,6 +8,7 @@
 
 #include "core/base/error.hpp"
 #include "core/layout/device.hpp"
+#include "core/layout/float_traps.hpp"
 #include "core/parallel/host_program.hpp"
 #include "modules/interface/seiche.h"
 
@@ -31,6 +32,7 @@ int record(int status, const char* message) noexcept {
 
 template <class Work>
 int guarded(const Work& work) noexcept {
+  const HeldFloatTraps held;
   try {
     work();
     return record(seiche_success, "");

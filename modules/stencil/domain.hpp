@@ -24,6 +24,7 @@ struct DomainOptions {
 struct Traffic {
   double bytes = 0;               ///< Of the fields that each call reads and writes, counted once
   std::int64_t halo_updates = 0;  ///< One for each stale field
+  std::int64_t calls = 0;
 };
 
 /// An array that someone else owns, in device memory, with i varying fastest: in Fortran,
@@ -59,6 +60,7 @@ struct Ledger {
     Reach reach;
     double sent = 0;
     double most_at_once = 0;
+    int count = 0;
   };
   std::vector<Fields> fields;
   std::vector<Updates> updates;

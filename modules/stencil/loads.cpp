@@ -27,6 +27,7 @@ RankLoad load_of_rank(const BlockDecomposition& blocks, int rank,
     // What a rank sends is the mirror image of what it receives. A lone rank needs no buffer.
     const auto received = blocks.halo_size(rank, updates.reach);
     const auto sent = blocks.halo_size(rank, {-updates.reach.high, -updates.reach.low});
+    load.step.exchanges += updates.count;
     load.message_bytes += updates.sent * sent.remote_columns;
     load.neighbours = std::max(load.neighbours, sent.neighbours);
     if (sent.neighbours + received.neighbours == 0) continue;
@@ -47,11 +48,20 @@ StructuredGrid miniature(StructuredGrid grid) {
 
 std::vector<RankLoad> predict_loads(const BlockDecomposition& blocks, const Domain& rehearsal,
                                     const std::function<void()>& step) {
-  for (detail::Ledger::Updates& updates : rehearsal.state().ledger.updates) updates.sent = 0;
+  // What the stencils of docs/performance/ reach: 50% of a core's triad, and 70% of the H100's.
+  constexpr double core_bytes_a_second = 20e9;
+  constexpr double gpu_bytes_a_second = 2100e9;
+  for (auto& updates : rehearsal.state().ledger.updates) updates.sent = updates.count = 0;
+  const Traffic before = rehearsal.traffic();
   step();
+  const double bytes_a_point =
+      (rehearsal.traffic().bytes - before.bytes) / static_cast<double>(rehearsal.block().points());
   std::vector<RankLoad> loads(std::size_t{1} * blocks.ranks_i() * blocks.ranks_j());
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
-    loads[rank] = load_of_rank(blocks, rank, rehearsal.state());
+    RankLoad& load = loads[rank] = load_of_rank(blocks, rank, rehearsal.state());
+    load.step.core_seconds = load.work * bytes_a_point / core_bytes_a_second;
+    load.step.gpu_seconds = load.work * bytes_a_point / gpu_bytes_a_second;
+    load.step.kernels = static_cast<double>(rehearsal.traffic().calls - before.calls);
   }
   return loads;
 }

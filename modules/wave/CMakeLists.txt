@@ -1,5 +1,4 @@
 find_package(Threads REQUIRED)
-seiche_find_library(metis HEADER metis.h LIBRARY metis)
 
 foreach(order RANGE 2 6)
   configure_file(kernels/step_order.cpp.in step_order${order}.cpp @ONLY)
@@ -71,6 +70,7 @@ seiche_library(wave
     ${step_kernels}
     kernels/shaking.cpp
     kernels/stepper.cpp
+    spectral/costs.cpp
     spectral/step.cpp
     spectral/waves.cpp
   USES seiche::earth

@@ -12,6 +12,7 @@ seiche_test(core
     gridded_test.cpp
     host_loops_test.cpp
     host_threads_test.cpp
+    machine_test.cpp
     netcdf_test.cpp
     pack_test.cpp
     quantity_test.cpp

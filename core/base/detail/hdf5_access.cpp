@@ -8,6 +8,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <memory>
 #include <new>
@@ -20,6 +21,10 @@ namespace seiche::detail {
 namespace {
 
 constexpr H5Z_filter_t zstandard_filter = 32015;
+
+/// HDF5 locks each file that it opens, and fails where the file system refuses locks. Seiche guards
+/// its output folder itself. HDF5 reads the variable once, when it starts; the user's value holds.
+[[gnu::constructor]] void switch_off_file_locks() { setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0); }
 
 hid_t open_quietly(const std::filesystem::path& path, unsigned mode) {
   quiet_hdf5_on_this_thread();

@@ -71,10 +71,20 @@ std::unique_ptr<Model> make_model(const Communicator& comm, const Settings& sett
 std::vector<RankLoad> predict_loads(const Settings& settings, int ranks) {
   const std::unique_ptr<Model> model = make_miniature(settings);
   const bool physical = model->stable_step() > 0;  // or the run itself will be refused
-  return stencil::predict_loads({settings.grid(), ranks}, model->domain(), [&] {
+  const BlockDecomposition blocks(settings.grid(), ranks);
+  std::vector<RankLoad> loads = stencil::predict_loads(blocks, model->domain(), [&] {
     if (physical) model->step(settings.schedule.dt, 0);
     model->stable_step();
   });
+  double column_bytes = 0;
+  for (const stencil::AnyField<double>& field : model->prognostic_fields())
+    column_bytes += saved_row_bytes(field.interior().high.k);
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Offset size = blocks.block(rank).size();
+    loads[rank].checkpoint_bytes = column_bytes * size.i * size.j;
+    loads[rank].step.sums = 1;  // the check of stability
+  }
+  return loads;
 }
 
 }  // namespace seiche::atmosphere

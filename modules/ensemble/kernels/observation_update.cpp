@@ -215,8 +215,8 @@ struct ObservationUpdate {
   }
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    auto* memory =
-        static_cast<double*>(team.team_shmem().get_shmem(sizeof(double) * scratch_length()));
+    auto* memory = static_cast<double*>(
+        team.team_scratch(team_scratch_level).get_shmem(sizeof(double) * scratch_length()));
     const std::int64_t length = result.row_length;
     const Scratch scratch{memory, memory + length, memory + 2 * length, memory + 3 * length + 2,
                           memory + 3 * length + 2 + chunk};
@@ -310,7 +310,7 @@ Increments update_observations(const ObservationBatch& batch,
   const auto scratch_bytes = static_cast<int>(sizeof(double)) * (work.scratch_length() + 1);
   Kokkos::parallel_for("seiche::ensemble::update_observations",
                        Kokkos::TeamPolicy<>(workers, 1, threads_per_tile)
-                           .set_scratch_size(0, Kokkos::PerTeam(scratch_bytes)),
+                           .set_scratch_size(team_scratch_level, Kokkos::PerTeam(scratch_bytes)),
                        work);
   Kokkos::fence();
   return work.result;

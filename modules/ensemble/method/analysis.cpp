@@ -348,8 +348,7 @@ void require_supported(const Layout& layout, const FilterOptions& options) {
 
 std::size_t memory_for_state(const Communicator& comm, const FilterOptions& options) {
   if (options.memory_bytes > 0) return options.memory_bytes;
-  return static_cast<std::size_t>(
-      comm.min(std::min(0.5 * free_device_memory() / ranks_sharing_device(), 1e15)));
+  return static_cast<std::size_t>(comm.min(std::min(0.5 * device_memory_share(), 1e15)));
 }
 
 AnalysisResult analyse(const Communicator& comm, const Layout& layout, EnsembleStore& store,

@@ -10,8 +10,6 @@
 namespace seiche::ensemble {
 namespace {
 
-/// Reading and writing a value costs about as much as this many updates.
-constexpr double cost_of_files = 100;
 constexpr std::size_t most_patches = 4096;
 constexpr std::size_t most_sampled_footprints = 2000;
 constexpr std::size_t most_sampled_columns = std::size_t{1} << 18;

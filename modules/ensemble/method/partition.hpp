@@ -23,6 +23,9 @@ struct Share {
 /// where observations cluster. Every rank computes the same partition on its own.
 class Partition {
  public:
+  /// Reading and writing a value costs about as much as this many updates.
+  static constexpr double cost_of_files = 100;
+
   /// A footprint is the sphere that an observation reaches.
   Partition(const Layout& layout, std::span<const Sphere> footprints, Statistic last, int ranks,
             std::size_t memory_bytes);

@@ -1,5 +1,6 @@
 // What an analysis would take of each rank: its set-up, with arrays that are only counted.
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -63,6 +64,36 @@ std::vector<std::size_t> plan_forward_operator(const Layout& layout, const Parti
   for (int rank = 0; rank + 1 < ranks; ++rank)
     loads[rank].message_bytes += row_bytes * static_cast<double>(samples.size());
   return probes;
+}
+
+/// A step is one assimilation, without files. The rates are those of `enkf/assimilate`,
+/// `enkf/letkf` and `enkf/cluster` in docs/performance/ensemble.md, for a member and a unit of the
+/// shares' cost.
+void plan_times(const Layout& layout, const FilterOptions& options,
+                std::span<const Sphere> footprints, std::vector<RankLoad>& loads) {
+  // A lone rank's partition does not count the observations nearby.
+  const Partition counted(layout, footprints, last_statistic(options), 2,
+                          std::numeric_limits<std::size_t>::max());
+  double cost = 0;
+  double values = 0;
+  for (const auto& share : counted.shares()) {
+    cost += share.cost;
+    values += 1.0 * share.subdomain.columns() * layout.layers(share.subdomain.grid);
+  }
+  const bool serial = options.method != Method::letkf;
+  // In a serial filter every rank lets all observations act on one another.
+  const double pairs =
+      serial ? 0.5 * (cost / values - Partition::cost_of_files) * std::ssize(footprints) : 0;
+  const double transforms = 1.0 / (options.stride * options.stride);
+  for (RankLoad& load : loads) {
+    const double own = loads.size() > 1 ? load.work : cost;
+    const double core = serial ? 56e-12 : 290e-12 * transforms + 56e-12 * (1 - transforms);
+    const double gpu = serial ? 1.4e-12 : 8e-12 * transforms + 1.4e-12 * (1 - transforms);
+    load.step = {.core_seconds = layout.members * (own * core + pairs * 590e-12),
+                 .gpu_seconds = layout.members * (own * gpu + pairs * 29e-12),
+                 .exchanges = 2,
+                 .sums = 4};
+  }
 }
 
 /// The device memory of one round. What updating and probing add, they add to one share at a time.
@@ -154,6 +185,7 @@ AnalysisPlan plan_analysis(const Layout& layout, const observations::Observation
                         corners * static_cast<double>(ForwardOperator::bytes_per_corner()) +
                         std::max(load.memory_bytes, 2 * estimates);
   }
+  plan_times(layout, options, footprints, plan.loads);
   return plan;
 }
 

@@ -99,7 +99,7 @@ contains
   subroutine seiche_start(communicator, status)
     integer, intent(in) :: communicator
     integer, intent(out) :: status
-    status = c_start(communicator)
+    status = c_start(int(communicator, c_int))
   end subroutine
 
   subroutine seiche_stop(status)
@@ -136,7 +136,8 @@ contains
     if (present(inflation)) filter%inflation = inflation
     state = c_state(c_null_ptr, first, shape(ensemble))
     if (all(state%sizes > 0)) state%values = c_loc(ensemble)
-    status = c_ensemble_filter(to_c(grid), state, observations, size(observations), filter)
+    status = c_ensemble_filter(to_c(grid), state, observations, &
+                               size(observations, kind=c_int), filter)
   end subroutine
 
   !> `background` is (i, j, level, variable), and `sigma` is (level, variable).
@@ -158,7 +159,7 @@ contains
     if (present(vertical_length)) covariance%vertical_length = vertical_length
     state = c_state(c_null_ptr, first, [shape(background), 1])
     if (all(state%sizes > 0)) state%values = c_loc(background)
-    status = c_3dvar(to_c(grid), state, observations, size(observations), covariance)
+    status = c_3dvar(to_c(grid), state, observations, size(observations, kind=c_int), covariance)
   end subroutine
 
   !> The inputs `a` to `e` are in the operator's order. All arrays have one shape, with the halo.
@@ -180,9 +181,9 @@ contains
     if (present(e)) inputs(5) = c_field(c_loc(e), shape(e))
     allocate (numbers(0))
     if (present(parameters)) numbers = parameters
-    status = c_stencil(trim(name)//c_null_char, halo, written, inputs, &
-                       count([present(a), present(b), present(c), present(d), present(e)]), &
-                       numbers, size(numbers))
+    status = c_stencil(trim(name)//c_null_char, int(halo, c_int), written, inputs, &
+                       count([present(a), present(b), present(c), present(d), present(e)], &
+                             kind=c_int), numbers, size(numbers, kind=c_int))
   end subroutine
 
   !> A grid that lacks an axis becomes an empty one, which the library refuses.

@@ -176,6 +176,7 @@ void Call<T>::run(DomainState& domain, const std::function<void(const Launch<T>&
   const Box block{{}, domain.block.size()};
   const double bytes = part.near_walls > 0 ? 0 : count_bytes(*this);
   domain.traffic.bytes += bytes;
+  ++domain.traffic.calls;
 
   Launch<T> launch = bind(*this, domain);
   HaloUpdate<T> halos;

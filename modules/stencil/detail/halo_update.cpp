@@ -24,6 +24,7 @@ void note_update(Ledger& ledger, const void* exchange, Reach reach, double bytes
   auto known = std::ranges::find(ledger.updates, exchange, &Ledger::Updates::exchange);
   if (known == ledger.updates.end()) known = ledger.updates.insert(known, {exchange, reach});
   known->sent += bytes;
+  ++known->count;
   known->most_at_once = std::max(known->most_at_once, bytes);
 }
 

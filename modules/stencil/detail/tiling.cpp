@@ -1,16 +1,14 @@
 #include "modules/stencil/detail/tiling.hpp"
 
-#include <Kokkos_Core.hpp>
-#include <memory>
+#include <map>
 
 #include "core/base/index.hpp"
+#include "core/layout/cpu_launch.hpp"
 #include "modules/stencil/detail/cyclic_reduction.hpp"
 #include "modules/stencil/detail/tile_shape.hpp"
 
 namespace seiche::stencil::detail {
 namespace {
-
-constexpr std::size_t cache_line = 64;
 
 /// The width of a tile of whole columns. On a GPU it is a power of two.
 int column_tile_width(const KernelPlan& kernel, Target target, Box region) {
@@ -90,19 +88,12 @@ Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box r
 }
 
 void run_tiles_on_host(const char* label, const Tiling& tiling, TileWork work, const void* kernel) {
-  using Policy = Kokkos::TeamPolicy<Kokkos::DefaultHostExecutionSpace>;
-  const std::size_t padded = tiling.cache_bytes + cache_line;
-  const int threads = std::min(tiling.tiles, Kokkos::DefaultHostExecutionSpace().concurrency());
-  const auto run_share = [&](const Policy::member_type& team) {
-    const IndexRange share = even_share(tiling.tiles, threads, team.league_rank());
-    void* cache = team.team_scratch(1).get_shmem(padded);
-    std::size_t room = padded;
-    work(kernel, static_cast<int>(share.begin), static_cast<int>(share.end),
-         std::align(cache_line, tiling.cache_bytes, cache, room));
+  static std::map<TileWork, seiche::detail::KernelCost> costs;
+  const auto run_share = [&](std::int64_t begin, std::int64_t end) {
+    work(kernel, static_cast<int>(begin), static_cast<int>(end),
+         seiche::detail::thread_scratch(tiling.cache_bytes));
   };
-  Kokkos::parallel_for(label,
-                       Policy(threads, 1).set_scratch_size(1, Kokkos::PerTeam(padded + cache_line)),
-                       run_share);
+  seiche::detail::for_each_share(label, tiling.tiles, run_share, costs[work]);
 }
 
 }  // namespace seiche::stencil::detail

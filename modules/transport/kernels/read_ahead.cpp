@@ -31,7 +31,7 @@ ReadAhead::~ReadAhead() {
 
 int ReadAhead::depth_for(const GriddedField& field, IndexRange rows) {
   if (!on_gpu || field.records_at_once == 0 || field.records() == 1) return 0;
-  const double room = free_device_memory() / (8 * ranks_sharing_device());
+  const double room = device_memory_share() / 8;
   const double fitting = room / (sizeof(double) * static_cast<double>(values_in(field.grid, rows)));
   // One is in use, and the two components of the wind share the cores.
   const int wanted = 1 + std::max(records_to_read_at_once(field) / 2, 1);

@@ -10,6 +10,24 @@
 
 namespace seiche::transport {
 
+namespace {
+
+/// From the times in docs/performance/transport.md, for 5,400 elements on 72 levels.
+StepCost step_cost(const Plan& plan, const PredictedSubdomain& n, int ranks) {
+  const auto tracers = static_cast<int>(plan.problem.tracers.size());
+  const FieldShape shape = Solver::predict_shape(ranks, plan.method, plan.winds, tracers);
+  const double size = 1.0 * n.own_elements * shape.levels / (5400 * 72);
+  const bool eulerian = plan.method.scheme == SchemeKind::eulerian;
+  return {.core_seconds = size * (eulerian ? 0.04 * (2 + tracers) : 0.09 * (11 + tracers)),
+          .gpu_seconds = size * (eulerian ? 0.26e-3 * (5 + tracers) : 0.22e-3 * (8 + tracers)),
+          .kernels = eulerian ? 20.0 : 80.0,
+          .exchanges = eulerian ? 6.0 : 45.0,
+          .sums = eulerian ? 1.0 : 4.0,
+          .cpu_chunks = eulerian ? 1.0 * shape.level_groups() * shape.component_groups() : 1};
+}
+
+}  // namespace
+
 std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange which) {
   const Problem& problem = plan.problem;
   const int levels = plan.winds.layers.count();
@@ -56,7 +74,11 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
                      .memory_bytes = on_device + (on_gpu ? 0 : on_host),
                      .message_bytes = sent,
                      .neighbours = n.neighbour_ranks,
-                     .device_bytes = on_device});
+                     .device_bytes = on_device,
+                     .step = step_cost(plan, n, ranks),
+                     .checkpoint_bytes =
+                         n.owned_nodes * (saved_row_bytes(1) +
+                                          saved_row_bytes(levels) * std::ssize(problem.tracers))});
   }
   return loads;
 }

@@ -128,9 +128,13 @@ RankLoad plan_rank(const State& state, const CovariancePlan& general,
     host += (variable.auxiliary ? 1 : 2) * sizeof(double) * values;
     if (variable.controlled()) work += values;
   }
-  return {.work = tiled ? tiled->work() : work,
-          .memory_bytes = host + list.peak_bytes(),
-          .device_bytes = list.peak_bytes()};
+  // From an iteration on two variables in docs/performance/variational.md.
+  const double passed = work * (localization ? 1 + 0.13 * problem.ensemble.members : 1);
+  return {
+      .work = tiled ? tiled->work() : work,
+      .memory_bytes = host + list.peak_bytes(),
+      .device_bytes = list.peak_bytes(),
+      .step = {.core_seconds = 0.9e-9 * passed, .gpu_seconds = 0.015e-9 * passed, .kernels = 100}};
 }
 
 }  // namespace
@@ -176,6 +180,8 @@ std::vector<RankLoad> Analysis::plan(int ranks) const {
     if (localization && problem.ensemble.has_weight())
       load.message_bytes += problem.ensemble.members * localization->message_bytes(partition);
     load.neighbours = ranks - 1;
+    load.step.exchanges = 2;
+    load.step.sums = static_cast<double>(sums + 1);
   }
   return loads;
 }

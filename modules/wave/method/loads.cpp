@@ -7,7 +7,19 @@ namespace {
 
 /// What is added up for each part.
 struct Count {
-  enum { cells, stretches, work, slots, exchanged, sent, forcings, receivers, ground, kinds };
+  enum {
+    cells,
+    stretches,
+    work,
+    updates,
+    slots,
+    exchanged,
+    sent,
+    forcings,
+    receivers,
+    ground,
+    kinds
+  };
 };
 
 /// Collective. (part, kind of count).
@@ -25,6 +37,7 @@ std::vector<double> count_by_part(const DiscreteProblem& run, const std::vector<
     count[Count::cells] += 1;
     count[Count::stretches] += cell.stretches();
     count[Count::work] += std::ldexp(1.0, -cell.cluster);
+    count[Count::updates] += std::ldexp(1 + 0.5 * cell.stretches(), -cell.cluster);
     // Each face publishes its even and its odd steps, and beside a finer cell its half steps too.
     count[Count::slots] += 4 * (has_finer ? 3 : 2);
     for (const Side& side : cell.sides) {
@@ -63,6 +76,27 @@ double host_bytes(const Sources& sources, const ArraySizes& n) {
          1.0 * sources.points.size() * sizeof(PointSource);
 }
 
+/// Of `updates` elements, from the rates in docs/performance/wave.md. Other orders are scaled by
+/// the number of coefficients, and a stretch of the matched layer counts as half an element.
+StepCost ader_step_cost(const Domain& domain, double updates) {
+  const Scheme& scheme = domain.scheme;
+  const double size = cell_size(scheme.order - 1) / 20.0;  // beside order 4
+  updates *= (scheme.single_precision ? 0.55 : 1) * (1 + 0.26 * scheme.attenuation.mechanisms());
+  const double clusters_stepping = 2 - std::ldexp(2.0, -domain.clock.clusters());
+  return {.core_seconds = updates * std::pow(size, 1.16) / 4.31e6,
+          .gpu_seconds = updates * std::pow(size, 0.94) / 318e6,
+          .kernels = 2 * clusters_stepping,
+          .exchanges = clusters_stepping};
+}
+
+double ader_checkpoint_bytes(const Scheme& scheme, const ArraySizes& n) {
+  const int coefficients = cell_size(scheme.order - 1);
+  const int fields = field_count + stress_count * scheme.attenuation.mechanisms();
+  return n.cells * saved_row_bytes(fields * coefficients) +
+         n.stretches * saved_row_bytes(stretch_fields * coefficients) +
+         n.probes * saved_row_bytes(n.samples + 1);
+}
+
 }  // namespace
 
 std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_t series) {
@@ -91,7 +125,9 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_
     loads.push_back({.work = count[Count::work],
                      .memory_bytes = device_bytes + host_bytes(run.problem.sources, sizes),
                      .message_bytes = count[Count::sent] * trace_bytes,
-                     .device_bytes = device_bytes});
+                     .device_bytes = device_bytes,
+                     .step = ader_step_cost(run.domain, count[Count::updates]),
+                     .checkpoint_bytes = ader_checkpoint_bytes(scheme, sizes)});
   }
   for (const auto& link : links_between(run.domain, part_of)) ++loads[link[0]].neighbours;
   return loads;

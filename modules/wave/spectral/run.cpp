@@ -245,7 +245,9 @@ class SpectralElements final : public Discretization {
            .message_bytes = 3.0 * face_nodes * (held.count() - owned.count()) *
                             (run_.problem.single_precision ? sizeof(float) : sizeof(double)),
            .neighbours = parts.halo_size(rank, {{-1, -1, 0}, {1, 1, 0}}).neighbours,
-           .device_bytes = device});
+           .device_bytes = device,
+           .step = step_cost(run_, owned),
+           .checkpoint_bytes = checkpoint_bytes(run_, owned)});
     }
     return loads;
   }

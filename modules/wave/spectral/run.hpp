@@ -52,5 +52,8 @@ std::unique_ptr<Waves> start_waves(const Run& run, const Recording& recording);
 
 /// What that allocates on a rank that owns these elements.
 double device_bytes(const Run& run, const Block& owned, int recorded_values);
+/// For that rank too. The checkpoint leaves out the receivers' records, which grow with time.
+StepCost step_cost(const Run& run, const Block& owned);
+double checkpoint_bytes(const Run& run, const Block& owned);
 
 }  // namespace seiche::wave::spectral
