@@ -216,7 +216,7 @@ struct ObservationUpdate {
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     auto* memory = static_cast<double*>(
-        team.team_scratch(team_scratch_level).get_shmem(sizeof(double) * scratch_length()));
+        team.team_scratch(int{team_scratch_level}).get_shmem(sizeof(double) * scratch_length()));
     const std::int64_t length = result.row_length;
     const Scratch scratch{memory, memory + length, memory + 2 * length, memory + 3 * length + 2,
                           memory + 3 * length + 2 + chunk};
