@@ -24,12 +24,14 @@ std::string read_unpacked_start(const std::filesystem::path& path, std::size_t b
   while (content.size() < bytes) {
     const int count =
         gzread(file.get(), piece.data(), std::min(piece.size(), bytes - content.size()));
+    // After every read: from zlib 1.3.2 on, the next one forgets that the file was cut.
+    int status = Z_OK;
+    const char* const problem = gzerror(file.get(), &status);  // begins with the path
+    if (status != Z_OK)
+      throw InputError("{}; the file is cut or damaged, so copy it again", problem);
     if (count <= 0) break;
     content.append(piece.data(), count);
   }
-  int status = Z_OK;
-  const char* const problem = gzerror(file.get(), &status);  // begins with the path
-  if (status != Z_OK) throw InputError("{}; the file is cut or damaged, so copy it again", problem);
   return content;
 }
 
