@@ -62,7 +62,7 @@ TEST(CpuLaunch, SmallKernelsStayOnTheCallingThread) {
     };
     detail::for_each_share("test", std::ssize(doers), note, cost);
     EXPECT_EQ(std::ranges::count(doers, std::thread::id()), 0);
-    return std::ranges::unique(doers).begin() - doers.begin();
+    return std::unique(doers.begin(), doers.end()) - doers.begin();
   };
   EXPECT_EQ(run(1e-10F), 1);
   EXPECT_EQ(run(1e-3F), Kokkos::DefaultHostExecutionSpace().concurrency());
@@ -72,7 +72,7 @@ struct FillScratch {
   int rows;
   double* sums;
 
-  SEICHE_INLINE void operator()(const Team<double, 1>& team, LocalIndex block) const {
+  SEICHE_INLINE void operator()(const Team<double, 4>& team, LocalIndex block) const {
     const int count = rows * team_lanes<double>;
     team.each_scalar(count, [&](int i) { team.scratch()[i] = block; });
     team.each_scalar(1, [&](int /*once*/) {
@@ -84,7 +84,7 @@ struct FillScratch {
 TEST(Teams, HaveMoreScratchThanKokkosGivesOnLevelZero) {
   const int values = (on_gpu ? 40'000 : 160'000) / sizeof(double) / 8 * 8;
   const auto sums = make_array<double>("sums", 5);
-  for_each_block<Team<double, 1>>("test", {0, 5}, values / team_lanes<double>,
+  for_each_block<Team<double, 4>>("test", {0, 5}, values / team_lanes<double>,
                                   FillScratch{values / team_lanes<double>, sums.data()});
   for (int block = 0; block < 5; ++block) EXPECT_EQ(to_host(sums)[block], block * values);
 }

@@ -26,7 +26,11 @@ def test_all_missing_libraries_are_named_at_once(command):
         write(f"old/lib/lib{library}.so")
     options = [f"-DCMAKE_PREFIX_PATH={Path.cwd()}/old", "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON"]
     said = command("cmake", "-GNinja", "-S", ROOT, "-Bbuild", *options, status=1)
-    for line in "fmt 8 or later", "netcdf 4.9 or later (found 4.8.1)", "proj 7 or later (found 6.3.1)":
+    for line in (
+        "fmt 8 or later",
+        "netcdf 4.9 or later (found 4.8.1)",
+        "proj 7 or later (found 6.3.1)",
+    ):
         assert line in said
 
 
@@ -72,7 +76,9 @@ def packages():
 def build_kokkos(command, tmp_path):
     def build(*sources, **options):
         prefix = tmp_path / "deps/kokkos"
-        said = command(ROOT / "cmake/build-kokkos", prefix, "openmp", "OFF", "", *sources, **options)
+        said = command(
+            ROOT / "cmake/build-kokkos", prefix, "openmp", "OFF", "", *sources, **options
+        )
         return said, {path.name for path in prefix.glob("*")}
 
     return build
@@ -90,7 +96,7 @@ def test_kokkos_from_named_sources(build_kokkos, packages):
 
 
 def apt_of(command, label):
-    """The environment of a system whose only archive is a folder here, with Trilinos in universe."""
+    """A system's environment. Its only archive is a folder here, with Trilinos in universe."""
     if not shutil.which("apt-get"):
         pytest.skip("needs apt")
     tarball = Path(shutil.make_archive("archive/trilinos_1.orig", "gztar", ".", "trilinos"))
@@ -101,8 +107,8 @@ def apt_of(command, label):
 
     indices = {
         "main/binary-amd64/Packages": "Package: any\nVersion: 1\nArchitecture: amd64\n",
-        "universe/source/Sources": "Package: trilinos\nBinary: trilinos\nVersion: 1-1\nDirectory: .\n"
-        f"Checksums-Sha256:\n{entry(tarball, tarball.name)}",
+        "universe/source/Sources": "Package: trilinos\nBinary: trilinos\nVersion: 1-1\n"
+        f"Directory: .\nChecksums-Sha256:\n{entry(tarball, tarball.name)}",
     }
     release = f"Label: {label}\nSuite: noble\nDate: Thu, 25 Apr 2024 15:10:33 UTC\nSHA256:\n"
     for name, text in indices.items():
