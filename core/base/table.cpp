@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/index.hpp"
 
 namespace seiche {
 namespace {
@@ -105,10 +106,11 @@ const std::string& default_unit(const Column& column) {
 }  // namespace
 
 Table::Table(const std::filesystem::path& path, std::vector<Column> columns, Header header,
-             std::vector<std::vector<int>> orders)
+             std::vector<std::vector<int>> orders, Part part)
     : path_(path),
       file_(path, max_bytes),
       columns_(std::move(columns)),
+      part_(part),
       conversions_(columns_.size()) {
   orders.emplace_back();
   for (int c = 0; c < std::ssize(columns_); ++c) {
@@ -154,6 +156,11 @@ void Table::read_rows() {
     }
     if (!cells.empty()) add_row(cells, line, first_line);
     below_header = false;
+    const IndexRange own = even_share(std::ssize(layout_.body), part_.count, part_.index);
+    if (!cells.empty() && rows() > 1 && !own.contains(line.data() - layout_.body.data())) {
+      lines_.pop_back();
+      cells_.resize(cells_.size() - columns_.size());
+    }
   }
 }
 

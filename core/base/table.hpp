@@ -15,14 +15,22 @@ namespace seiche {
 class Table {
  public:
   enum class Header { required, optional };
+  /// One of `count` runs of rows that take about as many bytes each, for ranks that share a file.
+  struct Part {
+    int index;
+    int count;
+  };
   static constexpr std::uint64_t max_bytes = std::uint64_t{4} << 30;
 
   /// With Header::optional, a file without a header holds just the required columns, in order, or
   /// else those that one of `orders` lists: the one with as many columns as the file.
   Table(const std::filesystem::path& path, std::vector<Column> columns,
-        Header header = Header::required, std::vector<std::vector<int>> orders = {});
+        Header header = Header::required, std::vector<std::vector<int>> orders = {},
+        Part part = {0, 1});
 
   std::size_t rows() const { return lines_.size(); }
+  /// Every part keeps the file's first row, so in all but one its own rows begin at 1.
+  std::size_t first_own_row() const { return part_.index > 0 ? 1 : 0; }
   bool has(int column) const { return layout_.headings[column].place >= 0; }
   /// The name or alias that the column's heading matched; empty if there is none.
   const std::string& heading(int column) const { return layout_.headings[column].name; }
@@ -63,6 +71,7 @@ class Table {
   std::filesystem::path path_;
   TextFile file_;
   std::vector<Column> columns_;
+  Part part_;
   detail::TableLayout layout_;
   std::vector<UnitConversion> conversions_;
   bool decimal_commas_ = false;     // some cell can only be read with one

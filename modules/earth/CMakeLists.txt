@@ -7,12 +7,20 @@ if(SEICHE_GEOTIFF AND geotiff_INCLUDE_DIR)
   list(APPEND libraries seiche_deps::geotiff seiche_deps::tiff)
 endif()
 
-set(tables files/columns.cpp files/depth_table.cpp files/picks.cpp files/taup.cpp relations.cpp)
-set(others
+set(sources
+  files/bulletins/builder.cpp
+  files/bulletins/bulletins.cpp
+  files/bulletins/hypodd.cpp
+  files/bulletins/nonlinloc.cpp
+  files/bulletins/quakeml_picks.cpp
+  files/bulletins/tables.cpp
+  files/columns.cpp
+  files/depth_table.cpp
   files/geotiff.cpp
   files/grid_frame.cpp
   files/grid_models.cpp
   files/inventory.cpp
+  files/picks.cpp
   files/region.cpp
   files/settings.cpp
   files/sources/catalogue.cpp
@@ -22,22 +30,18 @@ set(others
   files/sources/specfem.cpp
   files/sources/srf.cpp
   files/stations.cpp
+  files/taup.cpp
   files/terrain.cpp
   files/time_function.cpp
   files/xml.cpp
   low_pass.cpp
   moment_tensor.cpp
   pulse.cpp
+  relations.cpp
   sources.cpp
 )
-seiche_library(earth HOST ${tables} ${others} USES seiche::core seiche::projection
+seiche_library(earth HOST ${sources} USES seiche::core seiche::projection
                HOST_USES ${libraries})
 if(seiche_deps::geotiff IN_LIST libraries)
   target_compile_definitions(seiche_earth_host PRIVATE SEICHE_WITH_GEOTIFF)
 endif()
-
-# The tables need no PROJ. Unity builds keep them apart, so that a program that reads nothing else
-# does not load it.
-set_target_properties(seiche_earth_host PROPERTIES UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${tables} PROPERTIES UNITY_GROUP tables)
-set_source_files_properties(${others} PROPERTIES UNITY_GROUP others)

@@ -1,6 +1,10 @@
 seiche_library(tomography
   HOST
     files/commands.cpp
+    files/earthquakes/input.cpp
+    files/earthquakes/job.cpp
+    files/earthquakes/model_file.cpp
+    files/earthquakes/tables.cpp
     files/market_header.cpp
     files/matrix_file.cpp
     files/matrix_market.cpp
@@ -11,15 +15,26 @@ seiche_library(tomography
     method/brick_shape.cpp
     method/column_matrix.cpp
     method/damping_rows.cpp
+    method/earthquakes/earth_model.cpp
+    method/earthquakes/estimate.cpp
+    method/earthquakes/grid_layout.cpp
+    method/earthquakes/invert.cpp
+    method/earthquakes/joint_system.cpp
+    method/earthquakes/relocation.cpp
+    method/earthquakes/resolution.cpp
+    method/earthquakes/summary.cpp
+    method/earthquakes/survey.cpp
     method/first_arrival.cpp
     method/input.cpp
     method/l_curve.cpp
     method/model_grid.cpp
+    method/outliers.cpp
     method/partition.cpp
     method/rank_shares.cpp
     method/ray_kernel.cpp
     method/ray_tracer.cpp
     method/set_up.cpp
+    method/solve.cpp
     method/travel_times.cpp
   KOKKOS
     kernels/banded_rows.cpp
@@ -34,7 +49,7 @@ seiche_library(tomography
     kernels/time_fields.cpp
     kernels/vectors.cpp
     method/memory.cpp
-    method/solve.cpp
+    method/sweep_solver.cpp
     method/station_batches.cpp
     solver/linear_operator.cpp
     solver/lsqr.cpp

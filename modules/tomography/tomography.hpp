@@ -12,6 +12,7 @@
 // solver/lsqr.hpp offers LSQR alone, for an operator that is not a stored matrix.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,6 +22,7 @@
 #include "core/base/monitor.hpp"
 #include "core/base/rank_load.hpp"
 #include "modules/tomography/method/model_grid.hpp"
+#include "modules/tomography/method/outliers.hpp"
 #include "modules/tomography/method/rank_shares.hpp"
 #include "modules/tomography/solver/lsqr_options.hpp"
 
@@ -54,8 +56,9 @@ struct Checkerboard {
   double amplitude = 0.05;           ///< relative to the 1-D model
 };
 
-/// K and d come from first arrivals in a 1-D model. The unknowns are the relative velocity
-/// anomalies of the grid's cells, and each pick is weighted by one over its uncertainty.
+/// K and d come from first arrivals in a 1-D model. The unknowns are minus the relative changes of
+/// slowness in the grid's cells, which velocity_anomaly() converts, and each pick is weighted by
+/// one over its uncertainty.
 struct TravelTimes {
   std::vector<Pick> picks;
   VelocityProfile velocity_model;
@@ -64,7 +67,20 @@ struct TravelTimes {
   double vertical_smoothing = 1;
   /// Its noise-free delays replace those of the picks.
   std::optional<Checkerboard> checkerboard = {};
+  /// Residuals beyond so many standard deviations lose their weight; infinity for none.
+  double outlier_threshold = default_outlier_threshold;
+  /// Takes the 1-D model to be exact outside the grid. Otherwise a ray that leaves the grid brings
+  /// only the share of its delay that it spends inside, and counts less.
+  bool exact_outside = false;
+  /// Each rank gives a part of the picks, and they are numbered rank after rank.
+  bool picks_in_parts = false;
 };
+
+/// No cell comes out faster than this many times the 1-D model.
+inline constexpr double fastest_ratio = 4;
+
+/// The relative anomaly of velocity for an unknown x of travel times. It is always above -1.
+inline double velocity_anomaly(double x) { return 1 / std::max(1 - x, 1 / fastest_ratio) - 1; }
 
 /// What messages call the inputs, such as the files that they came from.
 struct InputNames {
@@ -120,15 +136,23 @@ struct Solution {
   LsqrReport report;
 };
 
-/// What tracing tells about the picks and the cells, both in the caller's order.
+/// What tracing tells about the picks and the cells, both in the caller's order. The vectors are on
+/// the root only, but for the checkerboard.
 struct RayResults {
   NumberedGrid grid;
   VelocityProfile profile;
   std::vector<double> reference_times = {};  ///< (pick), s
   std::vector<double> delays = {};           ///< (pick), s
-  std::vector<double> hits = {};             ///< (cell): rays that enter it; on the root only
-  std::vector<double> ray_time = {};         ///< (cell): seconds that they spend in it; likewise
+  std::vector<double> hits = {};             ///< (cell): rays that enter it
+  std::vector<double> ray_time = {};         ///< (cell): seconds that they spend in it
   std::vector<double> checkerboard = {};     ///< (cell), or empty
+  /// (pick), s: what the chosen solution leaves of the delay inside the grid; NaN without a weight.
+  std::vector<double> residuals = {};
+  std::vector<double> pick_weights = {};  ///< (pick): from 1 down to 0 for a mispick
+  /// The solution at the corner, or else that of the middle weight.
+  std::size_t chosen = 0;
+  double rms_before = 0;  ///< of the picks that are no mispicks, s
+  double rms = 0;
 };
 
 struct Result {

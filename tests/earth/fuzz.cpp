@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "modules/earth/files/bulletins.hpp"
 #include "modules/earth/files/models.hpp"
 #include "modules/earth/files/settings.hpp"
 #include "modules/earth/files/stations.hpp"
@@ -76,6 +77,16 @@ void check_terrain(const fs::path& path) {
   require(std::isfinite(heights.at(0)), "a height is not finite");
 }
 
+void check_bulletin(const BulletinFiles& files) {
+  const Bulletin bulletin = read_bulletin(Communicator::self(), files);
+  for (const PhaseTime& time : bulletin.times) {
+    require(time.event < std::ssize(bulletin.events) && time.station >= 0 &&
+                time.station < std::ssize(bulletin.stations),
+            "a pick names what is not there");
+    require(std::isfinite(time.time) && time.uncertainty > 0, "a pick has no time");
+  }
+}
+
 }  // namespace
 
 std::vector<FuzzedParser> fuzzed_parsers() {
@@ -89,6 +100,24 @@ std::vector<FuzzedParser> fuzzed_parsers() {
       {"fault.fsp",
        {texts::fsp("center", "TRUP RISE SF_MOMENT", "2 4 1e17"), texts::fsp("top-center", "", "")},
        read_source_file},
+      {"picks",
+       {"# 2004 9 28 17 15 24.25 35.8 -120.4 8.1 6 0 0 0 7\nPMM 2.5 1 P\nPST 4.1 -0.5 S\n",
+        "PUBLIC_ID a\nPMM ? Z ? P U 20040928 1715 26.75 GAU 0.02 -1 -1 -1 1\n\n",
+        "NLLOC \"a\" \"LOCATED\"\nGEOGRAPHIC OT 2004 9 28 17 15 24 Lat 35 Long -120 Depth "
+        "8\nPHASE\n"
+        "PMM ? Z ? S ? 20040928 1715 28 GAU 0.1 -1 -1 -1 > 4\nEND_PHASE\nEND_NLLOC\n",
+        "<?xml version='1.0'?><quakeml><eventParameters><event publicID='a/1'><pick><time><value>"
+        "2004-09-28T17:15:26Z</value></time><waveformID stationCode='PMM'/><phaseHint>P</phaseHint>"
+        "</pick></event></eventParameters></quakeml>",
+        "event,station,phase,arrival_time,weight\n1,PMM,P,2004-09-28T17:15:26,1\n"},
+       [](const fs::path& path) { check_bulletin({.picks = {path}}); }},
+      {"events",
+       {"20040928 17152425 35.8 -120.4 8.1 6 0 0 0 7\n",
+        "id,lon,lat,depth_km,time,fixed\n7,-120.4,35.8,8,2004-09-28 17:15:24,yes\n"},
+       [](const fs::path& path) { check_bulletin({.events = path}); }},
+      {"dt.cc",
+       {"# 1 2 0.01\nPMM 0.12 0.9 P\n# 1 3\nPST 2.5 2.4 1 S\n"},
+       [](const fs::path& path) { check_bulletin({.differential_times = {path}}); }},
       {"inventory", {texts::fdsn_channels, texts::stationxml()}, check_stations},
       {"model.nd", {texts::named_discontinuities}, check_depth_model},
       {"terrain.xyz",

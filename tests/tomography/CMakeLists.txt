@@ -1,5 +1,5 @@
 seiche_test(tomography
-  SOURCES eikonal_test.cpp files_test.cpp layouts_test.cpp library_test.cpp rays_test.cpp solver_test.cpp
+  SOURCES earthquakes_test.cpp eikonal_test.cpp files_test.cpp layouts_test.cpp library_test.cpp rays_test.cpp solver_test.cpp
   USES seiche::tomography
   RANKS 3 5
 )

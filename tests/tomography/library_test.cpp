@@ -175,7 +175,7 @@ TEST(ParallelLibrary, InvertsTravelTimesInTheCallersOrderOfPicksAndCells) {
     expect_solution(result, solution,
                     dense_minimiser(kernel, delays, factors, laplacian, solution.weight, 0));
   }
-  for (std::size_t k = 0; k < delays.size(); ++k) {
+  for (std::size_t k = 0; k < delays.size() && Communicator::world().is_root(); ++k) {
     EXPECT_NEAR(result.rays.value().delays[k], delays[k], 1e-9);
   }
 }

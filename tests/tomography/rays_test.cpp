@@ -16,6 +16,27 @@ double travel_time(const VelocityProfile& profile, const RayEnds& ends,
   return RayTracer(profile, geometry).trace(ends, 1e5).back().time;
 }
 
+TEST(FirstArrival, ThousandsOfRowsGiveTheTimesOfTheFewThatTheyRepeat) {
+  // A triplication, a slow layer and a jump, so that the search by bounds has rival branches.
+  const VelocityProfile few{{0, 4000},    {8e3, 5000},  {10e3, 6200}, {15e3, 6300},
+                            {18e3, 5800}, {30e3, 6900}, {30e3, 7900}, {90e3, 8400}};
+  VelocityProfile many{few[0]};
+  for (std::size_t k = 1; k < few.size(); ++k) {
+    const int parts = few[k].depth > few[k - 1].depth ? 600 : 1;
+    for (int part = 1; part <= parts; ++part) {
+      const double share = 1.0 * part / parts;
+      many.push_back({std::lerp(few[k - 1].depth, few[k].depth, share),
+                      std::lerp(few[k - 1].velocity, few[k].velocity, share)});
+    }
+  }
+  const RayTracer coarse(few, Geometry::plane);
+  const RayTracer fine(many, Geometry::plane);
+  for (int k = 0; k < 60; ++k) {
+    const RayEnds ends{k % 5 * 4100.0, 0, 500 + 5000.0 * k};
+    EXPECT_NEAR(fine.trace(ends, 1e9).back().time, coarse.trace(ends, 1e9).back().time, 1e-6) << k;
+  }
+}
+
 TEST(Rays, FollowTheClosedFormInAConstantGradient) {
   constexpr double gradient = 0.05;
   constexpr double height = 4000 / gradient;  // where the velocity would vanish

@@ -1,5 +1,6 @@
 """seiche-lsqr from tables of travel times."""
 
+import re
 import shutil
 
 import netCDF4
@@ -23,7 +24,9 @@ def test_the_example_finds_its_slow_body_at_the_corner(seiche, example, tmp_path
     z, y, x = np.meshgrid(model["depth"], model["y"], model["x"], indexing="ij")
     truth = -6 * np.exp(-((x - 35e3) ** 2 + (y - 45e3) ** 2 + (z - 8e3) ** 2) / 12e3**2)
     (found,) = model["velocity_anomaly"][model["corner"] == 1]
-    assert np.abs(found - truth)[model["hits"] >= 10].max() < 1
+    unknowns = found / (1 + found / 100)
+    assert np.abs(unknowns - truth)[model["hits"] >= 10].max() < 1
+    assert np.abs(found - truth)[model["hits"] >= 10].max() < 1.1  # smoothing lowers the peak
     assert model["ray_time"].sum() == pytest.approx(model["reference_time"].sum(), rel=1e-6)
 
     seiche("plot", tmp_path)
@@ -68,7 +71,7 @@ def test_a_geographic_survey_across_the_date_line_with_an_outlier(seiche, tmp_pa
     seiche("lsqr", "run", tmp_path / "run.toml", "-o", tmp_path)
     model = read_model(tmp_path)
     np.testing.assert_allclose(model["reference_time"], chords / 8, rtol=1e-5)
-    np.testing.assert_allclose(model["velocity_anomaly"], 100 * (1 - 1 / 1.01), atol=0.002)
+    np.testing.assert_allclose(model["velocity_anomaly"], 1, atol=0.002)
 
 
 @pytest.mark.parametrize(("cells", "ranks"), [((5, 11, 3), 1), ((5, 11, 3), 3), ((5, 3, 4), 2)])
@@ -97,7 +100,8 @@ def test_files_keep_their_order_of_picks_and_cells(seiche, tmp_path, cells, rank
     (tmp_path / "model.csv").write_text("depth_km,velocity_km_s\n0,1\n")
     (tmp_path / "run.toml").write_text(
         'travel_times = "picks.txt"\nvelocity_model = "model.csv"\nweights = [1, 2, 3]\n'
-        'data_weights = "factors.txt"\ndamping_matrix = "damping.mtx"\ntolerance = 1e-12\n[grid]\n'
+        'data_weights = "factors.txt"\ndamping_matrix = "damping.mtx"\ntolerance = 1e-12\n'
+        'outlier_threshold = "none"\n[grid]\n'
         f"x_km = [0, {cells[0]}]\ny_km = [0, {cells[1]}]\ndepth_km = [0, {cells[2]}]\n"
         f"cells = {list(cells)}\n"
     )
@@ -110,7 +114,7 @@ def test_files_keep_their_order_of_picks_and_cells(seiche, tmp_path, cells, rank
 
     model, x, history = run()
     np.testing.assert_allclose(x, exact, atol=1e-9)
-    np.testing.assert_allclose(model["velocity_anomaly"][0].ravel(), 100 * exact, atol=1e-7)
+    np.testing.assert_allclose(model["velocity_anomaly"][0].ravel(), 100 * exact / (1 - exact), atol=1e-7)
     np.testing.assert_allclose(model["reference_time"], sources[:, 2], atol=1e-9)
     np.testing.assert_allclose(model["delay"], delays, atol=1e-9)
     np.testing.assert_allclose(model["ray_time"].ravel(), -kernel.sum(0), atol=1e-9)
@@ -120,7 +124,7 @@ def test_files_keep_their_order_of_picks_and_cells(seiche, tmp_path, cells, rank
     model, *_ = run("checkerboard=[1, 2, 3]")
     k, j, i = np.indices(cells[::-1])
     np.testing.assert_allclose(model["checkerboard"], 5 * (-1) ** (i + j // 2 + k // 3))
-    expected = kernel @ model["checkerboard"].ravel() / 100
+    expected = kernel @ (1 - 1 / (1 + model["checkerboard"].ravel() / 100))
     np.testing.assert_allclose(model["delay"], expected, atol=1e-9)
 
 
@@ -163,8 +167,55 @@ def test_an_s_wave_cannot_end_in_water(seiche, example):
     assert "has a fluid" in seiche("lsqr", "check", example / "run.toml", status=2).stderr
 
 
-def test_the_program_starts_without_loading_proj(bin_dir):
-    assert b"libproj" not in (bin_dir / "seiche-lsqr").read_bytes()
+def invert_straight_rays(seiche, folder, ends, times, *settings, ranks=1):
+    """From 6 km/s, in a grid of 40 km; `ends` is (pick, end, axis), in km."""
+    header = "src_x_km,src_y_km,src_depth_km,rec_x_km,rec_y_km,rec_depth_km,time"
+    table = np.c_[ends.reshape(-1, 6), times]
+    np.savetxt(folder / "picks.csv", table, delimiter=",", header=header, comments="")
+    (folder / "model.csv").write_text("depth_km,vp_km_s\n0,6\n")
+    (folder / "run.toml").write_text(
+        'travel_times = "picks.csv"\nvelocity_model = "model.csv"\nweights = 3\n[grid]\n'
+        "x_km = [0, 40]\ny_km = [0, 40]\ndepth_km = [0, 16]\ncells = [4, 4, 2]\n"
+    )
+    changes = [word for setting in settings for word in ("--set", setting)]
+    done = seiche("lsqr", "run", folder / "run.toml", "-o", folder, *changes, ranks=ranks)
+    return read_model(folder), done.stdout
+
+
+def random_ends(count):
+    ends = np.random.default_rng(4).uniform(0, [40, 40, 16], (count, 2, 3))
+    return ends, np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_mispicks_lose_their_weight(seiche, tmp_path, ranks):
+    ends, lengths = random_ends(600)
+    times = lengths / 4.5 + np.random.default_rng(5).normal(0, 0.02, 600)
+    times[::30] += 10
+    model, said = invert_straight_rays(seiche, tmp_path, ends, times, ranks=ranks)
+    np.testing.assert_allclose(model["velocity_anomaly"], -25, atol=0.3)
+    assert list(np.flatnonzero(model["pick_weight"] < 1)) == list(range(0, 600, 30))
+    np.testing.assert_allclose(model["residual"], times - lengths / 4.5, atol=0.03)
+    before, after = map(float, re.search(r"(\S+) s before and (\S+) s after", said).groups())
+    good = model["pick_weight"] == 1
+    assert before == pytest.approx(np.sqrt(np.mean(model["delay"][good] ** 2)), rel=0.01)
+    assert after == pytest.approx(0.02, rel=0.1)
+
+
+@pytest.mark.parametrize(("inside", "outside"), [(6, 5), (5, 5), (5, 6)])
+def test_the_rock_outside_the_grid_is_not_put_into_it(seiche, tmp_path, inside, outside):
+    """Half of the rays go on beyond x = 40 km."""
+    ends, _ = random_ends(600)
+    ends[::2, 1, 0] += 100
+    lengths = np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
+    beyond = np.maximum(ends[:, 1, 0] - 40, 0) / np.abs(ends[:, 1, 0] - ends[:, 0, 0])
+    times = lengths * ((1 - beyond) / inside + beyond / outside)
+    model, said = invert_straight_rays(seiche, tmp_path, ends, times)
+    assert "300, with their share" in said
+    np.testing.assert_allclose(model["velocity_anomaly"], 100 * (inside / 6 - 1), atol=1)
+    if outside == 6:
+        model, _ = invert_straight_rays(seiche, tmp_path, ends, times, "exact_outside=true")
+        np.testing.assert_allclose(model["velocity_anomaly"], 100 * (inside / 6 - 1), atol=1e-3)
 
 
 def test_a_grid_too_large_for_the_memory_is_refused_before_tracing(seiche, example, tmp_path):

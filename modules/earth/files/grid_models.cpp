@@ -120,8 +120,10 @@ std::vector<Material> sample_material_grid(const Communicator& comm, const Mater
     const NcFile file = open_model(source);
     const ModelFields fields(file);
     const auto mark = [](const Field& field) { return field ? 1 : Material::unknown; };
-    require_each_property_once({mark(fields.vp), mark(fields.vs), mark(fields.density)},
-                               source.defaults, source.relations, source.file, "grid");
+    if (!source.may_lack) {
+      require_each_property_once({mark(fields.vp), mark(fields.vs), mark(fields.density)},
+                                 source.defaults, source.relations, source.file, "grid");
+    }
     auto& frame = source.cache->frame;
     if (!frame)
       frame = detail::frame_of(file,

@@ -28,6 +28,8 @@ struct MaterialFile {
   Selection selection = {};
   Relations relations = {};
   std::shared_ptr<detail::GridCache> cache = detail::make_grid_cache();
+  /// Lets a grid lack its density and one speed, which stay Material::unknown.
+  bool may_lack = false;
 };
 
 /// From a 1-D model, as read_depth_model reads it.

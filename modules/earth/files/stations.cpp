@@ -6,6 +6,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/gzip.hpp"
+#include "modules/earth/files/bulletins/builder.hpp"
 #include "modules/earth/files/columns.hpp"
 #include "modules/earth/files/inventory.hpp"
 
@@ -83,10 +84,12 @@ void judge_coordinates(const Table& table, int east, int down, const StationOpti
 std::vector<Station> read_station_table(const std::filesystem::path& path,
                                         const StationOptions& options, Region& region) {
   using namespace detail;
-  const Table table(path, station_columns(options.reach), Table::Header::optional,
-                    {{x, y, z},
-                     {station_code, x, y, z},
-                     {station_code, network, latitude, longitude, elevation, burial}});
+  std::vector<std::vector<int>> orders{{x, y, z}, {station_code, x, y, z}};
+  if (options.bare_in_degrees) {
+    orders = {{station_code, latitude, longitude}, {station_code, latitude, longitude, elevation}};
+  }
+  orders.push_back({station_code, network, latitude, longitude, elevation, burial});
+  const Table table(path, station_columns(options.reach), Table::Header::optional, orders);
   if (table.rows() == 0 || table.rows() > max_stations) {
     throw InputError("{}: expected 1 to {} stations, found {}", path, max_stations, table.rows());
   }
@@ -94,7 +97,21 @@ std::vector<Station> read_station_table(const std::filesystem::path& path,
   const int north = one_of(table, {y, latitude});
   const int up = one_of(table, {z, elevation});
   const int down = one_of(table, {depth, burial});
-  if (table.heading(east).empty() && up < 0) {
+  if (table.heading(east).empty() && options.bare_in_degrees) {
+    if (largest_in(table, latitude) > 90) {
+      throw InputError(
+          "{}: without a header the columns are station, latitude, longitude and "
+          "elevation, but a latitude exceeds 90; add a header",
+          path);
+    }
+    const double highest = largest_in(table, elevation);
+    if (highest < highest_ground_km && highest != std::round(highest)) {
+      throw InputError(
+          "{}: the elevations could be in metres or kilometres; add the header "
+          "'station latitude longitude elevation_km', or the same with elevation_m",
+          path);
+    }
+  } else if (table.heading(east).empty() && up < 0) {
     throw InputError("{}: two columns could be x and y or degrees; add a header", path);
   }
   const bool in_degrees = (east == longitude) != table.in_other_unit(east);
@@ -127,8 +144,30 @@ std::vector<Station> read_station_table(const std::filesystem::path& path,
                         .burial = down < 0 ? 0 : table.number(row, down),
                         .on_ground = up < 0 || (in_degrees && up == elevation)});
   }
-  if (table.heading_unit(east).empty())
+  if (table.heading_unit(east).empty() && !options.trust_headings)
     judge_coordinates(table, east, down, options, region, stations);
+  return stations;
+}
+
+/// GTSRCE or LOCSRCE, the label, LATLON, and then latitude, longitude, depth and elevation in km.
+std::vector<Station> read_nonlinloc_stations(const std::filesystem::path& path) {
+  std::vector<Station> stations;
+  detail::WordLine::for_each(path, [&](const detail::WordLine& line) {
+    if (line[0] != "GTSRCE" && line[0] != "LOCSRCE") return;
+    if (line[2] != "LATLON") line.fail("a station in decimal degrees, after LATLON");
+    stations.push_back({.code = std::string(line[1]),
+                        .where = line.where(),
+                        .x = line.number(4, "longitude", {-360, 360}),
+                        .y = line.number(3, "latitude", {-90, 90}),
+                        .in_degrees = true,
+                        .height = 1e3 * (line.number(6, "elevation in km", {-13, 9}) -
+                                         line.number(5, "depth in km", {-9, 13})),
+                        .on_ground = true});
+  });
+  if (stations.empty() || stations.size() > max_stations) {
+    throw InputError("{}: expected 1 to {} stations, found {}", path, max_stations,
+                     stations.size());
+  }
   return stations;
 }
 
@@ -147,6 +186,7 @@ std::vector<Station> read_stations(const std::filesystem::path& path, const Stat
         "\"import obspy; obspy.read_inventory('{0}').write('stations.xml', 'STATIONXML')\"",
         path);
   }
+  if (has("gtsrce") || has("locsrce")) return read_nonlinloc_stations(path);
   if (has("totalstations"))
     throw InputError("{}: it lists networks; fetch it with level=station or level=channel", path);
   if (has("network") && has("latitude") && has("starttime") && has("endtime"))

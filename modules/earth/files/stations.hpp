@@ -19,9 +19,13 @@ struct StationOptions {
   Coordinates coordinates = Coordinates::automatic;
   /// A station that has been moved is taken where it stood then, or else where it stood last.
   std::optional<DateTime> time = {};
+  /// A file without a header is hypoDD's: code, latitude, longitude and perhaps elevation.
+  bool bare_in_degrees = false;
+  /// Longitudes and latitudes are degrees, and x and y metres, whatever their values.
+  bool trust_headings = false;
 };
 
-/// From a table, SPECFEM's STATIONS, StationXML or FDSN's text.
+/// From a table, SPECFEM's STATIONS, StationXML, FDSN's text or NonLinLoc's GTSRCE lines.
 std::vector<Station> read_stations(const std::filesystem::path& path, const StationOptions& options,
                                    Region& region);
 

@@ -27,6 +27,9 @@ struct PickOptions {
   /// Otherwise the table may give the geometry alone.
   bool need_times = true;
   double slight_depth = 0;
+  /// Reads only this one of so many runs of consecutive rows.
+  int part = 0;
+  int parts = 1;
 };
 
 struct Picks {

@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/layout/device.hpp"
+#include "modules/tomography/files/earthquakes/job.hpp"
 #include "modules/tomography/files/matrix_market.hpp"
 #include "modules/tomography/files/problem.hpp"
 #include "modules/tomography/files/results.hpp"
@@ -87,6 +88,7 @@ void report_plan(const Context& context, const std::vector<RankPlan>& ranks, boo
 }  // namespace
 
 void run_inversion(Context& context) {
+  if (is_earthquake_run(context.settings())) return run_earthquakes(context);
   const Settings settings = read_settings(context.settings());
   context.expect_outputs({solution_file});
   if (settings.survey) context.expect_outputs({model_file});
@@ -100,6 +102,7 @@ void run_inversion(Context& context) {
 }
 
 void check_inversion(Context& context) {
+  if (is_earthquake_run(context.settings())) return check_earthquakes(context);
   const Settings settings = read_settings(context.settings());
   context.finish_settings();
   context.enter_phase("reading");

@@ -34,7 +34,7 @@ VelocityProfile profile_of(const earth::DepthModel& model, earth::Wave wave) {
 }  // namespace
 
 void read_survey(const std::filesystem::path& picks_file, const std::filesystem::path& model_file,
-                 TravelTimes& survey) {
+                 TravelTimes& survey, int part, int parts) {
   const ModelGrid& grid = survey.grid;
   const double slight_depth = (grid.axes[2].end - grid.axes[2].begin) / 100;
   const earth::DepthModel model =
@@ -42,7 +42,10 @@ void read_survey(const std::filesystem::path& picks_file, const std::filesystem:
   earth::Picks picks =
       earth::read_picks(picks_file, {.in_degrees = grid.geometry != Geometry::plane,
                                      .need_times = !survey.checkerboard,
-                                     .slight_depth = slight_depth});
+                                     .slight_depth = slight_depth,
+                                     .part = part,
+                                     .parts = parts});
+  survey.picks_in_parts = true;
   const VelocityProfile& profile = survey.velocity_model = profile_of(model, picks.wave);
   if (profile.size() > max_profile_nodes) {
     throw InputError("{}: the model has {} rows, if a layer counts as two; the limit is {}",
@@ -68,9 +71,10 @@ Problem read_problem(const Communicator& comm, const Settings& settings) {
   MatrixSize size;
   if (settings.survey) {
     TravelTimes& survey = problem.equations.emplace<TravelTimes>(*settings.survey);
-    collectively(comm,
-                 [&] { read_survey(settings.travel_times, settings.velocity_model, survey); });
-    size = {std::ssize(survey.picks), survey.grid.cells()};
+    collectively(comm, [&] {
+      read_survey(settings.travel_times, settings.velocity_model, survey, comm.rank(), comm.size());
+    });
+    size = {count_picks(comm, survey), survey.grid.cells()};
   } else {
     const MatrixHeading kernel = read_matrix_heading(comm, settings.matrix);
     require_credible_size(kernel);

@@ -133,6 +133,14 @@ void write_rays(const NcFile& file, const RayResults& rays, const std::vector<st
   file.add_variable("delay", NcType::float64, {"pick"})
       .describe("travel time less the reference time", "s")
       .write(rays.delays);
+  file.add_variable("residual", NcType::float64, {"pick"})
+      .describe(
+          "delay inside the grid that the solution at the corner, or of the middle weight, leaves",
+          "s")
+      .write(rays.residuals);
+  file.add_variable("pick_weight", NcType::float64, {"pick"})
+      .describe("1, or less for a mispick", "1")
+      .write(rays.pick_weights);
 }
 
 }  // namespace
@@ -140,9 +148,11 @@ void write_rays(const NcFile& file, const RayResults& rays, const std::vector<st
 void write_results(Context& context, const Result& result) {
   const std::vector<Solution>& solutions = result.solutions;
   const GridWriter writer(context.comm(), own_places(result));
-  const auto finish = [&](ResultFile& file, const std::string& name, double factor) {
+  const auto finish = [&](ResultFile& file, const std::string& name, const auto& convert) {
     for (std::size_t k = 0; k < solutions.size(); ++k) {
-      writer.write(file.variable(name), scaled(solutions[k].x, factor), k);
+      std::vector<double> values = solutions[k].x;
+      std::ranges::transform(values, values.begin(), convert);
+      writer.write(file.variable(name), std::move(values), k);
     }
     file.publish();
   };
@@ -156,7 +166,7 @@ void write_results(Context& context, const Result& result) {
         .skip_fill()
         .describe("solution", "1");
   });
-  finish(all, "x", 1);
+  finish(all, "x", std::identity());
   if (!result.rays) return;
 
   ResultFile model(context, model_file, "Travel-time tomography", [&](const NcFile& file) {
@@ -168,7 +178,7 @@ void write_results(Context& context, const Result& result) {
         .skip_fill()
         .describe("velocity relative to the 1-D model", "percent");
   });
-  finish(model, "velocity_anomaly", percent);
+  finish(model, "velocity_anomaly", [](double x) { return percent * velocity_anomaly(x); });
 }
 
 }  // namespace seiche::tomography

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/unit_keys.hpp"
 #include "modules/tomography/method/set_up.hpp"
 
 namespace seiche::tomography {
@@ -10,16 +9,6 @@ namespace {
 
 std::filesystem::path optional_file(const Section& section, std::string_view key) {
   return section.has(key) ? section.input_file(key) : std::filesystem::path();
-}
-
-CellAxis read_axis(const Section& section, const UnitKey& unit, double most) {
-  const std::vector<double> range = section.numbers(unit.key, 2);
-  const CellAxis axis{range[0] * unit.scale, range[1] * unit.scale};
-  if (!(-most <= axis.begin && axis.begin < axis.end && axis.end <= most)) {
-    section.fail(unit.key, formatted("must be two numbers from {:g} to {:g}, the lower first",
-                                     -most / unit.scale, most / unit.scale));
-  }
-  return axis;
 }
 
 CellAxis read_length_axis(const Section& section, const std::string& name) {
@@ -55,21 +44,10 @@ ModelGrid read_model_grid(const Section& section) {
 TravelTimes read_survey_settings(const Section& section) {
   TravelTimes survey;
   survey.grid = read_model_grid(section.section("grid"));
-  if (!section.has("damping_matrix")) {
-    survey.vertical_smoothing = section.non_negative("vertical_smoothing", 1.0);
-    if (survey.vertical_smoothing > max_vertical_smoothing) {
-      section.fail("vertical_smoothing", "must not exceed 1e6");
-    }
-  }
-  if (section.has("checkerboard")) {
-    const auto sizes = section.integers("checkerboard", {1, max_dimension});
-    if (sizes.size() != 1 && sizes.size() != 3) {
-      section.fail("checkerboard", "must be the size of a block in cells: one number, or three");
-    }
-    const double percent = section.positive("checkerboard_percent", 5.0);
-    if (percent >= 100) section.fail("checkerboard_percent", "must be below 100");
-    survey.checkerboard = {{sizes.front(), sizes[sizes.size() / 2], sizes.back()}, percent / 100};
-  }
+  if (!section.has("damping_matrix")) survey.vertical_smoothing = read_vertical_smoothing(section);
+  survey.outlier_threshold = read_outlier_threshold(section);
+  survey.exact_outside = section.flag("exact_outside", false);
+  if (section.has("checkerboard")) survey.checkerboard = read_checkerboard(section, {});
   return survey;
 }
 
@@ -104,8 +82,49 @@ Storage read_storage(const Section& section) {
   return storage;
 }
 
-LsqrOptions read_lsqr_options(const Section& section) {
-  LsqrOptions options;
+}  // namespace
+
+CellAxis read_axis(const Section& section, const UnitKey& unit, double most) {
+  const std::vector<double> range = section.numbers(unit.key, 2);
+  const CellAxis axis{range[0] * unit.scale, range[1] * unit.scale};
+  if (!(-most <= axis.begin && axis.begin < axis.end && axis.end <= most)) {
+    section.fail(unit.key, formatted("must be two numbers from {:g} to {:g}, the lower first",
+                                     -most / unit.scale, most / unit.scale));
+  }
+  return axis;
+}
+
+double read_vertical_smoothing(const Section& section) {
+  const double value = section.non_negative("vertical_smoothing", 1.0);
+  if (value > max_vertical_smoothing) section.fail("vertical_smoothing", "must not exceed 1e6");
+  return value;
+}
+
+double read_outlier_threshold(const Section& section) {
+  constexpr const char* key = "outlier_threshold";
+  if (section.kind(key) == Section::Kind::text) {
+    section.choice(key, {"none"});
+    return INFINITY;
+  }
+  const double value = section.positive(key, default_outlier_threshold);
+  if (value < 2) section.fail(key, "must be 2 standard deviations or more, or \"none\"");
+  return value;
+}
+
+Checkerboard read_checkerboard(const Section& section, Checkerboard board) {
+  if (section.has("checkerboard")) {
+    const auto sizes = section.integers("checkerboard", {1, max_dimension});
+    if (sizes.size() != 1 && sizes.size() != 3) {
+      section.fail("checkerboard", "must be the size of a block in cells: one number, or three");
+    }
+    board.cells = {sizes.front(), sizes[sizes.size() / 2], sizes.back()};
+  }
+  board.amplitude = section.positive("checkerboard_percent", 100 * board.amplitude) / 100;
+  if (board.amplitude >= 1) section.fail("checkerboard_percent", "must be below 100");
+  return board;
+}
+
+LsqrOptions read_lsqr_options(const Section& section, LsqrOptions options) {
   options.tolerance = section.non_negative("tolerance", options.tolerance);
   if (options.tolerance >= 1) section.fail("tolerance", "must be below 1; 1e-8 is usual");
   options.condition_limit = section.positive("condition_limit", options.condition_limit);
@@ -113,8 +132,6 @@ LsqrOptions read_lsqr_options(const Section& section) {
       section.integer("max_iterations", {1, 100'000'000}, options.max_iterations);
   return options;
 }
-
-}  // namespace
 
 Settings read_settings(const Section& section) {
   Settings settings;
@@ -141,7 +158,7 @@ Settings read_settings(const Section& section) {
   options.column_scaling = section.flag("column_scaling", options.column_scaling.value_or(false));
   options.column_cost = section.non_negative("column_cost", options.column_cost);
   options.storage = read_storage(section);
-  options.lsqr = read_lsqr_options(section);
+  options.lsqr = read_lsqr_options(section, {});
   return settings;
 }
 

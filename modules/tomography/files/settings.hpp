@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/base/run_file.hpp"
+#include "core/base/unit_keys.hpp"
 #include "modules/tomography/tomography.hpp"
 
 namespace seiche::tomography {
@@ -23,5 +23,12 @@ struct Settings {
 };
 
 Settings read_settings(const Section& section);
+
+/// Settings that the non-linear inversion has too. Arguments hold the defaults.
+CellAxis read_axis(const Section& section, const UnitKey& unit, double most);
+double read_vertical_smoothing(const Section& section);
+double read_outlier_threshold(const Section& section);
+Checkerboard read_checkerboard(const Section& section, Checkerboard board);
+LsqrOptions read_lsqr_options(const Section& section, LsqrOptions options);
 
 }  // namespace seiche::tomography

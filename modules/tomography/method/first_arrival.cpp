@@ -5,6 +5,7 @@
 
 #include "modules/tomography/method/first_arrival.hpp"
 
+#include <array>
 #include <limits>
 #include <span>
 #include <utility>
@@ -74,6 +75,18 @@ double duration(const Leg& leg, double slowness) {
   return thickness(leg) * (std::log1p(change / first) + std::log1p(bend * change)) / change;
 }
 
+/// tau(p), or a little less. Its integrand, the vertical slowness, is taken at each leg's faster
+/// end where the ray grazes, and the closed form would divide zero by zero.
+double intercept(std::span<const Leg> legs, double slowness) {
+  double sum = 0;
+  for (const Leg& leg : legs) {
+    const double least = steepness(slowness, top_speed(leg));
+    sum += least > 1e-4 ? duration(leg, slowness) - slowness * reach(leg, slowness)
+                        : thickness(leg) * least / top_speed(leg);
+  }
+  return sum;
+}
+
 /// The Illinois method. `excess` is not positive at `low`, and positive at `high`.
 template <class Function>
 double find_root(const Function& excess, double low, double high, double tolerance) {
@@ -137,8 +150,16 @@ class Search {
              slowness(excess(high) <= 0 ? high : find_root(excess, 0, high, tolerance())));
   }
 
+  /// A layer in which rays may turn, at velocities from `slowest` up.
+  struct Turning {
+    std::size_t layer;
+    double slowest;
+    bool peak;
+  };
+
   /// `outward` leads away from one end. Rays turn only where they meet a new highest velocity.
   void try_detours(const Legs& outward, Side side) {
+    std::vector<Turning> turnings;
     double record = fastest_;
     double least_time = 0;
     for (std::size_t k = 0; k < outward.size() && least_time < best_time_; ++k) {
@@ -146,11 +167,42 @@ class Search {
       if (layer.to.velocity > record) {
         const bool peak =
             k + 1 == outward.size() || outward[k + 1].to.velocity <= layer.to.velocity;
-        try_turning(std::span(outward).first(k + 1), record, peak, side);
-        record = layer.to.velocity;
+        turnings.push_back({k, std::exchange(record, layer.to.velocity), peak});
       }
       least_time += least_return_time(layer);
     }
+    try_turnings(outward, turnings, side);
+  }
+
+  /// Branch and bound. Each try costs a pass over the layers, so only a few may be made.
+  void try_turnings(const Legs& outward, std::span<const Turning> turnings, Side side) {
+    constexpr std::size_t few = 12;
+    if (turnings.size() <= few) {
+      for (const auto& [layer, slowest, peak] : turnings) {
+        try_turning(std::span(outward).first(layer + 1), slowest, peak, side);
+      }
+      return;
+    }
+    const std::array halves{turnings.first(turnings.size() / 2),
+                            turnings.subspan(turnings.size() / 2)};
+    const std::array bounds{least_time_of(outward, halves[0]), least_time_of(outward, halves[1])};
+    const int better = bounds[1] < bounds[0] ? 1 : 0;
+    for (const int half : {better, 1 - better}) {
+      if (bounds[half] < best_time_) try_turnings(outward, halves[half], side);
+    }
+  }
+
+  /// No ray that turns in these layers is quicker. Over the layers that all of them cross, p X +
+  /// tau(p) is concave in p, so it is least for the first or the last; the rest only adds to it.
+  double least_time_of(const Legs& outward, std::span<const Turning> turnings) const {
+    const auto crossed = std::span(outward).first(turnings.front().layer);
+    const double steepest = 1 / outward[turnings.back().layer].to.velocity;
+    if (reach(between_, steepest) + 2 * reach(crossed, steepest) > distance_) return INFINITY;
+    const auto time = [&](double slowness) {
+      return slowness * distance_ + intercept(between_, slowness) +
+             2 * intercept(crossed, slowness);
+    };
+    return std::min(time(steepest), time(1 / turnings.front().slowest));
   }
 
   /// Tries rays that turn in the last of `outward`, at velocities from `slowest` up.

@@ -7,13 +7,13 @@
 #include "modules/tomography/method/set_up.hpp"
 
 namespace seiche::tomography {
-namespace {
 
-/// Refuses NaN too.
 void require_between(std::string_view name, double value, double least, double most) {
   if (value >= least && value <= most) return;
   throw InputError("{} is {}; it must be from {:g} to {:g}", name, value, least, most);
 }
+
+namespace {
 
 void require_vector(const std::string& name, std::span<const double> values, GlobalIndex length,
                     double least = -max_magnitude) {
@@ -63,7 +63,7 @@ void require_valid_survey(const TravelTimes& survey) {
       throw InputError("the 1-D model has three nodes at {} m; a jump takes two", model[k].depth);
     }
   }
-  require_between("the count of picks", survey.picks.size(), 1, max_dimension);
+  require_between("outlier_threshold", survey.outlier_threshold, 1, INFINITY);
   for (const Pick& pick : survey.picks) {
     for (const Position& end : {pick.source, pick.receiver}) {
       for (int a = 0; a < 2; ++a) require_between("a pick's coordinate", end[a], -most[a], most[a]);
@@ -145,7 +145,8 @@ DistributedMatrix distribute(const Communicator& comm, const SparseArrays& own_e
   return distribute_columns(comm, std::move(part), column_cost);
 }
 
-void require_valid(const Problem& problem, const Options& options, int ranks) {
+void require_valid(const Communicator& comm, const Problem& problem, const Options& options) {
+  const int ranks = comm.size();
   require_between("the count of weights", options.weights.size(), 0,
                   options.automatic_weights ? 0 : max_weights);
   for (const double weight : options.weights) require_between("a weight", weight, 0, max_magnitude);
@@ -157,8 +158,9 @@ void require_valid(const Problem& problem, const Options& options, int ranks) {
 
   MatrixSize size;
   if (const auto* survey = std::get_if<TravelTimes>(&problem.equations)) {
-    require_valid_survey(*survey);
-    size = {std::ssize(survey->picks), survey->grid.cells()};
+    collectively(comm, [&] { require_valid_survey(*survey); });
+    size = {count_picks(comm, *survey), survey->grid.cells()};
+    require_between("the count of picks", size.rows, 1, max_dimension);
   } else {
     const auto& system = std::get<LinearSystem>(problem.equations);
     size = system.matrix.size;

@@ -50,7 +50,8 @@ double lasting_host_bytes(const RunShape& run, const RankShare& share) {
   list.count<double>(share.owned_rows);                            // d
   if (run.has_start) list.count<double>(share.columns);            // the start
   if (run.scaled()) list.count<double>(2 * share.columns);         // the column norms of K and D
-  if (run.travel_times) list.count<double>(2 * run.size.rows);     // reference times and delays
+  if (run.travel_times) list.count<double>(2 * run.size.rows);     // the root's times and delays
+  if (run.travel_times) list.count<double>(5 * share.owned_rows);  // RayRows, and the mispicks
   if (run.travel_times) list.count<double>(2 * run.size.columns);  // the root's coverage
   return list.bytes();
 }
@@ -61,9 +62,10 @@ double peak_host_bytes(const RunShape& run, const RankShare& share, double kerne
                        double entry_bytes) {
   const double on_host = on_gpu ? 0 : 1;
   const auto damping = static_cast<double>(share.damping_entries);
-  // Every rank has all data and data weights, or all picks as given and in the order of the rows.
-  const double input = static_cast<double>(run.size.rows) *
-                       (run.travel_times ? 2 * sizeof(Pick) : 2 * sizeof(double));
+  // Every rank has all data and data weights, or the picks of its rows.
+  const double input =
+      run.travel_times ? static_cast<double>(share.owned_rows) * (sizeof(Pick) + 3 * sizeof(double))
+                       : static_cast<double>(run.size.rows) * 2 * sizeof(double);
   const double kernel_entries = entry_bytes * static_cast<double>(share.kernel_entries);
   const double collecting = kernel_entries + std::max(input, compressed_entry_bytes * damping);
   const double transposing_damping =

@@ -30,33 +30,37 @@ NumberedGrid number_in_strips(const ModelGrid& grid) {
   return {grid, grid.axes[1].cells >= grid.axes[2].cells ? 1 : 2};
 }
 
-DampingRows smoothing_rows(const NumberedGrid& grid, double vertical, IndexRange rows) {
-  const auto add_row = [&](GlobalIndex number, std::vector<Entry>& entries) {
-    const auto row = static_cast<std::int32_t>(number);
-    double diagonal = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      for (const int side : {-1, 1}) {
-        const GlobalIndex count = grid.axes[axis].cells;
-        auto cell = grid.cell_indices(number);
-        cell[axis] += side;
-        if (axis == 0 && grid.circles_the_earth()) cell[0] = (cell[0] + count) % count;
-        if (cell[axis] < 0 || cell[axis] >= count) continue;
-        const double weight = axis == 2 ? vertical : 1;
-        entries.push_back({static_cast<std::int32_t>(grid.cell_number(cell)), row, weight});
-        diagonal -= weight;
-      }
+void add_laplacian_row(const NumberedGrid& grid, double vertical, GlobalIndex number,
+                       std::vector<Entry>& entries) {
+  const auto row = static_cast<std::int32_t>(number);
+  double diagonal = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const int side : {-1, 1}) {
+      const GlobalIndex count = grid.axes[axis].cells;
+      auto cell = grid.cell_indices(number);
+      cell[axis] += side;
+      if (axis == 0 && grid.circles_the_earth()) cell[0] = (cell[0] + count) % count;
+      if (cell[axis] < 0 || cell[axis] >= count) continue;
+      const double weight = axis == 2 ? vertical : 1;
+      entries.push_back({static_cast<std::int32_t>(grid.cell_number(cell)), row, weight});
+      diagonal -= weight;
     }
-    entries.push_back({row, row, diagonal});
-  };
+  }
+  entries.push_back({row, row, diagonal});
+}
+
+DampingRows smoothing_rows(const NumberedGrid& grid, double vertical, IndexRange rows) {
+  const auto add_row = std::bind_front(add_laplacian_row, std::cref(grid), vertical);
   return {generate_matrix({grid.cells(), grid.cells()}, rows, 8192, add_row)};
 }
 
 std::vector<double> checkerboard(const NumberedGrid& grid, const std::array<GlobalIndex, 3>& size,
-                                 double amplitude) {
+                                 double amplitude, GlobalIndex shift) {
   std::vector<double> pattern(grid.cells());
   for (GlobalIndex number = 0; number < grid.cells(); ++number) {
     const auto [i, j, k] = grid.cell_indices(number);
-    pattern[number] = (i / size[0] + j / size[1] + k / size[2]) % 2 == 0 ? amplitude : -amplitude;
+    pattern[number] =
+        ((i + shift) / size[0] + j / size[1] + k / size[2]) % 2 == 0 ? amplitude : -amplitude;
   }
   return pattern;
 }

@@ -81,8 +81,12 @@ NumberedGrid number_in_strips(const ModelGrid& grid);
 /// times as much as horizontal ones. It is zero for a uniform model.
 DampingRows smoothing_rows(const NumberedGrid& grid, double vertical, IndexRange rows);
 
-/// +amplitude and -amplitude in blocks of `size` cells.
+/// One of those rows, as a column of the transpose. Its diagonal comes last.
+void add_laplacian_row(const NumberedGrid& grid, double vertical, GlobalIndex number,
+                       std::vector<Entry>& entries);
+
+/// +amplitude and -amplitude in blocks of `size` cells, moved by `shift` cells along x.
 std::vector<double> checkerboard(const NumberedGrid& grid, const std::array<GlobalIndex, 3>& size,
-                                 double amplitude);
+                                 double amplitude, GlobalIndex shift = 0);
 
 }  // namespace seiche::tomography

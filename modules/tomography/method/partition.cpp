@@ -1,5 +1,7 @@
 #include "modules/tomography/method/partition.hpp"
 
+#include "core/parallel/routing.hpp"
+
 namespace seiche::tomography {
 
 ColumnHistogram::ColumnHistogram(GlobalIndex columns)
@@ -52,6 +54,15 @@ ColumnMatrix route_entries(const Communicator& comm, ColumnMatrix source, Matrix
     collector.add(comm.all_to_all(std::move(outgoing)));
   }
   return std::move(collector).finish();
+}
+
+std::vector<double> spread_evenly(const Communicator& comm, std::vector<double> values) {
+  const std::int64_t count = std::ssize(values);
+  const std::int64_t first = comm.sum_before(count);
+  const std::int64_t total = comm.sum(count);
+  std::int64_t next = first;
+  return route(comm, std::move(values),
+               [&](double /*value*/) { return even_share_owner(total, comm.size(), next++); });
 }
 
 DistributedMatrix distribute_columns(const Communicator& comm, ColumnMatrix part,

@@ -71,6 +71,9 @@ ColumnMatrix route_entries(const Communicator& comm, ColumnMatrix source, Matrix
 DistributedMatrix distribute_columns(const Communicator& comm, ColumnMatrix part,
                                      double column_cost);
 
+/// Collective. From consecutive runs of a vector, in the order of the ranks, to its even_share.
+std::vector<double> spread_evenly(const Communicator& comm, std::vector<double> values);
+
 /// How the ranks add up their parts of K v: a sparse reduce-scatter. Each rank has parts of only
 /// the rows that cross its columns, but a long ray crosses the columns of thousands of ranks. So
 /// the sum takes stages: in each, groups of adjacent ranks about `radix` times larger than before

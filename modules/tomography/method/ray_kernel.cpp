@@ -159,24 +159,34 @@ std::uint64_t key_of(const NumberedGrid& grid, const Pick& pick) {
 
 }  // namespace
 
-std::vector<std::int32_t> order_picks(const NumberedGrid& grid, std::span<const Pick> picks) {
-  std::vector<std::pair<std::uint64_t, std::int32_t>> keys(picks.size());
+std::vector<std::int32_t> order_picks(const NumberedGrid& grid, std::span<const Pick> picks,
+                                      const Communicator& comm) {
+  struct Key {
+    std::uint64_t place;
+    std::int32_t pick;
+
+    auto operator<=>(const Key&) const = default;
+  };
+  const std::int64_t first = comm.sum_before(std::ssize(picks));
+  std::vector<Key> keys(picks.size());
   for_each_item_on_host(picks.size(), [&](std::size_t k) {
-    keys[k] = {key_of(grid, picks[k]), static_cast<std::int32_t>(k)};
+    keys[k] = {key_of(grid, picks[k]), static_cast<std::int32_t>(first + k)};
   });
+  if (comm.size() > 1) keys = comm.gather(keys);
   sort_on_host(keys);
   std::vector<std::int32_t> order(keys.size());
-  std::ranges::transform(keys, order.begin(), [](const auto& key) { return key.second; });
+  std::ranges::transform(keys, order.begin(), &Key::pick);
+  comm.broadcast(order);
   return order;
 }
 
 TracedRays trace_rays(const NumberedGrid& grid, const VelocityProfile& profile,
-                      std::span<const Pick> picks, IndexRange share) {
+                      std::span<const Pick> picks, IndexRange share, GlobalIndex rows) {
   constexpr double most_chords = 1e5;  // bounds the work for a ray far larger than the grid
   const RayTracer tracer(profile, grid.geometry);
   TracedRays traced{{}, std::vector<double>(share.size()), std::vector<double>(share.size())};
   const auto add_ray = [&](GlobalIndex row, std::vector<Entry>& entries) {
-    const Pick& pick = picks[row];
+    const Pick& pick = picks[row - share.begin];
     const GroundTrack track(pick, grid.geometry);
     const double extent = track.length() + std::abs(pick.source[2] - pick.receiver[2]);
     const std::vector<RayPoint> points =
@@ -192,7 +202,7 @@ TracedRays trace_rays(const NumberedGrid& grid, const VelocityProfile& profile,
     traced.times[row - share.begin] = points.back().time;
     traced.times_inside[row - share.begin] = builder.time_inside();
   };
-  traced.kernel = generate_matrix({std::ssize(picks), grid.cells()}, share, 512, add_ray);
+  traced.kernel = generate_matrix({std::max(rows, share.end), grid.cells()}, share, 512, add_ray);
   return traced;
 }
 

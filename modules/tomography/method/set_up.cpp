@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace seiche::tomography {
 namespace {
@@ -86,21 +87,24 @@ Options with_defaults(Options options, bool travel_times, bool damping_matrix) {
 
 DampedProblem set_up(const Communicator& comm, Problem problem, const Options& options,
                      Monitor& monitor) {
-  require_valid(problem, options, comm.size());
+  require_valid(comm, problem, options);
   auto* const system = std::get_if<LinearSystem>(&problem.equations);
   DampedProblem damped;
   damped.options = with_defaults(options, system == nullptr, problem.damping_matrix.has_value());
   if (system != nullptr) damped.kernel = std::move(system->matrix);
-  std::vector<double> data =
-      system != nullptr ? std::move(system->data) : linearise(comm, problem, damped, monitor);
+  const auto own_rows = [&] {
+    return even_share(damped.kernel.size.rows, comm.size(), comm.rank());
+  };
+  damped.data = system != nullptr ? part_of(std::exchange(system->data, {}), own_rows())
+                                  : linearise(comm, problem, damped, monitor);
 
   monitor.enter_phase("set-up");
   DistributedMatrix& kernel = damped.kernel;
   if (!problem.data_weights.empty()) {
     kernel.local.scale_rows(problem.data_weights);
-    std::ranges::transform(data, problem.data_weights, data.begin(), std::multiplies());
+    std::ranges::transform(damped.data, part_of(problem.data_weights, own_rows()),
+                           damped.data.begin(), std::multiplies());
   }
-  damped.data = part_of(data, even_share(kernel.size.rows, comm.size(), comm.rank()));
   require_usable_scales(comm, problem.names, damped);
   if (!problem.starting_model.empty()) {
     damped.start = part_of(problem.starting_model, kernel.partition.share(comm.rank()));

@@ -1,41 +1,11 @@
 // QuakeML 1.2: an event's focal mechanism, at its centroid. Values are SI.
+#include "modules/earth/files/quakeml.hpp"
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
 #include "modules/earth/files/source_files.hpp"
-#include "modules/earth/files/xml.hpp"
 
 namespace seiche::earth::detail {
 namespace {
-
-/// The child of this kind that `reference` names; false if there is none.
-XmlElement referred(const XmlElement& event, const char* kind, const XmlElement& reference) {
-  for (const XmlElement& child : event.children(kind)) {
-    if (reference && child.attribute("publicID") == reference.text()) return child;
-  }
-  return event["?"];
-}
-
-/// The preferred child that passes the test, or else the first that does; false if none does.
-template <class Test>
-XmlElement preferred(const XmlElement& event, const char* kind, const char* key, const Test& test) {
-  if (XmlElement named = referred(event, kind, event[key]); named && test(named)) return named;
-  for (const XmlElement& child : event.children(kind)) {
-    if (test(child)) return child;
-  }
-  return event["?"];
-}
-
-std::string name_of(const XmlElement& event) {
-  const std::string id = event.attribute("publicID");
-  for (const XmlElement& description : event.children("description")) {
-    std::string name = description["text"].text();
-    if (description["type"].text() == "earthquake name" && id.find(name) != std::string::npos)
-      return name;
-  }
-  const std::size_t key = to_lower(id).find("eventid=");
-  if (key != std::string::npos) return id.substr(key + 8, id.find('&', key) - key - 8);
-  return id.substr(id.find_last_of("/=") + 1);
-}
 
 /// From the nodal plane, and the scalar moment or a moment magnitude.
 std::array<double, 6> double_couple(const XmlElement& event, const XmlElement& mechanism) {
@@ -60,12 +30,32 @@ std::array<double, 6> double_couple(const XmlElement& event, const XmlElement& m
   return {zz, yy, xx, -yz, xz, -xy};
 }
 
-DateTime time_of(const XmlElement& origin) {
-  if (const auto time = parse_date(origin["time/value"].text())) return *time;
-  throw InputError("{}: this origin needs a time, such as 2006-04-09T20:50:46Z", origin.where());
+}  // namespace
+
+XmlElement referred(const XmlElement& event, const char* kind, const XmlElement& reference) {
+  for (const XmlElement& child : event.children(kind)) {
+    if (reference && child.attribute("publicID") == reference.text()) return child;
+  }
+  return event["?"];
 }
 
-}  // namespace
+std::string name_of(const XmlElement& event) {
+  const std::string id = event.attribute("publicID");
+  for (const XmlElement& description : event.children("description")) {
+    std::string name = description["text"].text();
+    if (description["type"].text() == "earthquake name" && id.find(name) != std::string::npos)
+      return name;
+  }
+  const std::size_t key = to_lower(id).find("eventid=");
+  if (key != std::string::npos) return id.substr(key + 8, id.find('&', key) - key - 8);
+  return id.substr(id.find_last_of("/=") + 1);
+}
+
+DateTime time_of(const XmlElement& element) {
+  if (const auto time = parse_date(element["time/value"].text())) return *time;
+  throw InputError("{}: this {} needs a time, such as 2006-04-09T20:50:46Z", element.where(),
+                   element.name());
+}
 
 SourceFacts read_quakeml(const SourceFile& source, Sources& sources) {
   const std::vector<XmlElement> events =
