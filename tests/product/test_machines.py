@@ -100,15 +100,18 @@ def test_every_executable_predicts_a_step(seiche, run_file, name):
     [
         ("wave", ["method=ader_dg", "end_time=0.02"]),
         ("wave", ["method=spectral", "order=5", "end_time=0.02"]),
-        ("atmos", []),
+        ("atmos", ["grid.points=[640, 1, 70]", "end_time=20"]),
         ("transport", ["grid.ne=8", "end_time=600"]),
     ],
 )
-def test_checkpoint_has_the_predicted_size(seiche, run_file, tmp_path, name, settings):
-    arguments = [run_file(name), *(f"--set={each}" for each in [*settings, "checkpoint.keep=1"])]
+def test_checkpoint_has_the_predicted_size(seiche, run_file, examples, tmp_path, name, settings):
+    file = run_file(name)
+    if name == "atmos":  # the small case would be mostly HDF5's own records
+        file = examples / "atmosphere/hill.toml"
+    arguments = [file, *(f"--set={each}" for each in [*settings, "checkpoint.keep=1"])]
     said = seiche(name, "check", *arguments, "--ranks", 3).stdout
     number, unit = re.search(r"checkpoint size +([\d.]+) (\w+)", said).groups()
     seiche(name, "run", *arguments, "--output", tmp_path / "output")
-    files = (tmp_path / "output/checkpoints").rglob("*")
-    written = sum(path.stat().st_size for path in files if path.is_file())
+    files = (tmp_path / "output/checkpoints").glob("checkpoint_*")
+    written = sum(path.stat().st_size for path in files)
     assert written == pytest.approx(float(number) * UNITS[unit], rel=0.05, abs=5000)
