@@ -14,7 +14,6 @@ TEST(ParallelRemoteRows, AnyRankReadsAnyRow) {
   const auto rows_of = [&](int rank) { return rank == 1 ? 0 : rank + 2; };
   std::vector<double> table(2 * rows_of(comm.rank()));
   std::iota(table.begin(), table.end(), 100 * comm.rank());
-  const RemoteRows remote(comm, table, 2);
 
   std::vector<RemoteRow> wanted;
   std::vector<double> expected;
@@ -24,9 +23,7 @@ TEST(ParallelRemoteRows, AnyRankReadsAnyRow) {
       expected.insert(expected.end(), {100.0 * rank + 2 * row, 100.0 * rank + 2 * row + 1});
     }
   }
-  std::vector<double> got(expected.size());
-  remote.read(wanted, got);
-  EXPECT_EQ(got, expected);
+  EXPECT_EQ(fetch_rows(comm, table, 2, wanted), expected);
 }
 
 std::vector<double> normals_from_device(std::uint64_t seed, int count) {

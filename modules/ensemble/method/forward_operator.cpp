@@ -94,13 +94,11 @@ void ForwardOperator::probe(int share, const LocalEnsemble& local) {
   interpolate_columns(local, probes, rows.first(probes.size() * layout_->members));
 }
 
-void ForwardOperator::interpolate(const RemoteRows& table, IndexRange range,
-                                  std::span<double> values) const {
+void ForwardOperator::interpolate(IndexRange range, std::span<double> values) const {
   const int members = layout_->members;
   const std::size_t first = first_wanted_[range.begin];
   const auto wanted = std::span(wanted_).subspan(first, first_wanted_[range.end] - first);
-  std::vector<double> rows(wanted.size() * members);
-  table.read(wanted, rows);
+  const std::vector<double> rows = fetch_rows(comm_, table_, members, wanted);
   const double* row = rows.data();
   for (GlobalIndex s = range.begin; s < range.end; ++s) {
     const Sample& sample = samples_[in_charge_.begin + s];
@@ -117,19 +115,16 @@ std::vector<double> ForwardOperator::evaluate() {
   const GlobalIndex count = in_charge_.size();
   auto values = large_vector<double>("the members' estimates", count * layout_->members);
   for_each_item_on_host(changes_.size(), [&](std::size_t n) { table_[n] += changes_[n]; });
-  {
-    const RemoteRows table(comm_, table_, layout_->members);
-    const auto do_part = [&](GlobalIndex part) {
-      interpolate(table,
-                  {part * samples_in_flight, std::min((part + 1) * samples_in_flight, count)},
-                  values);
-    };
-    const GlobalIndex parts = ceil_div(count, samples_in_flight);
-    if (comm_.size() == 1) {
-      for_each_on_host(parts, do_part);
-    } else {  // threads may not communicate
-      for (GlobalIndex part = 0; part < parts; ++part) do_part(part);
-    }
+  const auto do_part = [&](GlobalIndex part) {
+    interpolate({std::min(part * samples_in_flight, count),
+                 std::min((part + 1) * samples_in_flight, count)},
+                values);
+  };
+  const GlobalIndex parts = comm_.max(ceil_div(count, samples_in_flight));
+  if (comm_.size() == 1) {
+    for_each_on_host(parts, do_part);
+  } else {  // threads may not communicate
+    for (GlobalIndex part = 0; part < parts; ++part) do_part(part);
   }
   table_ = std::vector<double>();
   return comm_.size() == 1 ? std::move(values) : comm_.concatenate(values);

@@ -1,8 +1,7 @@
 // The forward operator of a distributed ensemble.
 //
 // The rank that holds a column interpolates in it, for all members, while the column is in memory.
-// The rank in charge of an observation then reads the columns around it, wherever they are, through
-// one-sided communication.
+// The rank in charge of an observation then fetches the columns around it, wherever they are.
 #pragma once
 
 #include <span>
@@ -46,9 +45,9 @@ class ForwardOperator {
     std::size_t column;
   };
 
-  /// Adds up the corners of the samples in `range`, which counts those that this rank is in charge
-  /// of, as `values` does.
-  void interpolate(const RemoteRows& table, IndexRange range, std::span<double> values) const;
+  /// Collective. Adds up the corners of the samples in `range`, which counts those that this rank
+  /// is in charge of, as `values` does.
+  void interpolate(IndexRange range, std::span<double> values) const;
 
   Communicator comm_;
   const Layout* layout_;

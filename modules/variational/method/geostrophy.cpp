@@ -55,8 +55,7 @@ class PressureColumns {
       const Region theirs{blocks.block(blocks.owner(point))};
       rows.push_back({blocks.owner(point), static_cast<std::int64_t>(theirs.index(point))});
     }
-    copies_.resize(2 * levels_ * rows.size());
-    RemoteRows(comm, own_, static_cast<int>(2 * levels_)).read(rows, copies_);
+    copies_ = fetch_rows(comm, own_, 2 * levels_, rows);
   }
 
   std::span<const double> depths(std::int64_t column) const {
