@@ -16,24 +16,28 @@ seiche_library(core
     base/hdf5_table.cpp
     base/host_memory.cpp
     base/netcdf.cpp
-    base/netcdf_copy.cpp
     base/netcdf_groups.cpp
     base/netcdf_variable.cpp
     base/output_directory.cpp
     base/run_file.cpp
     base/section.cpp
     base/selection.cpp
+    base/stored_values.cpp
     base/table.cpp
     base/table_headings.cpp
+    base/table_part.cpp
     base/text.cpp
     base/time_coordinates.cpp
     base/timers.cpp
     base/unit_keys.cpp
     base/units.cpp
     base/value_coding.cpp
-    checkpoint/checkpoint_file.cpp
+    checkpoint/checkpoint_reader.cpp
+    checkpoint/checkpoint_writer.cpp
     checkpoint/checkpoints.cpp
     checkpoint/checksum.cpp
+    checkpoint/detail/ending.cpp
+    checkpoint/detail/striped_file.cpp
     checkpoint/history_file.cpp
     checkpoint/simulation.cpp
     checkpoint/time_loop.cpp
@@ -81,9 +85,11 @@ seiche_library(core
     parallel/host_program.cpp
     parallel/index_map.cpp
     parallel/mpi_session.cpp
+    parallel/netcdf_copy.cpp
     parallel/prediction.cpp
     parallel/remote_rows.cpp
     parallel/run.cpp
+    parallel/shared_file.cpp
     parallel/whole_variables.cpp
   KOKKOS
     base/host_threads.cpp

@@ -126,6 +126,14 @@ Slab GriddedVariable::slab_of(const Ranges& ranges) const {
   return slab;
 }
 
+bool GriddedVariable::is_in_our_order() const {
+  std::vector<DimensionRole> known = dimensions();
+  std::erase_if(known, [](const DimensionRole& one) { return one.dimension.size == 1; });
+  return std::ranges::count(known, AxisRole::none, &DimensionRole::role) == 0 &&
+         std::ranges::is_sorted(known, {}, &DimensionRole::role) &&
+         std::ranges::none_of(axes_, &GridAxis::reversed);
+}
+
 void GriddedVariable::reorder(const Ranges& ranges, std::span<double> values, bool to_file) const {
   // The place in the file's order is origin + the sum over our axes of index × step.
   std::array<GlobalIndex, 4> steps{};

@@ -71,6 +71,10 @@ class GriddedVariable {
   /// In the file's order, for writing a variable of the same shape.
   const std::vector<DimensionRole>& dimensions() const { return roles_.dimensions; }
 
+  /// Whether the file has our order and directions; and whether it also has the values as they are.
+  bool is_in_our_order() const;
+  bool is_plain() const { return is_in_our_order() && coding_.is_plain(); }
+
   std::size_t size(const GridWindow& window = {}) const;
   void read(std::span<double> values, const GridWindow& window = {}) const;
   std::vector<double> read(const GridWindow& window = {}) const;

@@ -92,6 +92,11 @@ class NcVariable {
   std::size_t size(const Slab& slab = {}) const;
   /// "file: variable 'name'", to begin a message.
   std::string where() const;
+  std::string file_path() const;
+  /// Whether its file has one of the classic formats, rather than HDF5's.
+  bool is_classic() const;
+  /// Hands all that has been written to its file to the operating system.
+  void sync() const;
 
   /// The variable that one of its attributes names, as CF has it: by a path, absolute or relative,
   /// or else in its own group or the nearest enclosing one.
@@ -152,7 +157,7 @@ class NcVariable {
   const NcVariable& skip_fill() const;
 
   /// A string variable, or a character array whose last dimension runs along each text.
-  std::vector<std::string> read_texts() const;
+  std::vector<std::string> read_texts(const Slab& slab = {}) const;
   /// For a string variable.
   void write_texts(const std::vector<std::string>& texts) const;
 
@@ -163,7 +168,6 @@ class NcVariable {
       : group_(group), id_(id), view_(std::move(view)) {}
   std::vector<NcVariable> variables_in(const std::vector<int>& groups) const;
   NcDimension dimension(int id) const;
-  std::string file_path() const;
   /// As the file counts, with every dimension.
   Slab resolve(const Slab& slab) const;
   void require_size(std::size_t values, const Slab& slab) const;

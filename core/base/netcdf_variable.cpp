@@ -71,6 +71,16 @@ std::string NcVariable::file_path() const {
   return path;
 }
 
+bool NcVariable::is_classic() const {
+  int family = 0;
+  nc_inq_format_extended(group_, &family, nullptr);
+  return family == NC_FORMATX_NC3;
+}
+
+void NcVariable::sync() const {
+  check(in_right_mode(group_, [&] { return nc_sync(group_); }), Direction::write);
+}
+
 std::string NcVariable::where() const {
   return id_ == NC_GLOBAL ? file_path() : formatted("{}: variable '{}'", file_path(), path());
 }
@@ -337,17 +347,17 @@ void NcVariable::transfer(Direction direction, NcType type, void* values, const 
   check(in_right_mode(group_, move_values), direction);
 }
 
-std::vector<std::string> NcVariable::read_texts() const {
+std::vector<std::string> NcVariable::read_texts(const Slab& slab) const {
   std::vector<std::string> texts;
   if (type() == NcType::string) {
-    std::vector<char*> stored(size());
-    const Slab box = resolve({});
+    std::vector<char*> stored(size(slab));
+    const Slab box = resolve(slab);
     check(nc_get_vara_string(group_, id_, box.start.data(), box.count.data(), stored.data()));
     for (const char* text : stored) texts.emplace_back(text != nullptr ? text : "");
     nc_free_string(stored.size(), stored.data());
     return texts;
   }
-  const std::vector<char> letters = read<char>();
+  const std::vector<char> letters = read<char>(slab);
   const std::size_t length = dimensions().empty() ? 1 : dimensions().back().size;
   for (std::size_t begin = 0; begin < letters.size(); begin += length) {
     const std::string_view text(&letters[begin], length);

@@ -36,6 +36,11 @@ void begin_flushing(const fs::path& path) {
 
 void flush_to_disk(const fs::path& path) { with_descriptor(path, fsync); }
 
+void flush_folder(const fs::path& folder) {
+  with_descriptor(
+      folder, [](int descriptor) { return fsync(descriptor) == 0 || errno == EINVAL ? 0 : -1; });
+}
+
 OutputDirectory::~OutputDirectory() {
   std::error_code ignored;
   for (const std::string& name : staged_) fs::remove(staged_path(name), ignored);

@@ -11,6 +11,8 @@ namespace seiche {
 
 /// Waits until a closed file would survive a crash.
 void flush_to_disk(const std::filesystem::path& path);
+/// Likewise for the names in a folder, where the file system can.
+void flush_folder(const std::filesystem::path& folder);
 
 /// When a complete file gets its name. A run's results get theirs together, so that one which
 /// fails leaves no mixture of new and earlier files. Checkpoints and snapshots cannot wait.

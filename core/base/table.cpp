@@ -107,8 +107,12 @@ const std::string& default_unit(const Column& column) {
 
 Table::Table(const std::filesystem::path& path, std::vector<Column> columns, Header header,
              std::vector<std::vector<int>> orders, Part part)
-    : path_(path),
-      file_(path, max_bytes),
+    : Table(path, TextFile(path, max_bytes), std::move(columns), header, std::move(orders), part) {}
+
+Table::Table(std::filesystem::path path, TextFile file, std::vector<Column> columns, Header header,
+             std::vector<std::vector<int>> orders, Part part)
+    : path_(std::move(path)),
+      file_(std::move(file)),
       columns_(std::move(columns)),
       part_(part),
       conversions_(columns_.size()) {

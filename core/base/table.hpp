@@ -27,6 +27,13 @@ class Table {
   Table(const std::filesystem::path& path, std::vector<Column> columns,
         Header header = Header::required, std::vector<std::vector<int>> orders = {},
         Part part = {0, 1});
+  /// Unlike a Part, reads little but its own run of the bytes, so the file must have a header, and
+  /// not be compressed. The runs hold what the whole would if none throws and all have the same
+  /// `conclusions`. Their messages miscount the lines, so take those from the whole.
+  static Table run_of(const std::filesystem::path& path, const std::vector<Column>& columns,
+                      int part, int parts);
+  /// What has been inferred from the rows about how to read them.
+  std::string conclusions() const;
 
   std::size_t rows() const { return lines_.size(); }
   /// Every part keeps the file's first row, so in all but one its own rows begin at 1.
@@ -56,6 +63,8 @@ class Table {
   std::string where(std::size_t row) const;
 
  private:
+  Table(std::filesystem::path path, TextFile file, std::vector<Column> columns, Header header,
+        std::vector<std::vector<int>> orders, Part part);
   void read_rows();
   bool take_units(std::string_view line);
   void add_row(detail::Cells& cells, std::string_view line, std::size_t line_number);

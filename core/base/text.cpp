@@ -13,6 +13,7 @@
 #include <cstring>
 #include <memory>
 #include <numeric>
+#include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/gzip.hpp"
@@ -71,6 +72,11 @@ std::string_view MappedFile::text() const { return without_byte_order_mark(bytes
 TextFile::TextFile(const std::filesystem::path& path, std::uint64_t max_bytes) {
   size_within(path, max_bytes);
   bytes_ = read_unpacked(path, max_bytes);
+  require_utf8(bytes_, path.string());
+}
+
+TextFile::TextFile(const std::filesystem::path& path, std::string bytes)
+    : bytes_(std::move(bytes)) {
   require_utf8(bytes_, path.string());
 }
 

@@ -32,6 +32,8 @@ class TextFile {
  public:
   /// Throws InputError if the file cannot be read, is not UTF-8, or holds more than `max_bytes`.
   TextFile(const std::filesystem::path& path, std::uint64_t max_bytes);
+  /// Of bytes that have been taken from that file.
+  TextFile(const std::filesystem::path& path, std::string bytes);
 
   /// After any byte-order mark.
   std::string_view text() const;

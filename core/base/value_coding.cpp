@@ -98,6 +98,11 @@ ValueCoding::ValueCoding(const NcVariable& variable, const std::string& units)
   unpack_ = {unpack_.scale * conversion->scale, (*conversion)(unpack_.offset)};
 }
 
+bool ValueCoding::is_plain() const {
+  return integer_bits_ == 0 && unpack_.scale == 1 && unpack_.offset == 0 &&
+         valid_min_ == -infinity && valid_max_ == infinity;
+}
+
 void ValueCoding::decode(std::span<double> numbers) const {
   for (const double fill : fills_) {
     for (double& number : numbers) number = number == fill ? missing : number;

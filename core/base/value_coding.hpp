@@ -24,6 +24,8 @@ class ValueCoding {
   /// and packing cannot hold.
   void encode(std::span<double> values) const;
 
+  /// Whether any value is stored as it is, in floating point.
+  bool is_plain() const;
   bool needs_room_for(std::span<const double> values) const;
   /// Widens the variable's packing, about the same middle, or its valid range, and follows it.
   /// What was missing stays so.

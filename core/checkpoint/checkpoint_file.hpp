@@ -5,7 +5,8 @@
 // first row, its number of rows, and its least and greatest id.
 //
 // From format 2 on, an array with the ids and the width of the one before it shares that one's
-// dimensions, ids and blocks; and a line with the checksum of all other bytes ends the file.
+// dimensions, ids and blocks; and a line with the checksum of all other bytes ends the file
+// (detail/ending.hpp).
 #pragma once
 
 #include <filesystem>
@@ -36,7 +37,8 @@ struct CheckpointHeader {
   std::string problem;  ///< the fingerprint
 };
 
-/// All calls are collective. Rows pass through the root in blocks of at most 16 MB, or one row.
+/// All calls are collective. Each rank writes its own rows, and holds at most 16 MB of them, or
+/// one.
 class CheckpointWriter final : public StateWriter {
  public:
   /// Only the root's path counts.
@@ -47,43 +49,33 @@ class CheckpointWriter final : public StateWriter {
   void list(const std::string& name, const std::vector<double>& values) const override;
   void array(const std::string& name, std::span<const GlobalIndex> ids, std::size_t width,
              const RowSource& rows) const override;
-  /// Completes the file. Faults in writing show here, when no rank is still sending.
+  /// Completes the file.
   void close();
 
  private:
-  class File;
-  struct Rows {
-    std::string name;  ///< of the first array that has them
-    std::vector<GlobalIndex> ids;
-    std::size_t width = 0;
-  };
-
-  Communicator comm_;
-  std::shared_ptr<File> file_;  // on the root
-  mutable Rows last_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
-/// All calls are collective, and throw InputError for what the file lacks.
+/// All calls are collective, and throw InputError for what the file lacks. Each rank reads a share
+/// of the file, and rows are sent to those who ask for them.
 class CheckpointReader final : public StateReader {
  public:
   /// Throws DamagedCheckpoint unless the file is whole.
   CheckpointReader(const Communicator& comm, const std::filesystem::path& path);
 
-  const std::filesystem::path& path() const { return file_->path(); }
+  const std::filesystem::path& path() const;
   const CheckpointHeader& header() const { return header_; }
 
   using StateReader::array;
-  bool has(const std::string& name) const override {
-    return file_->find_variable(name).has_value();
-  }
+  bool has(const std::string& name) const override;
   std::vector<double> list(const std::string& name) const override;
-  /// A rank reads only the blocks that may hold its ids.
   void array(const std::string& name, std::span<const GlobalIndex> ids, std::size_t width,
              const RowSink& rows) const override;
 
  private:
-  Communicator comm_;
-  std::unique_ptr<NcFile> file_;
+  struct State;
+  std::shared_ptr<State> state_;
   CheckpointHeader header_;
 };
 

@@ -7,6 +7,7 @@
 #include "core/base/interval.hpp"
 #include "core/base/text.hpp"
 #include "core/base/unit_keys.hpp"
+#include "core/checkpoint/detail/ending.hpp"
 
 namespace seiche {
 namespace {
@@ -97,12 +98,18 @@ CheckpointOptions read_checkpoint_options(const Section& root) {
 bool resumes_release_0_1(Context& context, const std::string& fact, const std::string& value) {
   const CheckpointOptions options = read_checkpoint_options(context.settings());
   if (!options.enabled || !options.resume) return false;
-  for (const std::string& path :
-       newest_first(context.comm(), context.output().folder() / "checkpoints")) {
+  const Communicator& comm = context.comm();
+  const auto has_fact = [&](const std::string& problem) {
+    return problem.find(formatted("{} = {}\n", fact, value)) != std::string::npos;
+  };
+  for (const std::string& path : newest_first(comm, context.output().folder() / "checkpoints")) {
+    // The usual answer needs only the file's last lines.
+    const auto problem =
+        comm.is_root() ? detail::read_checkpoint_ending(path).problem : std::nullopt;
+    if (comm.any(problem && !has_fact(*problem))) return false;
     try {
-      const CheckpointHeader header = CheckpointReader(context.comm(), path).header();
-      return header.format == 1 ||
-             header.problem.find(formatted("{} = {}\n", fact, value)) != std::string::npos;
+      const CheckpointHeader header = CheckpointReader(comm, path).header();
+      return header.format == 1 || has_fact(header.problem);
     } catch (const DamagedCheckpoint&) {
       continue;  // Checkpoints::resume warns of it.
     }
@@ -120,14 +127,22 @@ Fingerprint& Fingerprint::add(const std::string& name, double value) {
 }
 
 Fingerprint& Fingerprint::add(const std::string& name, std::span<const double> values) {
+  return add_runs(name, [&](const Sink& take) { take(values); });
+}
+
+Fingerprint& Fingerprint::add_runs(const std::string& name,
+                                   const std::function<void(const Sink&)>& produce) {
   // FNV-1a, which unlike std::hash is the same in every build.
   std::uint64_t hash = 0xcbf29ce484222325;
-  for (const double value : values) {
-    for (int shift = 0; shift < 64; shift += 8) {
-      hash = (hash ^ (std::bit_cast<std::uint64_t>(value) >> shift & 0xff)) * 0x100000001b3;
+  std::size_t count = 0;
+  produce([&](std::span<const double> values) {
+    count += values.size();
+    for (const double value : values) {
+      for (int shift = 0; shift < 64; shift += 8)
+        hash = (hash ^ (std::bit_cast<std::uint64_t>(value) >> shift & 0xff)) * 0x100000001b3;
     }
-  }
-  return add(name, formatted("{} values with hash {:x}", values.size(), hash >> 1));
+  });
+  return add(name, formatted("{} values with hash {:x}", count, hash >> 1));
 }
 
 Checkpoints::Checkpoints(Context& context, const CheckpointOptions& options,
@@ -198,6 +213,8 @@ void Checkpoints::write(const std::function<void(const CheckpointWriter&)>& cont
   file.close();
   on_root(context_.comm(), [&] {
     directory.publish(name, Publication::at_once);
+    // Or else a crash could undo the new name, and not the deletions.
+    flush_folder(folder());
     for (auto files = numbered_files(folder()); std::ssize(files) > options_.keep;) {
       std::error_code harmless;
       fs::remove(files.extract(files.begin()).mapped(), harmless);

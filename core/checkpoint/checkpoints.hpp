@@ -50,6 +50,9 @@ class Fingerprint {
   Fingerprint& add(const std::string& name, double value);
   /// Keeps a hash of the values.
   Fingerprint& add(const std::string& name, std::span<const double> values);
+  /// The same for values that `produce` hands over in runs.
+  using Sink = std::function<void(std::span<const double>)>;
+  Fingerprint& add_runs(const std::string& name, const std::function<void(const Sink&)>& produce);
 
   const std::map<std::string, std::string>& facts() const { return facts_; }
 

@@ -1,9 +1,11 @@
 #include "core/checkpoint/checksum.hpp"
 
 #include <libdeflate.h>
+#include <zlib.h>
 
 #include <algorithm>
-#include <fstream>
+
+#include "core/parallel/shared_file.hpp"
 
 namespace seiche {
 
@@ -13,15 +15,33 @@ Checksum& Checksum::add(std::string_view bytes) {
   return *this;
 }
 
-Checksum& Checksum::add_file(const std::filesystem::path& path, IndexRange bytes) {
-  std::ifstream file(path, std::ios::binary);
-  file.seekg(bytes.begin);
-  std::string part(std::size_t{1} << 18, '\0');
-  for (GlobalIndex left = bytes.size(); left > 0 && file; left -= file.gcount()) {
-    file.read(part.data(), std::min<GlobalIndex>(left, std::ssize(part)));
-    add(std::string_view(part).substr(0, file.gcount()));
+void FileChecksum::add(GlobalIndex first_byte, std::span<const char> bytes) {
+  parts_.push_back({first_byte + std::ssize(bytes),
+                    Checksum().add(std::string_view(bytes.data(), bytes.size())).value()});
+}
+
+void FileChecksum::add(SharedFile& file, IndexRange bytes) {
+  constexpr GlobalIndex most_at_once = 1 << 20;
+  std::vector<char> part;
+  for (GlobalIndex first = bytes.begin; first < bytes.end; first += most_at_once) {
+    part.resize(std::min(most_at_once, bytes.end - first));
+    file.read(first, part);
+    add(first, part);
   }
-  return *this;
+}
+
+std::uint32_t FileChecksum::over_ranks(const Communicator& comm, GlobalIndex end) const {
+  // The whole is the exclusive or of the parts' checksums, each moved on by the bytes after it.
+  std::uint32_t own = 0;
+  for (const Part& part : parts_) own ^= joined(part.checksum, 0, end - part.end);
+  std::uint32_t whole = 0;
+  for (const std::uint32_t term : comm.all_gather(own)) whole ^= term;
+  return whole;
+}
+
+std::uint32_t FileChecksum::joined(std::uint32_t first, std::uint32_t second,
+                                   GlobalIndex second_bytes) {
+  return static_cast<std::uint32_t>(crc32_combine(first, second, second_bytes));
 }
 
 void RowChecksum::add(GlobalIndex id, std::span<const double> row) {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "core/base/index.hpp"
 #include "core/parallel/communicator.hpp"
@@ -19,13 +19,33 @@ class Checksum {
     return add({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
   }
   Checksum& add(double value) { return add(std::span(&value, 1)); }
-  /// Those of the bytes that can be read.
-  Checksum& add_file(const std::filesystem::path& path, IndexRange bytes);
 
   std::uint32_t value() const { return value_; }
 
  private:
   std::uint32_t value_ = 0;
+};
+
+class SharedFile;
+
+/// The CRC-32 of a file whose parts, in any order, are added on different ranks.
+class FileChecksum {
+ public:
+  void add(GlobalIndex first_byte, std::span<const char> bytes);
+  /// Reads them. Faults show in the file.
+  void add(SharedFile& file, IndexRange bytes);
+  /// Collective. Each byte before `end` must have been added once.
+  std::uint32_t over_ranks(const Communicator& comm, GlobalIndex end) const;
+
+  /// The checksum of two runs of bytes, from theirs.
+  static std::uint32_t joined(std::uint32_t first, std::uint32_t second, GlobalIndex second_bytes);
+
+ private:
+  struct Part {
+    GlobalIndex end;
+    std::uint32_t checksum;
+  };
+  std::vector<Part> parts_;
 };
 
 /// A checksum of rows that are keyed by global index: the same in any order, and on any ranks.

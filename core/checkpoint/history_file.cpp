@@ -1,5 +1,6 @@
 #include "core/checkpoint/history_file.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstring>
@@ -8,7 +9,8 @@
 #include "core/base/detail/netcdf_classic.hpp"
 #include "core/base/error.hpp"
 #include "core/base/gzip.hpp"
-#include "core/base/netcdf_copy.hpp"
+#include "core/parallel/netcdf_copy.hpp"
+#include "core/parallel/shared_file.hpp"
 
 namespace seiche {
 namespace {
@@ -78,8 +80,10 @@ void HistoryFile::recover(const CheckpointReader& checkpoint) {
     }
   });
   read_or_pass_over(context_.comm(), [&] {
-    if (compressed_ && read_unpacked_start(path_, 3) != "CDF")
-      convert([&](const fs::path& to) { copy_flat(path_, to, records_); });
+    if (!compressed_ || read_unpacked_start(path_, 3) == "CDF") return;
+    const fs::path copy = context_.output().stage(name_ + ".copy");
+    copy_flat(path_, copy, records_);
+    replace_by(copy);
   });
   // Before it is opened, since a full disk may have left half a record.
   on_root(context_.comm(), [&] { cut_to_records(path_, records_); });
@@ -87,9 +91,9 @@ void HistoryFile::recover(const CheckpointReader& checkpoint) {
   // Bytes are compared before NetCDF sees them, because a damaged header can crash it.
   const bool summed = checkpoint.header().format > 1;
   const double end = summed ? checkpoint.scalar("history_bytes") : 0;
-  const double expected = summed ? checkpoint.scalar("history_checksum") : 0;
+  const bool matches = summed && checksum_to(end) == checkpoint.scalar("history_checksum");
   const auto intact = [&] {
-    if (summed) return checksum_to(end) == expected;
+    if (summed) return matches && static_cast<double>(file_size(path_)) >= end;
     const NcFile file = NcFile::open(path_);
     return file.global().text_attribute("problem") == checkpoint.header().problem &&
            file.variable("time").read<double>({{records_ - 1}, {1}})[0] == last_time_;
@@ -103,18 +107,31 @@ void HistoryFile::recover(const CheckpointReader& checkpoint) {
   on_root(context_.comm(), [&] { file_ = NcFile::open_to_update(path_); });
 }
 
-void HistoryFile::convert(const std::function<void(const fs::path& to)>& copy) {
-  const fs::path converted = context_.output().stage(name_ + ".copy");
-  copy(converted);
-  flush_to_disk(converted);
-  fs::rename(converted, path_);
+void HistoryFile::replace_by(const fs::path& copy) {
+  flush_to_disk(copy);
+  fs::rename(copy, path_);
 }
 
 double HistoryFile::checksum_to(double end) {
-  if (checksum_end_ == 0) checksum_.add_file(path_, {0, record_count.begin});
-  const IndexRange added{std::max(checksum_end_, record_count.end), static_cast<GlobalIndex>(end)};
-  checksum_end_ = added.end;
-  return checksum_.add_file(path_, added).value();
+  constexpr GlobalIndex least_share = 1 << 20;
+  const Communicator& comm = context_.comm();
+  SharedFile file(comm, path_, SharedFile::Access::read);
+  const auto add = [&](IndexRange bytes) {
+    const auto readers =
+        static_cast<int>(std::clamp<GlobalIndex>(bytes.size() / least_share, 1, comm.size()));
+    FileChecksum added;
+    if (comm.rank() < readers) {
+      const IndexRange share = even_share(bytes.size(), readers, comm.rank());
+      added.add(file, {bytes.begin + share.begin, bytes.begin + share.end});
+    }
+    checksum_ = FileChecksum::joined(checksum_, added.over_ranks(comm, bytes.end), bytes.size());
+  };
+  if (checksum_end_ == 0) add({0, record_count.begin});
+  const GlobalIndex first = std::max(checksum_end_, record_count.end);
+  checksum_end_ = std::max(first, static_cast<GlobalIndex>(end));
+  add({first, checksum_end_});
+  file.close();
+  return checksum_;
 }
 
 std::optional<NcVariable> HistoryFile::variable(const std::string& name) const {
@@ -135,26 +152,28 @@ void HistoryFile::finish_record(double time,
 
 void HistoryFile::save(const CheckpointWriter& checkpoint) {
   double end = 0;
-  double checksum = 0;
   collectively(context_.comm(), [&] {
     if (!file_) return;
     file_->close();
     flush_to_disk(path_);
     end = detail::require_whole_classic_file(path_);
-    checksum = checksum_to(end);
     file_ = NcFile::open_to_update(path_);
   });
   checkpoint.scalar("history_bytes", end);
-  checkpoint.scalar("history_checksum", checksum);
+  checkpoint.scalar("history_checksum", checksum_to(context_.comm().max(end)));
   checkpoint.scalar("records", static_cast<double>(records_));
   checkpoint.scalar("last_record_time", last_time_);
 }
 
 void HistoryFile::publish_as(const std::string& name) {
-  collectively(context_.comm(), [&] {
-    if (!file_) return;
-    file_->close();
-    if (compressed_) convert([&](const fs::path& to) { copy_compressed(path_, to); });
+  fs::path copy;
+  on_root(context_.comm(), [&] {
+    file_.value().close();
+    if (compressed_) copy = context_.output().stage(name_ + ".copy");
+  });
+  if (compressed_) copy_compressed(context_.comm(), path_, copy);
+  on_root(context_.comm(), [&] {
+    if (compressed_) replace_by(copy);
     context_.output().require_writable(name);
     context_.output().publish_from(path_, name);
   });

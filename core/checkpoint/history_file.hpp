@@ -22,7 +22,7 @@ struct HistoryLayout {
   bool compressed = false;  ///< it is published as NetCDF-4, and flat only while it grows
 };
 
-/// A flat NetCDF file that the root writes. With checkpoints it is kept beside them until it is
+/// A flat NetCDF file that the root holds open. With checkpoints it is kept beside them until it is
 /// published. All calls but `variable` and `records` are collective.
 class HistoryFile {
  public:
@@ -50,9 +50,9 @@ class HistoryFile {
  private:
   void create(const HistoryLayout& layout, const std::string& problem);
   void recover(const CheckpointReader& checkpoint);
-  /// For the root. Replaces the closed file by a copy in another format.
-  void convert(const std::function<void(const std::filesystem::path& to)>& copy);
-  /// For the root. Of the file up to that byte, less its count of records.
+  /// For the root. Puts the copy that has this staged name in the place of the closed file.
+  void replace_by(const std::filesystem::path& copy);
+  /// Collective. Of the file up to that byte, less its count of records.
   double checksum_to(double end);
 
   Context& context_;
@@ -62,7 +62,7 @@ class HistoryFile {
   std::optional<NcFile> file_;  // on the root
   std::size_t records_ = 0;
   double last_time_ = 0;
-  Checksum checksum_;
+  std::uint32_t checksum_ = 0;
   GlobalIndex checksum_end_ = 0;
 };
 

@@ -45,24 +45,24 @@ class ResultFile {
 };
 
 /// Sees a variable as ([record,] [level,] point), where the points are its last dimensions, counted
-/// in the file's order. Each point belongs to one rank. The root holds a few million values at a
-/// time, whatever the size of the grid. All calls are collective.
+/// in the file's order. Each point belongs to one rank. All calls are collective.
+///
+/// The values are sorted into long runs, which many ranks write at once (parallel/shared_file.hpp).
+/// Only variables that are small, or in chunks, or that need converting pass through the root, a
+/// few million values at a time. A new NetCDF-4 variable should `skip_fill`.
 class GridWriter {
  public:
   /// This rank's values of some levels, as (level, own point).
   template <class T>
   using Source = std::function<std::vector<T>(IndexRange levels)>;
 
-  /// `own` has this rank's points, in the order of its values. With `background`, the file is
-  /// written on that thread, and faults show at its next wait().
+  /// `own` has this rank's points, in the order of its values. With `background`, what the root
+  /// writes alone is written on that thread, and faults show at its next wait().
   GridWriter(const Communicator& comm, const std::vector<IndexRange>& own,
              BackgroundWriter* background = nullptr);
 
-  /// The most that a Source is asked for.
-  int levels_at_once() const;
-
-  /// `Variable` is NcVariable, for floats, doubles or 64-bit integers; or GriddedVariable, for
-  /// doubles, whose order (time, z, y, x) then stands for the file's.
+  /// `Variable` is NcVariable, for floats, doubles, 64-bit integers or characters; or
+  /// GriddedVariable, for doubles, whose order (time, z, y, x) then stands for the file's.
   template <class T, class Variable>
   void write(const std::optional<Variable>& variable, GlobalIndex levels, const Source<T>& source,
              std::size_t record = 0) const;
@@ -84,9 +84,19 @@ class GridWriter {
     GlobalIndex offset;  // among this rank's values of a level
   };
 
-  /// On the root, these points of all the levels in `values`, in the file's order.
+  /// The levels that make about a million values for each of so many ranks.
+  GlobalIndex levels_at_once(int ranks) const;
   template <class T>
-  std::vector<T> gather(const std::vector<T>& values, GlobalIndex levels, IndexRange points) const;
+  std::vector<T> values_of(const Source<T>& source, IndexRange levels) const;
+  /// Sorts `values`, of some levels, by their places among all points of those levels. `places` are
+  /// cut into so many even shares. Returns this rank's share, if it has one.
+  template <class T>
+  std::vector<T> sort_into_shares(const std::vector<T>& values, IndexRange places,
+                                  int shares) const;
+  /// Returns false if the root must write it.
+  template <class T, class Variable>
+  bool write_together(const std::optional<Variable>& variable, GlobalIndex levels,
+                      const Source<T>& source, std::size_t record) const;
 
   Communicator comm_;
   BackgroundWriter* background_;

@@ -8,6 +8,21 @@
 
 namespace seiche {
 
+/// The parts one after another. Each is freed once it is copied.
+template <class T>
+std::vector<T> joined(std::vector<std::vector<T>> parts) {
+  if (parts.size() == 1) return std::move(parts[0]);
+  std::size_t total = 0;
+  for (const std::vector<T>& part : parts) total += part.size();
+  std::vector<T> items;
+  items.reserve(total);
+  for (std::vector<T>& part : parts) {
+    items.insert(items.end(), part.begin(), part.end());
+    part = std::vector<T>();
+  }
+  return items;
+}
+
 /// Collective. Sends each item to rank destination(item), and returns what arrives, by sender.
 template <class T, class Destination>
 std::vector<T> route(const Communicator& comm, std::vector<T> items,
@@ -16,12 +31,7 @@ std::vector<T> route(const Communicator& comm, std::vector<T> items,
   std::vector<std::vector<T>> parts(comm.size());
   for (const T& item : items) parts[destination(item)].push_back(item);
   items = std::vector<T>();
-  parts = comm.all_to_all(std::move(parts));
-  std::size_t total = 0;
-  for (const std::vector<T>& part : parts) total += part.size();
-  items.reserve(total);
-  for (const std::vector<T>& part : parts) items.insert(items.end(), part.begin(), part.end());
-  return items;
+  return joined(comm.all_to_all(std::move(parts)));
 }
 
 /// Collective. Has each question answered by rank owner(question), and returns the answers in the

@@ -32,13 +32,6 @@ GriddedVariable as_gridded(const NcFile& file, const WholeVariable& whole) {
   return variable;
 }
 
-bool is_stored_in_our_order(const GriddedVariable& variable) {
-  std::vector<DimensionRole> dimensions = variable.dimensions();
-  std::erase_if(dimensions, [](const DimensionRole& known) { return known.dimension.size == 1; });
-  return std::ranges::count(dimensions, AxisRole::none, &DimensionRole::role) == 0 &&
-         std::ranges::is_sorted(dimensions, {}, &DimensionRole::role);
-}
-
 /// Calls `otherwise`, with no file open, for each variable that is not stored as DeflatedChunks
 /// needs, or whose coding cannot hold the values to be written.
 std::vector<FetchedVariable> fetch_deflated(
@@ -52,7 +45,7 @@ std::vector<FetchedVariable> fetch_deflated(
     const NcVariable& stored = gridded.variable();
     const ValueCoding coding(stored, whole.units);
     const bool fits = purpose == Purpose::read || !coding.needs_room_for(whole.values);
-    auto chunks = fits && is_stored_in_our_order(gridded)
+    auto chunks = fits && gridded.is_in_our_order()
                       ? DeflatedChunks::fetch(whole.path, stored.path(), stored.dimensions())
                       : std::nullopt;
     if (chunks) {

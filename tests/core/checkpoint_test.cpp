@@ -1,8 +1,11 @@
 #include "core/checkpoint/checkpoints.hpp"
 
 #include <csignal>
+#include <fstream>
+#include <iterator>
 
 #include "core/checkpoint/history_file.hpp"
+#include "tests/support/file_traffic.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche {
@@ -61,6 +64,47 @@ TEST_F(ParallelCheckpoints, RowsReturnOnOtherRanks) {
   const std::vector<GlobalIndex> unknown(comm.rank() == comm.size() - 1 ? 1 : 0, 5);
   EXPECT_TRUE(fails_with([&] { saved.array("state", unknown, width); }, {"no row for index 5"}));
   EXPECT_TRUE(fails_with([&] { saved.array("state", wanted, 2); }, {"2 values"}));
+}
+
+TEST_F(ParallelCheckpoints, EachRankWritesAndReadsItsShareOnce) {
+  if (!testing::FileTraffic::is_counted()) GTEST_SKIP() << "the kernel does not count bytes";
+  constexpr GlobalIndex rows = 300'000;
+  constexpr std::size_t width = 4;
+  std::vector<GlobalIndex> dealt;
+  for (GlobalIndex id = comm.rank(); id < rows; id += comm.size()) dealt.push_back(id);
+  std::vector<GlobalIndex> run;
+  const IndexRange own = even_share(rows, comm.size(), comm.size() - 1 - comm.rank());
+  for (GlobalIndex id = own.begin; id < own.end; ++id) run.push_back(id);
+  const auto values_of = [](const std::vector<GlobalIndex>& ids, double sign) {
+    std::vector<double> values(ids.size() * width);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = sign * (ids[i / width] * width + i % width);
+    return values;
+  };
+  const auto writing = testing::FileTraffic::of([&] {
+    checkpoints.write([&](const CheckpointWriter& out) {
+      out.array("a", dealt, width, values_of(dealt, 1));
+      out.array("b", dealt, width, values_of(dealt, -1));
+    });
+  });
+  const auto reading = testing::FileTraffic::of([&] {
+    EXPECT_FALSE(resumes_release_0_1(context, "begun by", "0.1"));
+    const CheckpointReader saved = resumed();
+    EXPECT_TRUE(saved.array("a", run, width) == values_of(run, 1));
+    EXPECT_TRUE(saved.array("b", run, width) == values_of(run, -1));
+  });
+  const double share = 8.0 * rows * (2 * width + 1) / comm.size();
+  EXPECT_NEAR(writing.written, share, 0.05 * share);
+  EXPECT_LT(writing.read, 0.05 * share);
+  // NetCDF itself reads up to 4 MB to tell a file's format.
+  EXPECT_LT(reading.read, 1.05 * share + (comm.is_root() ? 4.2e6 : 0));
+
+  // The ranks' checksums add up to that of the file's bytes.
+  std::ifstream file(checkpoints.folder() / "checkpoint_000001.nc", std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  const std::size_t last_line = bytes.rfind("\nSeiche CRC-32 ");
+  EXPECT_EQ(bytes.substr(last_line), formatted("\nSeiche CRC-32 {:08x}\n",
+                                               Checksum().add(bytes.substr(0, last_line)).value()));
 }
 
 TEST_F(ParallelCheckpoints, ArraysShareIdsOnlyIfAllRanksHaveTheSame) {

@@ -1,10 +1,12 @@
 #include "core/grid/grid_writer.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/base/gridded.hpp"
 #include "core/parallel/background_writer.hpp"
+#include "tests/support/file_traffic.hpp"
 #include "tests/support/testing.hpp"
 
 namespace seiche {
@@ -46,7 +48,7 @@ bool counts_up(const std::vector<T>& values, std::size_t size) {
   return values == expected;
 }
 
-TEST(GridWriter, PlacesScatteredPointsInRecordsAndLevels) {
+TEST(ParallelGridWriter, PlacesScatteredPointsInRecordsAndLevels) {
   const Communicator comm = Communicator::world();
   const testing::ScratchFolder folder(comm);
   // Many levels at once, and a level that is split in the middle of a row.
@@ -74,7 +76,76 @@ TEST(GridWriter, PlacesScatteredPointsInRecordsAndLevels) {
   }
 }
 
-TEST(GridWriter, FollowsTheOrderAndDirectionsOfAGriddedVariable) {
+TEST(ParallelGridWriter, EachRankWritesItsShareAndTheRootsOwnValuesStay) {
+  if (!testing::FileTraffic::is_counted()) GTEST_SKIP() << "the kernel does not count bytes";
+  constexpr int levels = 3;
+  constexpr GlobalIndex points = 400'009;
+  const Communicator comm = Communicator::world();
+  const testing::ScratchFolder folder(comm);
+  const std::vector<IndexRange> own = dealt_runs(comm, points, 100);
+  for (const NcFile::Format format : {NcFile::Format::flat, NcFile::Format::netcdf4}) {
+    const auto path = folder.path() / formatted("{}.nc", static_cast<int>(format));
+    std::optional<NcFile> file;
+    std::optional<NcVariable> variable;
+    if (comm.is_root()) {
+      file = NcFile::create(path, format);
+      file->add_dimension("time", format == NcFile::Format::flat ? 0 : 2);
+      file->add_dimension("k", levels);
+      file->add_dimension("point", points);
+      file->add_variable("before", NcType::float64, {"time"});
+      variable = file->add_variable("a", NcType::float32, {"time", "k", "point"}).skip_fill();
+      file->add_variable("after", NcType::float64, {"time"});
+    }
+    for (const std::size_t record : {0, 1}) {
+      const std::vector mark{1.0 * record};
+      if (file) file->variable("before").write(mark, {{record}, {1}});
+      const auto traffic = testing::FileTraffic::of([&] {
+        GridWriter(comm, own).write(
+            variable, levels, counting<double>(own, points, levels * points * record), record);
+      });
+      EXPECT_NEAR(traffic.written, 4.0 * levels * points / comm.size(), 4e5);
+      if (file) file->variable("after").write(mark, {{record}, {1}});
+    }
+    if (!file) continue;
+    EXPECT_TRUE(counts_up(file->variable("a").read<float>(), points * levels * 2));
+    file->close();
+    const NcFile closed = NcFile::open(path);
+    EXPECT_TRUE(counts_up(closed.variable("a").read<float>(), points * levels * 2));
+    EXPECT_TRUE(counts_up(closed.variable("before").read<double>(), 2));
+    EXPECT_TRUE(counts_up(closed.variable("after").read<double>(), 2));
+  }
+}
+
+TEST(ParallelGridWriter, NanLeavesALargeGriddedVariableAsItIs) {
+  constexpr GlobalIndex side = 600;
+  const Communicator comm = Communicator::world();
+  const testing::ScratchFolder folder(comm);
+  std::optional<NcFile> file;
+  std::optional<GriddedVariable> variable;
+  if (comm.is_root()) {
+    file = NcFile::create(folder.path() / "a.nc", NcFile::Format::flat);
+    file->add_dimension("y", side);
+    file->add_dimension("x", side);
+    file->add_variable("q", NcType::float32, {"y", "x"}).write(std::vector(side * side, -7.0));
+    variable.emplace(*file, "q");
+  }
+  const std::vector<IndexRange> own = dealt_runs(comm, side * side, side / 2);
+  const auto write = [&](double on_land) {
+    GridWriter(comm, own).write<double>(variable, 1, [&](IndexRange levels) {
+      std::vector<double> values = counting<double>(own, side * side)(levels);
+      std::ranges::replace_if(
+          values, [](double value) { return std::fmod(value, 3) == 0; }, on_land);
+      return values;
+    });
+  };
+  write(std::nan(""));
+  const std::vector<double> values =
+      file ? file->variable("q").read<double>() : std::vector<double>{};
+  for (std::size_t i = 0; i < values.size(); ++i) ASSERT_EQ(values[i], i % 3 == 0 ? -7.0 : i);
+  EXPECT_TRUE(testing::fails_with([&] { write(1e300); }, {"cannot write"}, ExitStatus::other));
+}
+
+TEST(ParallelGridWriter, FollowsTheOrderAndDirectionsOfAGriddedVariable) {
   const Communicator comm = Communicator::world();
   const testing::ScratchFolder folder(comm);
   std::optional<NcFile> file;

@@ -1,5 +1,4 @@
-// The header is laid out as in "File Format Specifications" of the NetCDF Users Guide. Sizes are
-// doubles, which a damaged header cannot make wrap round.
+// The header is laid out as in "File Format Specifications" of the NetCDF Users Guide.
 #include "core/base/detail/netcdf_classic.hpp"
 
 #include <algorithm>
@@ -46,6 +45,13 @@ class ClassicHeader {
     require(place_ += bytes);
     file_.ignore(static_cast<std::streamsize>(bytes));
   }
+  std::string name() {
+    const double length = count();
+    require(place_ += padded_to_word(length));
+    std::string text(static_cast<std::size_t>(padded_to_word(length)), '\0');
+    file_.read(text.data(), std::ssize(text));
+    return text.substr(0, static_cast<std::size_t>(length));
+  }
   void skip_attributes() {
     for (std::size_t left = list(); left > 0; --left) {
       skip_values();  // the name
@@ -70,7 +76,7 @@ class ClassicHeader {
 
 }  // namespace
 
-double require_whole_classic_file(const std::filesystem::path& path) {
+ClassicLayout read_classic_layout(const std::filesystem::path& path) {
   ClassicHeader header(path);
   const double records = header.count();
   std::vector<double> lengths;  // zero for the unlimited dimension
@@ -80,11 +86,11 @@ double require_whole_classic_file(const std::filesystem::path& path) {
   }
   header.skip_attributes();
 
-  double end = 0;
+  ClassicLayout layout;
   double end_of_first_record = 0;
   std::vector<double> record_parts;
   for (std::size_t left = header.list(); left > 0; --left) {
-    header.skip_values();
+    const std::string name = header.name();
     double values = 1;
     bool in_records = false;
     for (auto rank = static_cast<std::size_t>(header.count()); rank > 0; --rank) {
@@ -95,15 +101,22 @@ double require_whole_classic_file(const std::filesystem::path& path) {
     header.skip_attributes();
     const double bytes = values * header.type();
     header.count();  // the size again, which a large variable overflows
-    double& furthest = in_records ? end_of_first_record : end;
-    furthest = std::max(furthest, header.offset() + bytes);
+    const double first_byte = header.offset();
+    layout.variables[name] = {first_byte, values};
+    double& furthest = in_records ? end_of_first_record : layout.end;
+    furthest = std::max(furthest, first_byte + bytes);
     if (in_records) record_parts.push_back(bytes);
   }
-  double record = 0;  // whose parts are padded, unless there is only one
-  for (const double part : record_parts)
-    record += record_parts.size() > 1 ? padded_to_word(part) : part;
-  if (records > 0) end = std::max(end, end_of_first_record + (records - 1) * record);
-  header.require(end);
+  for (const double part : record_parts)  // which are padded, unless there is only one
+    layout.record_bytes += record_parts.size() > 1 ? padded_to_word(part) : part;
+  if (records > 0)
+    layout.end = std::max(layout.end, end_of_first_record + (records - 1) * layout.record_bytes);
+  return layout;
+}
+
+double require_whole_classic_file(const std::filesystem::path& path) {
+  const double end = read_classic_layout(path).end;
+  ClassicHeader(path).require(end);
   return end;
 }
 

@@ -57,8 +57,10 @@ void FieldSeries::write_file(const std::string& name, bool with_mesh,
     file.add_dimension("axis", 3);
     if (with_mesh) {
       points = file.add_variable("points", NcType::float64, {"point", "axis"})
+                   .skip_fill()
                    .describe("x, y and z", "m");
       cells = file.add_variable("cells", NcType::int64, {"cell", "corner"})
+                  .skip_fill()
                   .describe("the points of each cell, from 0", "1");
     } else {
       file.add_variable("time", NcType::float64, {}).describe("time", "s").write(&times_.back());
@@ -67,6 +69,7 @@ void FieldSeries::write_file(const std::string& name, bool with_mesh,
       std::vector<std::string> dimensions{on_points() ? "point" : "cell", "axis"};
       dimensions.resize(fields_[f].components > 1 ? 2 : 1);
       variables[f] = file.add_variable(fields_[f].name, NcType::float32, dimensions)
+                         .skip_fill()
                          .describe(fields_[f].meaning, fields_[f].units);
     }
   });

@@ -1,13 +1,15 @@
-#include "core/base/netcdf_copy.hpp"
+#include "core/parallel/netcdf_copy.hpp"
 
 #include <netcdf.h>
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "core/base/detail/hdf5_access.hpp"
 #include "core/base/error.hpp"
 #include "core/base/host_threads.hpp"
+#include "core/base/index.hpp"
 #include "core/base/paths.hpp"
 
 namespace seiche {
@@ -109,46 +111,74 @@ std::vector<unsigned char> shuffled_and_deflated(const std::vector<T>& values) {
   return detail::deflated(shuffled, 1);
 }
 
+/// Reads the tiles, and packs them on all threads.
 template <class T>
-bool write_chunks(const NcVariable& variable, hid_t dataset) {
+std::vector<std::vector<unsigned char>> pack_tiles(const NcVariable& variable,
+                                                   std::span<const Slab> tiles) {
+  std::vector<std::vector<T>> values;
+  for (const Slab& tile : tiles) values.push_back(variable.read<T>(tile));
+  std::vector<std::vector<unsigned char>> chunks(values.size());
+  for_each_on_host(std::ssize(values),
+                   [&](std::int64_t i) { chunks[i] = shuffled_and_deflated(values[i]); });
+  return chunks;
+}
+
+/// Collective. `dataset` is the root's. Returns false there if it cannot write.
+bool write_chunks(const Communicator& comm, const NcVariable& variable, hid_t dataset) {
   std::vector<hsize_t> extents;
   for (const NcDimension& dimension : variable.dimensions()) extents.push_back(dimension.size);
-  if (variable.dimensions()[0].unlimited && H5Dset_extent(dataset, extents.data()) < 0)
-    return false;
+  bool written = !comm.is_root() || !variable.dimensions()[0].unlimited ||
+                 H5Dset_extent(dataset, extents.data()) >= 0;
   const std::vector<Slab> tiles = tiles_of(variable, chunk_of(variable));
-  const std::size_t batch = std::size_t{4} * host_threads();
+  const auto pack = variable.type() == NcType::float32 ? pack_tiles<float> : pack_tiles<double>;
+  // The root holds a round's chunks, so no more than these are packed at once.
+  constexpr int most_chunks = 256;
+  const std::size_t batch = std::min(4 * comm.sum(host_threads()), most_chunks);
   for (std::size_t first = 0; first < tiles.size(); first += batch) {
-    std::vector<std::vector<T>> values(std::min(batch, tiles.size() - first));
-    std::vector<std::vector<unsigned char>> chunks(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = variable.read<T>(tiles[first + i]);
-    for_each_on_host(std::ssize(values),
-                     [&](std::int64_t i) { chunks[i] = shuffled_and_deflated(values[i]); });
-    for (std::size_t i = 0; i < chunks.size(); ++i) {
-      const std::vector<std::size_t>& start = tiles[first + i].start;
-      const std::vector<hsize_t> origin(start.begin(), start.end());
-      if (H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, origin.data(), chunks[i].size(),
-                         chunks[i].data()) < 0) {
-        return false;
+    const auto round = std::span(tiles).subspan(first, std::min(batch, tiles.size() - first));
+    const IndexRange own = even_share(std::ssize(round), comm.size(), comm.rank());
+    std::vector<std::size_t> lengths;
+    std::vector<unsigned char> bytes;
+    collectively(comm, [&] {
+      for (const auto& chunk : pack(variable, round.subspan(own.begin, own.size()))) {
+        lengths.push_back(chunk.size());
+        bytes.insert(bytes.end(), chunk.begin(), chunk.end());
       }
+    });
+    if (comm.size() > 1) {
+      lengths = comm.gather(lengths);
+      bytes = comm.gather(bytes);
+    }
+    for (std::size_t i = 0, next = 0; i < lengths.size(); next += lengths[i++]) {
+      const std::vector<hsize_t> origin(round[i].start.begin(), round[i].start.end());
+      written = written && H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, origin.data(), lengths[i],
+                                          &bytes[next]) >= 0;
     }
   }
-  return true;
+  return written;
 }
 
 }  // namespace
 
-void copy_compressed(const std::filesystem::path& from, const std::filesystem::path& to) {
-  const NcFile source = NcFile::open(from);
-  copy_outline(source, to, NC_NETCDF4).close();
-  detail::Hdf5Id file(H5Fopen(to.c_str(), H5F_ACC_RDWR, H5P_DEFAULT), H5Fclose);
-  const bool written = std::ranges::all_of(source.variables(), [&](const NcVariable& variable) {
-    if (!has_planes(variable)) return true;
-    detail::Hdf5Id data(H5Dopen2(*file, variable.name().c_str(), H5P_DEFAULT), H5Dclose);
-    const auto write =
-        variable.type() == NcType::float32 ? write_chunks<float> : write_chunks<double>;
-    return write(variable, *data) && data.close();
+void copy_compressed(const Communicator& comm, const std::filesystem::path& from,
+                     const std::filesystem::path& to) {
+  std::optional<NcFile> source;
+  collectively(comm, [&] {
+    source = NcFile::open(from);
+    if (comm.is_root()) copy_outline(*source, to, NC_NETCDF4).close();
   });
-  if (!written || !file.close()) throw SystemError("{}: cannot write; is the disk full?", to);
+  const bool root = comm.is_root();
+  detail::Hdf5Id file(root ? H5Fopen(to.c_str(), H5F_ACC_RDWR, H5P_DEFAULT) : -1, H5Fclose);
+  bool written = true;
+  for (const NcVariable& variable : source.value().variables()) {
+    if (!has_planes(variable)) continue;
+    detail::Hdf5Id data(root ? H5Dopen2(*file, variable.name().c_str(), H5P_DEFAULT) : -1,
+                        H5Dclose);
+    written = write_chunks(comm, variable, *data) && data.close() && written;
+  }
+  on_root(comm, [&] {
+    if (!written || !file.close()) throw SystemError("{}: cannot write; is the disk full?", to);
+  });
 }
 
 void copy_flat(const std::filesystem::path& from, const std::filesystem::path& to,

@@ -5,11 +5,14 @@
 #include <cstddef>
 #include <filesystem>
 
+#include "core/parallel/communicator.hpp"
+
 namespace seiche {
 
-/// To NetCDF-4. Variables of three or more dimensions are shuffled and deflated, in chunks of at
-/// most one plane, on all host threads.
-void copy_compressed(const std::filesystem::path& from, const std::filesystem::path& to);
+/// Collective. To NetCDF-4. Variables of three or more dimensions are shuffled and deflated, in
+/// chunks of at most one plane. All ranks and threads read and pack them, and the root stores them.
+void copy_compressed(const Communicator& comm, const std::filesystem::path& from,
+                     const std::filesystem::path& to);
 
 /// To CDF-5. Only the first `records` are read, so damage to later ones does no harm.
 void copy_flat(const std::filesystem::path& from, const std::filesystem::path& to,
