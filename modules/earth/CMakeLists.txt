@@ -39,6 +39,7 @@ set(sources
   pulse.cpp
   relations.cpp
   sources.cpp
+  spread_knots.cpp
 )
 seiche_library(earth HOST ${sources} USES seiche::core seiche::projection
                HOST_USES ${libraries})

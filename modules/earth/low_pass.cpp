@@ -60,7 +60,7 @@ Pulse filtered(const LowPass& filter, const Pulse& pulse, const Pulses& from, Pu
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double time = begin + (static_cast<double>(i) + 0.5) * step;
     if (time < from.onset(pulse)) continue;
-    const double after = pulse.integral(time, from.knots().data());
+    const double after = from.integral(pulse, time);
     values[i] = (after - before) / step;
     before = after;
     if (time >= from.end(pulse)) break;

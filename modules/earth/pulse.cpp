@@ -29,7 +29,7 @@ Pulse unit_gaussian(double sigma, double t0) {
 }
 
 Pulse Pulses::begin_samples(double t0) const {
-  return {Pulse::Kind::sampled, t0, 1, 1, std::ssize(knots_), std::ssize(knots_)};
+  return {Pulse::Kind::sampled, t0, 1, 1, knot_count(), knot_count()};
 }
 
 void Pulses::add_knot(Pulse& pulse, double time, double value) {
@@ -63,17 +63,28 @@ Pulse Pulses::from_shape(double begin, double end, int count,
 }
 
 void Pulses::replace_knots(std::size_t first, const Pulses& other) {
-  knots_.resize(first);
+  knots_.resize(first - dealt_);
   knots_.shrink_to_fit();
   knots_.insert(knots_.end(), other.knots_.begin(), other.knots_.end());
 }
 
-double Pulses::area(const Pulse& pulse) const { return pulse.integral(end(pulse), knots_.data()); }
+double Pulses::integral(Pulse pulse, double time) const {
+  pulse.first_knot -= dealt_;
+  pulse.end_knot -= dealt_;
+  return pulse.integral(time, knots_.data());
+}
+
+double Pulses::area(const Pulse& pulse) const {
+  if (const Outline* const known = outline_of(pulse)) return pulse.scale * known->area;
+  return integral(pulse, end(pulse));
+}
 
 double Pulses::absolute_area(const Pulse& pulse) const {
   if (pulse.kind != Pulse::Kind::sampled) {
     return std::abs(pulse.scale) * pulse.width * facts_of(pulse).absolute_area;
   }
+  if (const Outline* const known = outline_of(pulse))
+    return std::abs(pulse.scale) * known->absolute_area;
   double sum = 0;
   const std::span<const Knot> knots = knots_of(pulse);
   for (std::size_t i = 1; i < knots.size(); ++i) {
@@ -84,16 +95,19 @@ double Pulses::absolute_area(const Pulse& pulse) const {
 }
 
 double Pulses::onset(const Pulse& pulse) const {
+  if (const Outline* const known = outline_of(pulse)) return pulse.t0 + known->onset;
   if (pulse.kind == Pulse::Kind::sampled) return pulse.t0 + knots_of(pulse).front().time;
   return pulse.t0 + pulse.width * facts_of(pulse).onset;
 }
 
 double Pulses::end(const Pulse& pulse) const {
+  if (const Outline* const known = outline_of(pulse)) return pulse.t0 + known->end;
   if (pulse.kind == Pulse::Kind::sampled) return pulse.t0 + knots_of(pulse).back().time;
   return pulse.t0 + pulse.width * facts_of(pulse).end;
 }
 
 double Pulses::centre(const Pulse& pulse) const {
+  if (const Outline* const known = outline_of(pulse)) return pulse.t0 + known->centre;
   if (pulse.kind != Pulse::Kind::sampled)
     return pulse.t0 + (pulse.kind == Pulse::Kind::brune ? 2 * pulse.width : 0);
   double weight = 0;
@@ -111,6 +125,7 @@ double Pulses::centre(const Pulse& pulse) const {
 double Pulses::top_frequency(const Pulse& pulse) const {
   if (pulse.top_frequency > 0) return pulse.top_frequency;
   if (pulse.kind != Pulse::Kind::sampled) return facts_of(pulse).top_frequency / pulse.width;
+  if (const Outline* const known = outline_of(pulse)) return known->top_frequency;
   // That of the Gaussian whose slope is as large against its values, in the mean square.
   double values = 0;
   double slopes = 0;

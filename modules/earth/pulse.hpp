@@ -4,10 +4,12 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/base/inline.hpp"
+#include "core/parallel/communicator.hpp"
 
 namespace seiche::earth {
 
@@ -78,7 +80,27 @@ class Pulses {
   /// Puts the knots of `other` in place of those from `first` on.
   void replace_knots(std::size_t first, const Pulses& other);
 
+  /// All, or else those since the last `deal_out`.
   const std::vector<Knot>& knots() const { return knots_; }
+  std::int64_t knot_count() const { return dealt_ + std::ssize(knots_); }
+  /// As Pulse::integral.
+  double integral(Pulse pulse, double time) const;
+
+  /// More knots than this are worth dealing out.
+  static constexpr std::int64_t many_knots = 1 << 18;
+  /// Keeps only this rank's share of the knots so far. `pulses` are those that have been made since
+  /// the last call, in order, and may no longer be integrated. All ranks must make the same calls.
+  void deal_out(const Communicator& comm, std::span<const Pulse> pulses);
+  /// Collective once knots have been dealt out. Returns a list with these pulses' knots, which may
+  /// lie in `room`, and makes the pulses count in it.
+  std::span<const Knot> knots_for(std::span<Pulse* const> pulses, std::vector<Knot>& room) const;
+  /// For a plan: about the length of that list for a share of the pulses.
+  double knots_for_share(double share) const {
+    return static_cast<double>(knot_count()) *
+           (knot_count() > many_knots ? std::fmin(share, 1) : 1);
+  }
+  /// Collective likewise. Visits all knots in order.
+  void for_each_knot(const std::function<void(const Knot&)>& visit) const;
 
   double area(const Pulse& pulse) const;
   /// The integral of its magnitude.
@@ -92,11 +114,31 @@ class Pulses {
   double top_frequency(const Pulse& pulse) const;
 
  private:
+  /// What is known of a pulse whose knots are dealt out, for a t0 of 0 and a scale of 1.
+  struct Outline {
+    std::int64_t first_knot;
+    double onset;
+    double end;
+    double centre;
+    double area;
+    double absolute_area;
+    double top_frequency;
+  };
+
   std::span<const Knot> knots_of(const Pulse& pulse) const {
-    return {knots_.begin() + pulse.first_knot, knots_.begin() + pulse.end_knot};
+    return {knots_.begin() + (pulse.first_knot - dealt_),
+            knots_.begin() + (pulse.end_knot - dealt_)};
   }
+  /// Null if its knots are at hand.
+  const Outline* outline_of(const Pulse& pulse) const;
+  /// Collective. Appends the wanted knots.
+  void fetch(std::span<const std::int64_t> wanted, std::vector<Knot>& knots) const;
 
   std::vector<Knot> knots_;
+  std::int64_t dealt_ = 0;  // the knots before those
+  std::optional<Communicator> keepers_;
+  std::vector<double> kept_;  // this rank's share of them
+  std::vector<Outline> outlines_;
 };
 
 /// With an area of 1.

@@ -1,12 +1,14 @@
 // Tells degrees from metres, where a file does not say which it holds.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/base/run_file.hpp"
 #include "core/geometry/projection.hpp"
+#include "core/parallel/communicator.hpp"
 
 namespace seiche::earth {
 
@@ -31,6 +33,8 @@ struct Region {
   /// Files mean what they did to release 0.1, whose checkpoint is resumed.
   bool as_release_0_1 = false;
   std::vector<Doubt> doubts = {};
+  /// The ranks that all read the sources, and may then share a large rupture's samples.
+  std::optional<Communicator> ranks = {};
 
   /// Whether a "longitude" in x and a "latitude" in y are metres, as in SPECFEM's Cartesian files.
   bool named_degrees_are_metres(std::span<const Vec3> places, Coordinates given,

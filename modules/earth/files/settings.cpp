@@ -137,13 +137,33 @@ void set_clock(const Section& section, detail::SourceFacts facts, std::span<Poin
     source.pulse.t0 += to_seconds(time) - to_seconds(*sources.event->time);
 }
 
-void read_source(const Section& section, Region& region, Sources& sources) {
+/// The points before `dealt` have had their knots dealt out.
+void read_source(const Section& section, Region& region, Sources& sources, std::size_t& dealt) {
   sources.origins.push_back(section.where());
   const std::size_t first = sources.points.size();
-  const std::size_t first_knot = sources.pulses.knots().size();
+  const std::optional<LowPass> filter = read_low_pass(section);
+  std::size_t filtered = first;
+  std::size_t first_knot = sources.pulses.knot_count();
+  const auto filter_new_points = [&] {
+    const auto points =
+        std::span(sources.points).subspan(std::exchange(filtered, sources.points.size()));
+    if (filter)
+      apply_low_pass(*filter, points, first_knot, sources.pulses, section.where("low_pass"));
+    first_knot = sources.pulses.knot_count();
+  };
+  const auto between_points = [&] {
+    if (!region.ranks || region.ranks->size() == 1 ||
+        std::ssize(sources.pulses.knots()) <= Pulses::many_knots) {
+      return;
+    }
+    filter_new_points();
+    std::vector<Pulse> pulses;
+    for (; dealt < sources.points.size(); ++dealt) pulses.push_back(sources.points[dealt].pulse);
+    sources.pulses.deal_out(*region.ranks, pulses);
+  };
   detail::SourceFacts facts;
   if (section.has("file")) {
-    facts = detail::read_source_file(section, region, sources);
+    facts = detail::read_source_file(section, region, sources, between_points);
   } else {
     read_point_source(section, region, sources);
   }
@@ -152,8 +172,7 @@ void read_source(const Section& section, Region& region, Sources& sources) {
     replace_pulses(section, facts, region.as_release_0_1 ? Timing::delayed : Timing::centred,
                    points, sources.pulses);
   }
-  if (const auto filter = read_low_pass(section))
-    apply_low_pass(*filter, points, first_knot, sources.pulses, section.where("low_pass"));
+  filter_new_points();
   set_clock(section, facts, points, sources);
   if (!counts_from_surface(section, facts.from_surface && !region.as_release_0_1)) return;
   for (PointSource& source : points) source.burial = -source.position.z;
@@ -198,7 +217,9 @@ bool counts_from_surface(const Section& section, bool by_default) {
 
 Sources read_sources(const Section& root, Region& region) {
   Sources sources;
-  for (const Section& section : root.sections("source")) read_source(section, region, sources);
+  std::size_t dealt = 0;
+  for (const Section& section : root.sections("source"))
+    read_source(section, region, sources, dealt);
   return sources;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "modules/earth/files/settings.hpp"
 
@@ -15,6 +16,8 @@ struct SourceFile {
   /// Its [[source]], for the settings that only some formats have.
   const Section& section;
   Region& region;
+  /// A reader of many sampled pulses, which the run file cannot replace, calls it between points.
+  std::function<void()> between_points;
 };
 
 /// What a file says beside its points.
@@ -28,7 +31,8 @@ struct SourceFacts {
 };
 
 /// Tells the format by the file's first bytes, unless `format` is set.
-SourceFacts read_source_file(const Section& section, Region& region, Sources& sources);
+SourceFacts read_source_file(const Section& section, Region& region, Sources& sources,
+                             const std::function<void()>& between_points);
 
 SourceFacts read_cmtsolution(const SourceFile& source, Sources& sources);
 SourceFacts read_forcesolution(const SourceFile& source, Sources& sources);

@@ -49,15 +49,16 @@ std::vector<std::string> outputs_of(const Problem& problem, bool sac) {
 Fingerprint fingerprint_of(const Solver& solver, int format) {
   const Problem& problem = solver.problem();
   const Signature signature = solver.signature();
-  std::vector<double> sources;
-  for (const PointSource& s : problem.sources.points) {
-    sources.insert(sources.end(), s.tensor.begin(), s.tensor.end());
-    sources.insert(sources.end(),
-                   {s.position.x, s.position.y, s.position.z, s.force.x, s.force.y, s.force.z,
-                    static_cast<double>(s.pulse.kind), s.pulse.t0, s.pulse.width, s.pulse.scale});
-  }
-  for (const earth::Knot& knot : problem.sources.pulses.knots())
-    sources.insert(sources.end(), {knot.time, knot.value});
+  const auto sources = [&](const Fingerprint::Sink& take) {
+    for (const PointSource& s : problem.sources.points) {
+      take(s.tensor);
+      take(std::array{s.position.x, s.position.y, s.position.z, s.force.x, s.force.y, s.force.z,
+                      static_cast<double>(s.pulse.kind), s.pulse.t0, s.pulse.width, s.pulse.scale});
+    }
+    problem.sources.pulses.for_each_knot([&](const earth::Knot& knot) {
+      take(std::array{knot.time, knot.value});
+    });
+  };
   std::vector<double> receivers = {problem.receivers.list.empty() ? 1 : problem.receivers.interval};
   for (const Receiver& r : problem.receivers.list)
     receivers.insert(receivers.end(), {r.position.x, r.position.y, r.position.z});
@@ -67,7 +68,7 @@ Fingerprint fingerprint_of(const Solver& solver, int format) {
       .add("precision", problem.single_precision ? "single" : "double")
       .add("attenuation", signature.attenuation)
       .add("time step", signature.time_step)
-      .add("sources", sources)
+      .add_runs("sources", sources)
       .add("receivers", receivers)
       .add("receivers.quantities", signature.channels)
       .add("output.peak_velocity", problem.output.peak_velocity ? "true" : "false");

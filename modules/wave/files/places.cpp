@@ -17,9 +17,10 @@ Bounds extent_of(const Communicator& comm, const RawMesh& mesh) {
 
 }  // namespace
 
-void read_sources_and_receivers(const Section& root, const Projection& geography,
-                                Problem& problem) {
-  earth::Region region{.projection = geography, .as_release_0_1 = problem.as_release_0_1};
+void read_sources_and_receivers(const Communicator& readers, const Section& root,
+                                const Projection& geography, Problem& problem) {
+  earth::Region region{
+      .projection = geography, .as_release_0_1 = problem.as_release_0_1, .ranks = readers};
   const Box* const box = std::get_if<Box>(&problem.mesh);
   Bounds extent;
   double reach = 2 * pi * earth_radius;  // a file's is not known before it has been read

@@ -109,7 +109,7 @@ Settings read_settings(const Communicator& comm, const Section& root, bool as_re
   for (const Section& section : root.sections("material"))
     problem.materials.push_back(read_material(comm, section, settings.geography));
   read_mesh(comm, root.section("mesh"), settings);
-  read_sources_and_receivers(root, settings.geography, problem);
+  read_sources_and_receivers(comm, root, settings.geography, problem);
   settings.sac = root.has("receivers") && root.section("receivers").flag("sac", false);
   settings.checkpoint = read_checkpoint_options(root);
 

@@ -26,7 +26,8 @@ MaterialRule read_material(const Communicator& comm, const Section& section,
 
 /// After the mesh. Refuses a projection that stretches it, and degrees that would pass for metres;
 /// for a file's mesh, when that is read.
-void read_sources_and_receivers(const Section& root, const Projection& geography, Problem& problem);
+void read_sources_and_receivers(const Communicator& readers, const Section& root,
+                                const Projection& geography, Problem& problem);
 
 /// From [receivers]; none if the run file lacks it. No x or y in the mesh exceeds `reach` metres.
 /// Stations stand where they did at `time`.

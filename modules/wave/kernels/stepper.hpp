@@ -40,6 +40,7 @@ struct Acquisition {
   /// Those of one cell are added in this order.
   std::vector<Forcing> forcings = {};
   std::span<const Knot> knots = {};
+  std::vector<Knot> own_knots = {};  ///< which those may be
   std::vector<Probe> probes = {};
   /// Sample k is at k * sample_interval.
   std::int64_t sample_count = 0;

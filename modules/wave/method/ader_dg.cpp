@@ -77,13 +77,17 @@ void restore_cells(const StateReader& state, const Domain& domain, Stepper& step
   stepper.write_cells(cells, records, part);
 }
 
+/// Collective.
 Acquisition acquisition_of(const DiscreteProblem& run, const std::vector<Series>& recorded) {
   Acquisition acquisition{.forcings = forcings_of(run),
-                          .knots = run.problem.sources.pulses.knots(),
                           .sample_count = run.timeline.samples_within(run.timeline.rounds),
                           .sample_interval = run.timeline.sample_interval,
                           .ground = run.ground,
                           .track_peaks = run.problem.output.peak_velocity};
+  std::vector<Pulse*> pulses;
+  pulses.reserve(acquisition.forcings.size());
+  for (Forcing& forcing : acquisition.forcings) pulses.push_back(&forcing.pulse);
+  acquisition.knots = run.problem.sources.pulses.knots_for(pulses, acquisition.own_knots);
   for (const Hit& hit : run.receiver_places.hits) {
     for (const auto& [field, derivative, integrated] : recorded)
       acquisition.probes.push_back({hit.cell, hit.at, field, derivative, integrated});

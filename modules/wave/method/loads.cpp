@@ -106,6 +106,7 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_
   const double trace_bytes = 3.0 * face_size(scheme.order - 1) *
                              (scheme.single_precision ? sizeof(float) : sizeof(double));
 
+  const Sources& sources = run.problem.sources;
   std::vector<RankLoad> loads;
   for (std::size_t first = 0; first < table.size(); first += Count::kinds) {
     const double* const count = &table[first];
@@ -116,7 +117,8 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_
                            .trace_slots = whole(Count::slots),
                            .exchanged_slots = whole(Count::exchanged),
                            .forcings = whole(Count::forcings),
-                           .knots = std::ssize(run.problem.sources.pulses.knots()),
+                           .knots = std::llround(sources.pulses.knots_for_share(
+                               count[Count::forcings] / std::ssize(sources.points))),
                            .probes = whole(Count::receivers) * series,
                            .samples = run.timeline.samples_within(run.timeline.rounds),
                            .ground_faces = whole(Count::ground),

@@ -68,7 +68,7 @@ void validate_sources(Problem& problem) {
   for (const PointSource& source : sources.points) {
     const Pulse& pulse = source.pulse;
     const bool has_knots = pulse.first_knot >= 0 && pulse.first_knot < pulse.end_knot &&
-                           pulse.end_knot <= std::ssize(sources.pulses.knots());
+                           pulse.end_knot <= sources.pulses.knot_count();
     if (pulse.width > 0 && (has_knots || pulse.kind != Pulse::Kind::sampled)) continue;
     problem.refuse("source", "a pulse has no width, or no samples among the sources' pulses");
   }

@@ -106,9 +106,11 @@ class Injector {
     const auto count = std::ranges::count_if(
         run.source_places, [&](const Place& p) { return owned.contains(p.brick); });
     return 1.0 * count * (sizeof(Emitter) + sizeof(EmitterShare<T>) + source_batch * sizeof(T)) +
-           1.0 * run.problem.sources.pulses.knots().size() * sizeof(earth::Knot);
+           run.problem.sources.pulses.knots_for_share(1.0 * count / run.source_places.size()) *
+               sizeof(earth::Knot);
   }
 
+  /// Collective.
   Injector(const Run& run, Blocks<T>& blocks) : step_(run.step()), warp_(run.warp()) {
     const Sources& sources = run.problem.sources;
     std::vector<Emitter> emitters;
@@ -135,10 +137,16 @@ class Injector {
         ++targets.back().end;
       }
     }
+    std::vector<Pulse*> pulses;
+    pulses.reserve(emitters.size());
+    for (Emitter& emitter : emitters) pulses.push_back(&emitter.pulse);
+    std::vector<earth::Knot> room;
+    const std::span<const earth::Knot> knots = sources.pulses.knots_for(pulses, room);
     emitters_ = to_device("seiche::wave::emitters", emitters);
     shares_ = to_device("seiche::wave::source_shares", shares);
     targets_ = to_device("seiche::wave::source_elements", targets);
-    knots_ = to_device("seiche::wave::knots", sources.pulses.knots());
+    knots_ = make_unset_array<earth::Knot>("seiche::wave::knots", knots.size());
+    seiche::detail::copy_to_device(knots_.data(), knots.data(), knots.size_bytes());
     changes_ = make_array<T>("seiche::wave::source_changes", source_batch * emitters.size());
   }
 

@@ -233,7 +233,7 @@ class SpectralElements final : public Discretization {
     const double source_bytes =
         1.0 * sources.points.size() *
             (sizeof(PointSource) + sizeof(Place) + 1.0 * sizeof(SourceShare) / ranks) +
-        1.0 * sources.pulses.knots().size() * sizeof(earth::Knot);
+        sources.pulses.knots_for_share(1.0 / ranks) * sizeof(earth::Knot);
     std::vector<RankLoad> loads;
     for (int rank = 0; rank < ranks; ++rank) {
       const Block owned = run_.mesh.owned_by(parts, rank);

@@ -60,8 +60,9 @@ std::vector<std::string_view> unsigned_numbers(std::string_view line) {
 
 }  // namespace
 
-SourceFacts read_source_file(const Section& section, Region& region, Sources& sources) {
-  const SourceFile source{section.input_file("file"), section, region};
+SourceFacts read_source_file(const Section& section, Region& region, Sources& sources,
+                             const std::function<void()>& between_points) {
+  const SourceFile source{section.input_file("file"), section, region, between_points};
   std::vector<std::string> names(source_formats.size());
   std::ranges::transform(source_formats, names.begin(), &SourceFormat::name);
   const std::string format =

@@ -1,4 +1,6 @@
 // Kinematic ruptures: the Standard Rupture Format, and SeisSol's NetCDF form of it.
+#include <sys/mman.h>
+
 #include "core/base/error.hpp"
 #include "core/base/host_memory.hpp"
 #include "core/base/stored_size.hpp"
@@ -84,6 +86,12 @@ class SrfWords {
       fail(formatted("the file is cut off: {} items should follow", value));
     return static_cast<std::size_t>(value);
   }
+  /// Gives the memory of what has been read back to the system.
+  void release() {
+    constexpr std::size_t step = std::size_t{1} << 24;
+    for (; file_.bytes().size() - rest_.size() > released_ + step; released_ += step)
+      madvise(const_cast<char*>(&file_.bytes()[released_]), step, MADV_DONTNEED);
+  }
   std::string where() const {
     return formatted("{}:{}", path_, std::max<std::size_t>(line_number_, 1));
   }
@@ -97,6 +105,7 @@ class SrfWords {
   std::string_view rest_;
   std::string_view line_;
   std::size_t line_number_ = 0;
+  std::size_t released_ = 0;
 };
 
 /// SRF has depths in km, other lengths in cm, and densities in g/cm3. Returns false if it
@@ -137,6 +146,34 @@ bool read_srf_point(SrfWords& in, bool has_medium, std::int64_t number, const Re
   return released;
 }
 
+/// Reads a long variable in windows, for runs that mostly ascend.
+class RateWindow {
+ public:
+  explicit RateWindow(const NcVariable& variable) : variable_(variable), size_(variable.size()) {}
+
+  std::size_t size() const { return size_; }
+
+  std::span<const double> run(std::size_t begin, std::size_t end) {
+    constexpr std::size_t least = 1 << 20;
+    if (begin == end) return {};
+    if (begin < first_ || end > first_ + values_.size()) {
+      const bool whole = variable_.dimensions().size() != 1;
+      first_ = whole ? 0 : begin;
+      const std::size_t count =
+          whole ? size_ : std::min(std::max(end - begin, least), size_ - begin);
+      require_host_memory(variable_.where(), static_cast<double>(count) * sizeof(double));
+      values_ = variable_.read<double>(whole ? Slab{} : Slab{{first_}, {count}});
+    }
+    return std::span(values_).subspan(begin - first_, end - begin);
+  }
+
+ private:
+  NcVariable variable_;
+  std::size_t size_;
+  std::size_t first_ = 0;
+  std::vector<double> values_;
+};
+
 /// Of a compound with the members x, y and z.
 std::vector<Vec3> read_vectors(const NcVariable& variable) {
   std::vector<Vec3> vectors(variable.size());
@@ -162,6 +199,8 @@ SourceFacts read_srf(const SourceFile& source, Sources& sources) {
     if (to_lower(word) != "points") continue;
     for (std::size_t left = in.count(); left > 0; --left) {
       if (!read_srf_point(in, version == 2.0, ++points, source.region, sources)) ++stuck;
+      in.release();
+      source.between_points();
     }
   }
   if (points == 0) in.fail("the file is cut off: it has no POINTS");
@@ -183,13 +222,13 @@ SourceFacts read_nrf(const SourceFile& source, Sources& sources) {
     throw InputError("{}: expected at most {} subfaults, each with a centre and three offsets",
                      path, Sources::max_points);
   }
-  double values = 16.0 * count;
+  std::vector<RateWindow> rates;
   require_stored(file, file.variable("sroffsets"));
   for (const char* name : {"sliprates1", "sliprates2", "sliprates3"}) {
     require_stored(file, file.variable(name));
-    values += static_cast<double>(file.variable(name).size());
+    rates.emplace_back(file.variable(name));
   }
-  require_host_memory(path, values * sizeof(double));
+  require_host_memory(path, 16.0 * count * sizeof(double));
   const std::vector<Vec3> centres = read_vectors(file.variable("centres"));
   const std::array directions = {read_vectors(subfaults.member("tan1")),
                                  read_vectors(subfaults.member("tan2")),
@@ -197,9 +236,6 @@ SourceFacts read_nrf(const SourceFile& source, Sources& sources) {
   const auto column = [&](const char* name) { return subfaults.member(name).read<double>(); };
   const std::array scalars = {column("area"), column("mu"), column("tinit"), column("timestep")};
   const auto offsets = file.variable("sroffsets").read<std::int64_t>();
-  std::array<std::vector<double>, 3> rates;
-  for (int c = 0; c < 3; ++c)
-    rates[c] = file.variable(formatted("sliprates{}", c + 1)).read<double>();
 
   for (std::size_t i = 0; i < count; ++i) {
     const Subfault subfault{std::int64_t(i + 1), centres[i],    directions[2][i], scalars[0][i],
@@ -207,12 +243,12 @@ SourceFacts read_nrf(const SourceFile& source, Sources& sources) {
     for (int c = 0; c < 3; ++c) {
       const std::int64_t begin = offsets[3 * i + c];
       const std::int64_t end = offsets[3 * i + 3 + c];
-      if (begin < 0 || end < begin || end > std::ssize(rates[c])) {
+      if (begin < 0 || end < begin || end > static_cast<std::int64_t>(rates[c].size())) {
         throw InputError("{}, point {}: its offsets lie outside the slip rates", path, i + 1);
       }
-      add_slip(subfault, directions[c][i], std::span(rates[c]).subspan(begin, end - begin),
-               std::nullopt, sources);
+      add_slip(subfault, directions[c][i], rates[c].run(begin, end), std::nullopt, sources);
     }
+    source.between_points();
   }
   return {};
 }
