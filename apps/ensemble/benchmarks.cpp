@@ -165,7 +165,8 @@ void assimilate(benchmark::State& state, const Problem& problem, double flops) {
   Screening screening(layout, problem.observations, options);
   ForwardOperator forward(Communicator::self(), layout, whole, screening.samples());
   forward.probe(0, prior);
-  const ObservationBatch batch = screening.batch(screening.take_priors(forward.evaluate()));
+  const SharedBatch batch = std::make_shared<ObservationBatch>(
+      screening.batch(screening.take_priors(forward.evaluate())));
 
   const double bytes =
       2.0 * sizeof(double) * layout.members * static_cast<double>(prior.view().copy_stride());

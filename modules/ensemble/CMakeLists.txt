@@ -4,6 +4,7 @@ seiche_library(ensemble
     files/file_store.cpp
     files/localization_advice.cpp
     files/model_files.cpp
+    files/patch_exchange.cpp
     files/settings.cpp
     files/static_ensemble.cpp
     files/statistics_files.cpp
@@ -11,14 +12,17 @@ seiche_library(ensemble
     files/type_settings.cpp
     files/whole_members.cpp
     method/analysis.cpp
+    method/batch_routing.cpp
     method/field_summary.cpp
     method/forward_operator.cpp
+    method/increment_relay.cpp
     method/inverse_root.cpp
     method/layer_groups.cpp
     method/lorenz96.cpp
     method/memory_store.cpp
     method/optimal_interpolation.cpp
     method/partition.cpp
+    method/rank_regions.cpp
     method/sampling_error.cpp
     method/screening.cpp
     method/sphere_tree.cpp

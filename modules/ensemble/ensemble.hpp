@@ -45,7 +45,7 @@ class EnsembleStore {
   /// Collective; comes first.
   virtual void begin(const Schedule& /*schedule*/) {}
   /// Sets the members and, for each adaptive inflation, its two fields, with NaN to start afresh.
-  /// It must not communicate.
+  /// It must not communicate, unless the store `loads_together`.
   virtual void load(std::span<LocalEnsemble> locals) = 0;
   /// Likewise sets the members as they are in another of the layout's records.
   virtual void load_record(int /*record*/, std::span<LocalEnsemble> /*locals*/) {
@@ -53,6 +53,9 @@ class EnsembleStore {
   }
   /// Collective; a rank may have nothing to save. Comes only after the whole prior is checked.
   virtual void save(std::span<const LocalEnsemble> locals) = 0;
+  /// Whether `load` and `load_record` are collective, and throw on all ranks or none. They then
+  /// come to ranks that have nothing to load too.
+  virtual bool loads_together() const { return false; }
   /// For messages.
   virtual std::string name_of(int member) const { return "member " + std::to_string(member + 1); }
 };
@@ -101,7 +104,8 @@ struct AnalysisResult {
 
 /// Collective. Places and screens the observations, shares
 /// out the state, and inflates and updates it. All arguments but the store, and the result, are the
-/// same on every rank. Throws InputError if no observation can be used.
+/// same on every rank; but if the set is spread over `comm`, which saves memory, the result is that
+/// of this rank's run. Throws InputError if no observation can be used.
 AnalysisResult analyse(const Communicator& comm, const Layout& layout, EnsembleStore& store,
                        const observations::ObservationSet& set, const FilterOptions& options,
                        Monitor& monitor = Monitor::silent());
@@ -116,7 +120,8 @@ void require_supported(const Layout& layout, const FilterOptions& options);
 /// Collective. The memory that one rank may give to its part of the state.
 std::size_t memory_for_state(const Communicator& comm, const FilterOptions& options);
 
-/// Collective. A quick lower bound on what a rank needs, where kernels run.
+/// Collective. A quick lower bound on what a rank with so many observations needs, where kernels
+/// run.
 double least_memory(const Communicator& comm, const Layout& layout, std::size_t observations,
                     const FilterOptions& options);
 
@@ -127,7 +132,7 @@ struct AnalysisPlan {
 };
 
 /// What `analyse` would do on so many ranks, found without the ensemble's values. `store_bytes` is
-/// what a rank's store holds while it loads or saves. Not collective.
+/// what a rank's store holds while it loads or saves. Not collective: the set must be whole.
 AnalysisPlan plan_analysis(const Layout& layout, const observations::ObservationSet& set,
                            const FilterOptions& options, int ranks, double store_bytes = 0,
                            const Monitor& monitor = Monitor::silent());

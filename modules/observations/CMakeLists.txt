@@ -13,6 +13,7 @@ seiche_library(observations
     obs_seq_text.cpp
     obs_seq_write.cpp
     observation.cpp
+    observation_columns.cpp
     observation_file.cpp
     parameter_files.cpp
     pipeline.cpp
@@ -23,6 +24,7 @@ seiche_library(observations
     report.cpp
     screening.cpp
     seawater.cpp
+    spread.cpp
     standard_operators.cpp
     surface_products.cpp
     table_times.cpp

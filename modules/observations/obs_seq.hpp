@@ -24,8 +24,9 @@ struct AddedColumn {
   std::size_t stride = 1;
 };
 
-/// Writes text. The observed value is followed by the set's copies and then `copies`, and the
-/// quality by the set's flags and then `flags`.
+/// Collective over the set's ranks, of which the root's path counts. Writes text. The observed
+/// value is followed by the set's copies and then `copies`, and the quality by the set's flags and
+/// then `flags`.
 void write_obs_seq(const std::filesystem::path& path, const ObservationSet& set,
                    const std::vector<AddedColumn>& copies = {},
                    const std::vector<AddedColumn>& flags = {});

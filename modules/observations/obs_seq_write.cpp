@@ -4,11 +4,14 @@
 #include <charconv>
 #include <cmath>
 #include <fstream>
+#include <functional>
 #include <numeric>
 #include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/host_threads.hpp"
+#include "core/parallel/routing.hpp"
+#include "core/parallel/shared_file.hpp"
 #include "modules/observations/obs_seq.hpp"
 #include "modules/observations/obs_seq_records.hpp"
 
@@ -70,6 +73,70 @@ double time_of(const Observation& observation) {
   return std::abs(observation.time) < 1e14 ? std::max(std::round(observation.time), 0.0) : 0;
 }
 
+/// DART's tools need links that run forward in time. Keys count from 1, and -1 is none.
+struct TimeLinks {
+  struct Link {
+    std::int64_t previous;
+    std::int64_t next;
+  };
+
+  /// Collective: a sample sort, after which each rank links a run of times.
+  explicit TimeLinks(const ObservationSet& set) {
+    const Communicator comm = set.ranks();
+    first_key = comm.sum_before(std::ssize(set.list)) + 1;
+    std::vector<Stamp> stamps;
+    for (const Observation& observation : set.list)
+      stamps.push_back({time_of(observation), first_key + std::ssize(stamps)});
+    std::vector<Stamp> samples;
+    const std::size_t stride = comm.sum(stamps.size()) / (std::size_t{64} * comm.size()) + 1;
+    for (std::size_t i = 0; i < stamps.size(); i += stride) samples.push_back(stamps[i]);
+    samples = comm.concatenate(samples);
+    std::sort(samples.begin(), samples.end());
+    const auto sorter = [&](const Stamp& stamp) {
+      const auto place = std::upper_bound(samples.begin(), samples.end(), stamp) - samples.begin();
+      return place * comm.size() / (std::ssize(samples) + 1);
+    };
+    links = ask_together(comm, stamps, sorter,
+                         [&](const std::vector<Stamp>& run) { return link(comm, run); });
+  }
+
+  std::int64_t first_key = 1;  ///< of this rank's run
+  Link ends{-1, -1};           ///< the earliest and the latest of all
+  std::vector<Link> links;
+
+ private:
+  struct Stamp {
+    double time;
+    std::int64_t key;
+    bool operator<(const Stamp& other) const {
+      return std::pair(time, key) < std::pair(other.time, other.key);
+    }
+  };
+
+  std::vector<Link> link(const Communicator& comm, const std::vector<Stamp>& run) {
+    std::vector<std::size_t> order(run.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return run[i].time; });
+    const std::vector<Link> runs = comm.all_gather(
+        run.empty() ? Link{-1, -1} : Link{run[order.front()].key, run[order.back()].key});
+    Link beside{-1, -1};
+    for (int rank = 0; rank < comm.size(); ++rank) {
+      const auto [earliest, latest] = runs[rank];
+      if (earliest < 0) continue;
+      if (rank < comm.rank()) beside.previous = latest;
+      if (rank > comm.rank() && beside.next < 0) beside.next = earliest;
+      ends = {ends.previous < 0 ? earliest : ends.previous, latest};
+    }
+    std::vector<Link> found(run.size());
+    for (std::size_t n = 0; n < order.size(); ++n) {
+      found[order[n]] = {n > 0 ? run[order[n - 1]].key : beside.previous,
+                         n + 1 < order.size() ? run[order[n + 1]].key : beside.next};
+    }
+    return found;
+  }
+};
+
+/// The constructor and `header` are collective.
 class SequenceText {
  public:
   SequenceText(const ObservationSet& set, const std::vector<AddedColumn>& copies,
@@ -77,44 +144,58 @@ class SequenceText {
       : set_(&set),
         copies_(join_columns(set.copies, copies)),
         flags_(join_columns(set.flags, flags)),
-        by_time_(set.list.size()),
-        places_(set.list.size()) {
-    std::vector<double> times(set.list.size());
-    std::ranges::transform(set.list, times.begin(), time_of);
-    std::iota(by_time_.begin(), by_time_.end(), 0);
-    std::ranges::stable_sort(by_time_, {}, [&](std::size_t i) { return times[i]; });
-    for (std::size_t place = 0; place < by_time_.size(); ++place) places_[by_time_[place]] = place;
-  }
+        times_(set) {}
 
   std::string header() const {
     // Identity observations have no entry: their type is the number of a state value.
-    std::vector<bool> listed(set_->types.size());
+    std::vector<std::int64_t> listed(set_->types.size());
     for (const Observation& observation : set_->list) {
-      if (observation.identity == 0) listed[observation.type] = true;
+      if (observation.identity == 0) listed[observation.type] = 1;
     }
+    set_->ranks().reduce(listed, Communicator::Reduction::max);
     std::string text =
-        formatted(" obs_sequence\nobs_type_definitions\n{:12}\n", std::ranges::count(listed, true));
+        formatted(" obs_sequence\nobs_type_definitions\n{:12}\n", std::ranges::count(listed, 1));
     for (std::size_t i = 0; i < listed.size(); ++i) {
-      if (listed[i]) text += formatted("{:12} {}\n", i + 1, as_word(set_->types[i]));
+      if (listed[i] > 0) text += formatted("{:12} {}\n", i + 1, as_word(set_->types[i]));
     }
-    const std::size_t count = set_->list.size();
+    const std::size_t count = set_->ranks().sum(set_->list.size());
     text +=
         formatted("  num_copies: {:12}  num_qc: {:12}\n", copies_.size() + 1, flags_.size() + 1);
     text += formatted("  num_obs: {0:12}  max_num_obs: {0:12}\nobservation\n", count);
     for (const AddedColumn& copy : copies_) text += as_line(copy.name);
     text += "Data QC\n";
     for (const AddedColumn& flag : flags_) text += as_line(flag.name);
-    return text + formatted("  first: {:12}  last: {:12}\n", key_at(0), key_at(count - 1));
+    return text +
+           formatted("  first: {:12}  last: {:12}\n", times_.ends.previous, times_.ends.next);
   }
 
+  /// Hands `take` the text of this rank's records, in pieces.
+  void for_each_piece(const std::function<void(const std::string&)>& take) const {
+    constexpr std::size_t records_per_piece = 512;
+    std::vector<std::string> pieces(host_threads());
+    const std::size_t count = set_->list.size();
+    for (std::size_t done = 0; done < count; done += pieces.size() * records_per_piece) {
+      for_each_on_host(std::ssize(pieces), [&](std::size_t piece) {
+        std::string text = std::move(pieces[piece]);  // out of the others' cache line
+        text.clear();
+        const std::size_t first = done + piece * records_per_piece;
+        for (std::size_t i = first; i < std::min(first + records_per_piece, count); ++i)
+          append_record(i, text);
+        pieces[piece] = std::move(text);
+      });
+      for (const std::string& piece : pieces) take(piece);
+    }
+  }
+
+ private:
   void append_record(std::size_t i, std::string& text) const {
     const Observation& observation = set_->list[i];
-    text += formatted(" OBS {:12}\n", i + 1);
+    text += formatted(" OBS {:12}\n", times_.first_key + static_cast<std::int64_t>(i));
     put(text, observation.value);
     for (const AddedColumn& copy : copies_) put(text, copy.values[i * copy.stride]);
     put(text, observation.quality);
     for (const AddedColumn& flag : flags_) put(text, flag.values[i * flag.stride]);
-    text += formatted("{} {} -1\nobdef\n", key_at(places_[i] - 1), key_at(places_[i] + 1));
+    text += formatted("{} {} -1\nobdef\n", times_.links[i].previous, times_.links[i].next);
     Place place = observation.place;
     if (place.vertical == Vertical::surface && set_->geometry == Geometry::sphere)
       place.z = observation.elevation;
@@ -126,41 +207,44 @@ class SequenceText {
     put(text, observation.error_variance);
   }
 
- private:
-  std::int64_t key_at(std::size_t place) const {
-    return place < by_time_.size() ? static_cast<std::int64_t>(by_time_[place]) + 1 : -1;
-  }
-
   const ObservationSet* set_;
   std::vector<AddedColumn> copies_;
   std::vector<AddedColumn> flags_;
-  std::vector<std::size_t> by_time_;  // DART's tools need the links to run forward in time
-  std::vector<std::size_t> places_;   // of each observation in that order
+  TimeLinks times_;
 };
 
 }  // namespace
 
 void write_obs_seq(const std::filesystem::path& path, const ObservationSet& set,
                    const std::vector<AddedColumn>& copies, const std::vector<AddedColumn>& flags) {
-  constexpr std::size_t records_per_piece = 512;
+  constexpr GlobalIndex most_bytes_kept = 1 << 26;
+  const Communicator comm = set.ranks();
   const SequenceText sequence(set, copies, flags);
-  std::ofstream file(path);
-  file << sequence.header();
-  std::vector<std::string> pieces(host_threads());
-  const std::size_t count = set.list.size();
-  for (std::size_t done = 0; done < count && file; done += pieces.size() * records_per_piece) {
-    for_each_on_host(std::ssize(pieces), [&](std::size_t piece) {
-      std::string text = std::move(pieces[piece]);  // out of the others' cache line
-      text.clear();
-      const std::size_t first = done + piece * records_per_piece;
-      for (std::size_t i = first; i < std::min(first + records_per_piece, count); ++i)
-        sequence.append_record(i, text);
-      pieces[piece] = std::move(text);
-    });
-    for (const std::string& piece : pieces) file << piece;
+  const std::string header = sequence.header();
+  on_root(comm, [&] {
+    if (!std::ofstream(path)) throw SystemError("{}: cannot write; is the disk full?", path);
+  });
+  SharedFile file(comm, path, SharedFile::Access::write);
+  GlobalIndex next = 0;
+  const auto write = [&](const std::string& text) {
+    file.write(next, text);
+    next += std::ssize(text);
+  };
+  // The other ranks must know the lengths of all runs before theirs. A long one is made twice.
+  std::vector<std::string> kept;
+  if (comm.is_root()) write(header);
+  sequence.for_each_piece([&](const std::string& text) {
+    if (comm.is_root()) return write(text);
+    next += std::ssize(text);
+    if (next <= most_bytes_kept) kept.push_back(text);
+  });
+  const GlobalIndex length = std::exchange(next, comm.sum_before(next));
+  if (length <= most_bytes_kept) {
+    for (const std::string& text : kept) write(text);
+  } else if (!comm.is_root()) {
+    sequence.for_each_piece(write);
   }
   file.close();
-  if (!file) throw SystemError("{}: cannot write; is the disk full?", path);
 }
 
 }  // namespace seiche::observations

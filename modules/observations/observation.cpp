@@ -78,12 +78,16 @@ void TypeDescription::require_errors_in(const Quantity& quantity, const std::str
       origin, error_units, wanted, wanted);
 }
 
+Source ObservationSet::source_of_all(const std::string& origin) const {
+  Source source{list.size(), origin};
+  for (int type = 0; type < std::ssize(types); ++type)
+    source.types.emplace_back(type, description(type));
+  return source;
+}
+
 std::vector<Source> ObservationSet::all_sources(const std::string& origin) const {
   std::vector<Source> all = sources;
-  if (list.size() <= (all.empty() ? 0 : all.back().end)) return all;
-  Source& rest = all.emplace_back(Source{list.size(), origin});
-  for (int type = 0; type < std::ssize(types); ++type)
-    rest.types.emplace_back(type, description(type));
+  if (list.size() > (all.empty() ? 0 : all.back().end)) all.push_back(source_of_all(origin));
   return all;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -14,6 +15,7 @@
 #include "core/base/calendar.hpp"
 #include "core/grid/grid.hpp"
 #include "core/grid/quantity.hpp"
+#include "core/parallel/communicator.hpp"
 
 namespace seiche::observations {
 
@@ -106,7 +108,13 @@ struct ObservationSet {
   TypeIndex type_index;                       ///< kept by add_type()
   std::vector<Source> sources;                ///< of the first observations; kept by append()
 
+  /// If set, the lists hold only this rank's run of the observations, and the rest is the same on
+  /// all those ranks (spread.hpp). What takes such a set is collective.
+  std::optional<Communicator> spread_over;
+  Communicator ranks() const { return spread_over ? *spread_over : Communicator::self(); }
+
   TypeDescription description(int type) const;
+  Source source_of_all(const std::string& origin) const;
   /// `sources`, and then one for any further observations.
   std::vector<Source> all_sources(const std::string& origin = "the observations") const;
 

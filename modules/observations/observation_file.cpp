@@ -8,6 +8,11 @@
 namespace seiche::observations {
 namespace {
 
+bool is_netcdf(std::string_view start) {
+  return start.starts_with("\x89HDF") ||
+         (start.starts_with("CDF") && start.size() > 3 && start[3] < '\t');
+}
+
 std::vector<ObservationSet> read_by_content(const std::filesystem::path& path, Geometry geometry) {
   const std::string start = read_unpacked_start(path, 256);
   std::vector<ObservationSet> sets;
@@ -15,9 +20,7 @@ std::vector<ObservationSet> read_by_content(const std::filesystem::path& path, G
     sets.push_back(read_obs_seq(path));
     return sets;
   }
-  const bool netcdf = start.starts_with("\x89HDF") ||
-                      (start.starts_with("CDF") && start.size() > 3 && start[3] < '\t');
-  if (!netcdf) return read_text_table(path, geometry);
+  if (!is_netcdf(start)) return read_text_table(path, geometry);
   const NcFile file = NcFile::open(path);
   for (const auto read : {read_ioda, read_profiles, read_surface_product}) {
     sets = read(file);
@@ -43,6 +46,22 @@ std::vector<ObservationSet> read_observation_file(const std::filesystem::path& p
                      name_of(sets[0].geometry), name_of(geometry));
   }
   return sets;
+}
+
+std::optional<TableRows> read_table_part(const std::filesystem::path& path, Geometry geometry,
+                                         int part, int parts) {
+  try {
+    const std::string start = read_unpacked_start(path, 256);
+    if (is_obs_seq(start)) return std::nullopt;
+    if (!is_netcdf(start)) return read_text_rows(path, geometry, part, parts);
+    const NcFile file = NcFile::open(path);
+    const bool has_values = file.find_variable("value") || file.find_variable("observation");
+    if (has_values && read_ioda(file).empty() && read_profiles(file).empty())
+      return read_netcdf_rows(file, geometry, part, parts);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace seiche::observations

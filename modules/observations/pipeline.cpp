@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/freed_memory.hpp"
 #include "core/base/host_loops.hpp"
 #include "modules/observations/detail/pipeline_state.hpp"
 
@@ -150,14 +151,16 @@ PipelineState::PipelineState(const StateLayout& state, const ObservationSet& obs
                              PipelineOptions given)
     : layout(state),
       set(observations),
+      comm(set.ranks()),
       options(std::move(given)),
       catalogue(layout, options),
       explanations(set.types.size()),
       reported(set.types.size()),
-      entries(large_vector<Entry>("the observations", set.list.size())),
       outcomes(set.list.size()) {
+  collectively(comm, [&] { entries = large_vector<Entry>("the observations", set.list.size()); });
   open_channels();
-  place_observations();
+  collectively(comm, [&] { place_observations(); });
+  return_freed_memory(entries.size());
   require_timely();
 }
 
@@ -170,17 +173,21 @@ Pipeline::~Pipeline() = default;
 std::size_t Pipeline::bytes_per_observation() { return sizeof(Entry) + sizeof(Sample); }
 
 const std::vector<Sample>& Pipeline::samples() const { return state_->samples; }
+void Pipeline::drop_samples() { state_->samples = std::vector<Sample>(); }
 const std::vector<Outcome>& Pipeline::outcomes() const { return state_->outcomes; }
 
 std::vector<double> Pipeline::take_priors(std::span<const double> sampled, int members) {
   PipelineState& state = *state_;
-  auto priors = large_vector<double>("the observations' priors", state.entries.size() * members);
-  for_each_item_on_host(state.entries.size(), [&](std::size_t i) {
-    Outcome& outcome = state.outcomes[i];
-    if (is_used(outcome)) outcome = take_prior(state, i, sampled, members, &priors[i * members]);
-    if (is_used(outcome)) return;
-    state.entries[i].first_sample = -1;
-    std::fill_n(&priors[i * members], members, missing);
+  std::vector<double> priors;
+  collectively(state.comm, [&] {
+    priors = large_vector<double>("the observations' priors", state.entries.size() * members);
+    for_each_item_on_host(state.entries.size(), [&](std::size_t i) {
+      Outcome& outcome = state.outcomes[i];
+      if (is_used(outcome)) outcome = take_prior(state, i, sampled, members, &priors[i * members]);
+      if (is_used(outcome)) return;
+      state.entries[i].first_sample = -1;
+      std::fill_n(&priors[i * members], members, missing);
+    });
   });
   return priors;
 }

@@ -7,7 +7,8 @@
 //     ... assimilate value(i) and error_variance(i) where outcomes()[i] says so ...
 //     const auto posteriors = pipeline.estimates(evaluate(pipeline.samples()), members);
 //
-// Nothing here communicates: every rank does the same.
+// With a set that is spread over ranks, each takes its own run. The constructor, take_priors,
+// screen, require_some and report are then collective, and throw on all ranks.
 #pragma once
 
 #include <memory>
@@ -40,6 +41,8 @@ class Pipeline {
 
   /// What the solver must evaluate.
   const std::vector<Sample>& samples() const;
+  /// Frees them, after `screen`, for a solver that needs no gradients.
+  void drop_samples();
   const std::vector<Outcome>& outcomes() const;
 
   /// From the samples' prior values, as (sample, member). Rejects what is masked or beyond the

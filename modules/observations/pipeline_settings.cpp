@@ -8,7 +8,7 @@
 #include "modules/observations/detail/catalogue.hpp"
 #include "modules/observations/pipeline.hpp"
 #include "modules/observations/quality_settings.hpp"
-#include "modules/observations/tables.hpp"
+#include "modules/observations/spread.hpp"
 
 namespace seiche::observations {
 namespace {
@@ -62,31 +62,33 @@ std::string read_quantity(const Section& section) {
 
 }  // namespace
 
-ObservationFiles::ObservationFiles(const Section& root, std::vector<ObservationOperator> operators)
-    : root_(root), operators_(std::move(operators)) {
-  const Section section = root.section("observations");
-  paths_ = section.input_files("files", is_required(root));
+ObservationFiles::ObservationFiles(const Communicator& comm, const Section& root,
+                                   std::vector<ObservationOperator> operators)
+    : comm_(comm), root_(root), operators_(std::move(operators)) {
+  collectively(
+      comm, [&] { paths_ = root.section("observations").input_files("files", is_required(root)); });
   for (const Geometry geometry : {Geometry::sphere, Geometry::plane, Geometry::ring}) {
     try {
-      if (!set_) read(geometry);
+      if (!set_) set_ = read_spread(comm, paths_, geometry);
     } catch (const InputError&) {
       continue;  // take() reports it, once the geometry is known
     }
   }
-}
-
-void ObservationFiles::read(Geometry geometry) {
-  ObservationSet all{.geometry = geometry};
-  for (const std::filesystem::path& path : paths_) {
-    for (ObservationSet& set : read_observation_file(path, geometry))
-      all.append(std::move(set), path.string());
+  if (!set_) return;
+  verticals_.resize(2 * set_->types.size());
+  for (const Observation& observation : set_->list) {
+    const Vertical vertical = observation.place.vertical;
+    if (vertical == Vertical::pressure) verticals_[observation.type] = 1;
+    if (vertical == Vertical::height || vertical == Vertical::as_stored)
+      verticals_[set_->types.size() + observation.type] = 1;
   }
-  set_ = std::move(all);
+  comm.reduce(verticals_, Communicator::Reduction::max);
 }
 
 ObservationSet ObservationFiles::take(Geometry geometry) {
-  if (!set_ || set_->geometry != geometry) read(geometry);
-  return std::exchange(set_, std::nullopt).value();
+  if (set_ && set_->geometry == geometry) return std::exchange(set_, std::nullopt).value();
+  set_.reset();
+  return read_spread(comm_, paths_, geometry);
 }
 
 std::vector<std::string> ObservationFiles::helpful() const {
@@ -115,15 +117,10 @@ std::vector<std::string> ObservationFiles::helpful() const {
     }
   }
   if (names.contains("air_pressure")) names.insert("surface_air_pressure");
-  bool pressures = false;
-  bool heights = false;
-  for (const Observation& observation : set_->list) {
-    const Vertical vertical = used[observation.type] ? observation.place.vertical : Vertical::none;
-    pressures = pressures || vertical == Vertical::pressure;
-    heights = heights || vertical == Vertical::height || vertical == Vertical::as_stored;
+  for (std::size_t type = 0; type < used.size(); ++type) {
+    if (used[type] && verticals_[type] > 0) names.insert("air_pressure");
+    if (used[type] && verticals_[used.size() + type] > 0) names.insert("altitude");
   }
-  if (pressures) names.insert("air_pressure");
-  if (heights) names.insert("altitude");
   names.erase("depth");
   return {names.begin(), names.end()};
 }

@@ -17,13 +17,14 @@ namespace seiche::observations {
 /// what must be read of it.
 class ObservationFiles {
  public:
-  /// `operators` are a program's own.
-  explicit ObservationFiles(const Section& root, std::vector<ObservationOperator> operators = {});
+  /// Collective. `operators` are a program's own.
+  ObservationFiles(const Communicator& comm, const Section& root,
+                   std::vector<ObservationOperator> operators = {});
 
   /// For StateRequest::helpful.
   std::vector<std::string> helpful() const;
-  /// All of them as one set, once the state's geometry is known. Throws InputError for their
-  /// faults.
+  /// Collective. All of them as one set that is spread over the ranks, once the state's geometry is
+  /// known. Throws InputError for their faults.
   ObservationSet take(Geometry geometry);
 
   /// Reads a number, a profile or a field, on the points of a variable and in its units. An error
@@ -38,12 +39,13 @@ class ObservationFiles {
                                std::string_view why_no_time = "the state gives no time") const;
 
  private:
-  void read(Geometry geometry);
-
+  Communicator comm_;
   Section root_;
   std::vector<ObservationOperator> operators_;
   std::vector<std::filesystem::path> paths_;
   std::optional<ObservationSet> set_;
+  /// By type, whether any has a pressure; and then whether any has a height.
+  std::vector<std::int64_t> verticals_;
 };
 
 }  // namespace seiche::observations

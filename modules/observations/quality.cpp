@@ -21,9 +21,14 @@ Outcome screen(const Observation& observation, const QualityOptions& options,
   return std::isnormal(variance) && variance > 0 ? Outcome::assimilated : Outcome::invalid_error;
 }
 
-std::string describe_counts(std::span<const Outcome> outcomes) {
-  std::array<std::size_t, outcome_names.size()> counts{};
+OutcomeCounts count_outcomes(const Communicator& comm, std::span<const Outcome> outcomes) {
+  OutcomeCounts counts{};
   for (const Outcome outcome : outcomes) ++counts.at(static_cast<std::size_t>(outcome));
+  comm.reduce(counts, Communicator::Reduction::sum);
+  return counts;
+}
+
+std::string describe_counts(const OutcomeCounts& counts) {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] > 0) parts.push_back(formatted("{} {}", counts[i], outcome_names[i].phrase));

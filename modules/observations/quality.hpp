@@ -93,7 +93,16 @@ struct Diagnostics {
   Estimates posterior;
 };
 
+/// By outcome.
+using OutcomeCounts = std::array<std::int64_t, outcome_names.size()>;
+
+/// Collective.
+OutcomeCounts count_outcomes(const Communicator& comm, std::span<const Outcome> outcomes);
+inline std::int64_t count_of(const OutcomeCounts& counts, Outcome outcome) {
+  return counts.at(static_cast<std::size_t>(outcome));
+}
+
 /// "81 assimilated, 2 outside the grid".
-std::string describe_counts(std::span<const Outcome> outcomes);
+std::string describe_counts(const OutcomeCounts& counts);
 
 }  // namespace seiche::observations

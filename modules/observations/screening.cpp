@@ -4,14 +4,15 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <set>
 #include <tuple>
 #include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/host_loops.hpp"
 #include "core/parallel/random.hpp"
+#include "core/parallel/routing.hpp"
 #include "modules/observations/detail/pipeline_state.hpp"
+#include "modules/observations/spread.hpp"
 
 namespace seiche::observations {
 
@@ -23,12 +24,12 @@ namespace {
 constexpr double day = 86400;
 
 /// A type of fewer may be rejected whole by chance.
-constexpr std::size_t least_to_judge_a_type = 10;
+constexpr double least_to_judge_a_type = 10;
 
 void require_some_inliers(const PipelineState& state, std::span<const double> means) {
   struct Tally {
-    std::size_t outliers = 0;
-    bool has_inliers = false;
+    double outliers = 0;
+    double inliers = 0;
     double values = 0;
     double priors = 0;
   };
@@ -37,23 +38,47 @@ void require_some_inliers(const PipelineState& state, std::span<const double> me
     const Outcome outcome = state.outcomes[i];
     if (!is_used(outcome) && outcome != Outcome::outlier) continue;
     Tally& tally = types[state.set.list[i].type];
-    tally.has_inliers = tally.has_inliers || is_used(outcome);
+    if (is_used(outcome)) ++tally.inliers;
     if (is_used(outcome) || state.channels[state.entries[i].channel].rules->use != Use::assimilate)
       continue;
     ++tally.outliers;
     tally.values += state.entries[i].value;
     tally.priors += means[i];
   }
+  sum_over_ranks(state.comm, std::span(types));
   for (std::size_t t = 0; t < types.size(); ++t) {
-    if (types[t].has_inliers || types[t].outliers < least_to_judge_a_type) continue;
-    const auto count = static_cast<double>(types[t].outliers);
+    if (types[t].inliers > 0 || types[t].outliers < least_to_judge_a_type) continue;
+    const auto count = types[t].outliers;
     throw InputError(
-        "all {0} observations of the type {1} are outliers, too far from the prior: their mean is "
+        "all {0:.0f} observations of the type {1} are outliers, too far from the prior: their mean "
+        "is "
         "{2:.6g} and the prior's is {3:.6g}; check types.{1}.units, types.{1}.error and the "
         "variable "
         "observed, or raise observations.outlier_threshold",
         types[t].outliers, state.set.types[t], types[t].values / count, types[t].priors / count);
   }
+}
+
+/// An observation that competes with the others of its box.
+struct Rival {
+  std::array<std::int64_t, 6> box;
+  float error;
+  double from_level;
+
+  std::pair<float, double> merit() const { return {error, from_level}; }
+};
+
+/// Of equals, the first is kept.
+std::vector<Outcome> choose_among(const std::vector<Rival>& rivals) {
+  std::vector<Outcome> outcomes(rivals.size(), Outcome::assimilated);
+  std::map<std::array<std::int64_t, 6>, std::size_t> kept;
+  for (std::size_t i = 0; i < rivals.size(); ++i) {
+    const auto [holder, first] = kept.try_emplace(rivals[i].box, i);
+    if (first) continue;
+    const bool better = rivals[i].merit() < rivals[holder->second].merit();
+    outcomes[better ? std::exchange(holder->second, i) : i] = Outcome::thinned;
+  }
+  return outcomes;
 }
 
 /// Keeps, of each type, the most accurate observation nearest to each level of each box of columns.
@@ -80,13 +105,8 @@ void thin(PipelineState& state) {
     return {std::llround(point.x / side), std::llround(point.y / side),
             std::llround(point.z / side)};
   };
-  const auto merit = [&](std::size_t i) {
-    const Entry& entry = state.entries[i];
-    // As given, since a restated error differs a little from place to place.
-    const auto error = static_cast<float>(entry.error_variance / std::pow(entry.restated.scale, 2));
-    return std::pair(error, std::abs(entry.level - std::round(entry.level)));
-  };
-  std::map<std::array<std::int64_t, 6>, std::size_t> kept;
+  std::vector<Rival> rivals;
+  std::vector<std::size_t> observations;
   for (std::size_t i = 0; i < state.outcomes.size(); ++i) {
     const Entry& entry = state.entries[i];
     if (state.outcomes[i] != Outcome::assimilated || entry.first_sample < 0 ||
@@ -94,12 +114,20 @@ void thin(PipelineState& state) {
       continue;
     }
     const auto [x, y, z] = box_of(i);
-    const auto [holder, first] = kept.try_emplace(
-        {state.set.list[i].type, entry.variable, x, y, z, std::llround(entry.level)}, i);
-    if (first) continue;
-    state.outcomes[merit(i) < merit(holder->second) ? std::exchange(holder->second, i) : i] =
-        Outcome::thinned;
+    // As given, since a restated error differs a little from place to place.
+    const auto error = static_cast<float>(entry.error_variance / std::pow(entry.restated.scale, 2));
+    rivals.push_back({{state.set.list[i].type, entry.variable, x, y, z, std::llround(entry.level)},
+                      error,
+                      std::abs(entry.level - std::round(entry.level))});
+    observations.push_back(i);
   }
+  const auto judge = [&](const Rival& rival) {
+    std::uint64_t hash = 0;
+    for (const std::int64_t part : rival.box) hash = (hash + part) * 0x9e3779b97f4a7c15;
+    return (hash >> 32) % state.comm.size();
+  };
+  const std::vector<Outcome> outcomes = ask_together(state.comm, rivals, judge, choose_among);
+  for (std::size_t n = 0; n < outcomes.size(); ++n) state.outcomes[observations[n]] = outcomes[n];
 }
 
 /// By place, so that a profile is withheld whole and its neighbouring levels do not flatter it.
@@ -131,7 +159,9 @@ void PipelineState::require_timely() const {
     apart = beyond;
     farthest = time;
   }
+  const double own = std::exchange(apart, comm.max(apart));
   if (apart <= quality.most_time_apart) return;
+  farthest = comm.max(own == apart ? farthest : -QualityOptions::off);
   throw InputError(
       "an observation of {} is {:.0f} days from the state, which is of {}; give the observations "
       "of "
@@ -142,14 +172,17 @@ void PipelineState::require_timely() const {
 }
 
 std::vector<std::string> PipelineState::describe_levels() const {
-  std::set<int> variables;
+  std::vector<std::int64_t> rejects(layout.variables.size());
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    if (outcomes[i] == Outcome::outside_levels || outcomes[i] == Outcome::vertical_mismatch)
-      variables.insert(entries[i].variable);
+    if ((outcomes[i] == Outcome::outside_levels || outcomes[i] == Outcome::vertical_mismatch) &&
+        entries[i].variable != no_variable) {
+      rejects[entries[i].variable] = 1;
+    }
   }
-  variables.erase(no_variable);
+  comm.reduce(rejects, Communicator::Reduction::max);
   std::vector<std::string> lines;
-  for (const int v : variables) {
+  for (int v = 0; v < layout.variable_count(); ++v) {
+    if (rejects[v] == 0) continue;
     const auto& [name, levels] = std::tie(layout.variables[v].name, layout.variables[v].levels);
     if (levels.flat) {
       lines.push_back(formatted("'{}' lies at the surface", name));
@@ -162,13 +195,14 @@ std::vector<std::string> PipelineState::describe_levels() const {
 
 std::vector<std::string> PipelineState::explain_types() const {
   std::vector<std::string> lines = explanations;
-  std::vector<bool> without_errors(lines.size());
+  std::vector<std::int64_t> without_errors(lines.size());
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     if (outcomes[i] == Outcome::invalid_error && std::isnan(entries[i].error_variance))
-      without_errors[set.list[i].type] = true;
+      without_errors[set.list[i].type] = 1;
   }
+  comm.reduce(without_errors, Communicator::Reduction::max);
   for (std::size_t t = 0; t < lines.size(); ++t) {
-    if (!without_errors[t]) continue;
+    if (without_errors[t] == 0) continue;
     lines[t] += formatted("{}errors are missing, which types.{}.error can give",
                           lines[t].empty() ? "" : "; ", set.types[t]);
   }
@@ -203,13 +237,13 @@ void Pipeline::require_some() const {
                               std::ranges::none_of(state.options.types, [](const TypeRules& type) {
                                 return type.use == Use::assimilate && type.name != identity_type;
                               });
-  if (state.options.may_be_empty || std::ranges::any_of(state.outcomes, [&](Outcome outcome) {
-        return only_evaluates ? is_used(outcome) : outcome == Outcome::assimilated;
-      })) {
+  const OutcomeCounts counts = count_outcomes(state.comm, state.outcomes);
+  if (state.options.may_be_empty || count_of(counts, Outcome::assimilated) > 0 ||
+      (only_evaluates && count_of(counts, Outcome::evaluated) > 0)) {
     return;
   }
   constexpr std::string_view remedy = "observations.required = false lets such a cycle pass";
-  if (state.outcomes.empty())
+  if (counts == OutcomeCounts{})
     throw InputError("no observation can be used: the input holds none; {}", remedy);
   std::vector<std::string> types = state.set.types;
   const std::vector<std::string> explanations = state.explain_types();
@@ -218,7 +252,7 @@ void Pipeline::require_some() const {
   }
   std::vector<std::string> parts = state.describe_levels();
   parts.push_back("the input holds the types " + join(types));
-  throw InputError("no observation can be used ({}); {}; {}", describe_counts(state.outcomes),
+  throw InputError("no observation can be used ({}); {}; {}", describe_counts(counts),
                    join(parts, "; "), remedy);
 }
 

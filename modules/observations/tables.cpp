@@ -205,6 +205,27 @@ std::vector<ObservationSet> assemble_by_units(const std::filesystem::path& path,
   return sets;
 }
 
+/// Selects one of so many runs of a NetCDF table's rows.
+struct RowRun {
+  int part;
+  int parts;
+  std::size_t all_rows = 0;
+
+  Slab of(const NcVariable& variable) const {
+    if (parts == 1) return {};
+    Slab slab;
+    for (const NcDimension& dimension : variable.dimensions()) slab.count.push_back(dimension.size);
+    const std::size_t rank = slab.count.size() - (variable.type() == NcType::character ? 1 : 0);
+    if (slab.count.empty() || rank == 0 || variable.size() == 1) return {};  // one for all rows
+    if (slab.count[0] != all_rows) throw InputError("{}: it has other rows", variable.where());
+    const IndexRange own = even_share(static_cast<GlobalIndex>(all_rows), parts, part);
+    slab.start.resize(slab.count.size());
+    slab.start[0] = own.begin;
+    slab.count[0] = own.size();
+    return slab;
+  }
+};
+
 /// A NetCDF table may give one value for all rows.
 template <class T>
 std::vector<T> for_each_row(std::vector<T> values, const NcVariable& variable, std::size_t rows) {
@@ -215,10 +236,10 @@ std::vector<T> for_each_row(std::vector<T> values, const NcVariable& variable, s
 }
 
 /// Seconds from each row's zone to UTC. Numbers are hours east of Greenwich, unless they say.
-std::vector<double> read_zones(const NcVariable& variable, std::size_t rows) {
+std::vector<double> read_zones(const NcVariable& variable, const Slab& slab, std::size_t rows) {
   std::vector<double> shifts;
   if (variable.is_numeric()) {
-    for (const double hours : read_decoded(variable, {}, "hours")) {
+    for (const double hours : read_decoded(variable, slab, "hours")) {
       if (std::abs(hours) > 14)
         throw InputError("{}: no zone is {:g} hours from UTC; give it units", variable.where(),
                          hours);
@@ -226,18 +247,19 @@ std::vector<double> read_zones(const NcVariable& variable, std::size_t rows) {
     }
   } else {
     const std::string where = variable.where();
-    for (const std::string& zone : variable.read_texts())
+    for (const std::string& zone : variable.read_texts(slab))
       shifts.push_back(seconds_to_utc(zone, where));
   }
   return for_each_row(std::move(shifts), variable, rows);
 }
 
-std::vector<std::vector<double>> read_priors(const NcVariable& variable, std::size_t rows) {
+std::vector<std::vector<double>> read_priors(const NcVariable& variable, const RowRun& run,
+                                             std::size_t rows) {
   const std::vector<NcDimension> shape = variable.dimensions();
-  if (shape.size() != 2 || shape[0].size != rows) {
+  if (shape.size() != 2 || shape[0].size != (run.parts == 1 ? rows : run.all_rows)) {
     throw InputError("{}: its dimensions must be (observation, member)", variable.where());
   }
-  const std::vector<double> all = read_decoded(variable);
+  const std::vector<double> all = read_decoded(variable, run.of(variable));
   std::vector<std::vector<double>> priors;
   for (const double* next = all.data(); priors.size() < rows; next += shape[1].size)
     priors.emplace_back(next, next + shape[1].size);
@@ -257,9 +279,10 @@ void take_descriptions(std::string_view lines, ObservationSet& set) {
 
 }  // namespace
 
-std::vector<ObservationSet> read_text_table(const std::filesystem::path& path, Geometry geometry) {
+TableRows read_text_rows(const std::filesystem::path& path, Geometry geometry, int part,
+                         int parts) {
   const std::vector<Column> columns = columns_for(geometry);
-  const Table table(path, columns);
+  const Table table = parts == 1 ? Table(path, columns) : Table::run_of(path, columns, part, parts);
   Rows rows{.value_units = table.heading_unit(value_column),
             .error_units = table.heading_unit(error_column) + table.heading_unit(variance_column),
             .where = [&](std::size_t row) { return table.where(row); }};
@@ -284,10 +307,10 @@ std::vector<ObservationSet> read_text_table(const std::filesystem::path& path, G
       return std::isnan(row.place.x) && std::isnan(row.value) && std::isnan(row.error_variance);
     });  // a note
   }
-  return sets;
+  return {std::move(sets), table.conclusions()};
 }
 
-std::vector<ObservationSet> read_netcdf_table(const NcFile& file, Geometry geometry) {
+TableRows read_netcdf_rows(const NcFile& file, Geometry geometry, int part, int parts) {
   const std::filesystem::path& path = file.path();
   const std::vector<Column> columns = columns_for(geometry);
   Rows rows{
@@ -298,6 +321,7 @@ std::vector<ObservationSet> read_netcdf_table(const NcFile& file, Geometry geome
   auto headings = seiche::detail::match_headings(cells, columns);
   seiche::detail::refuse_near_misses(path, cells, columns, headings);
   if (headings[time_column].place < 0) headings[time_column] = headings[date_column];
+  RowRun run{part, parts};
   std::optional<NcVariable> zones;
   std::string descriptions;
   for (int c = 0; c < std::ssize(columns); ++c) {
@@ -314,13 +338,18 @@ std::vector<ObservationSet> read_netcdf_table(const NcFile& file, Geometry geome
     if (!shape.empty() && shape[0].size > max_observations) {
       throw InputError("{}: a file may hold at most {} observations", path, max_observations);
     }
-    if (c == type_column) rows.types = variable.read_texts();
+    if (c == type_column && !shape.empty()) run.all_rows = shape[0].size;
+    const Slab slab = run.of(variable);
+    if (c == type_column && parts > 1 && slab.count.empty())
+      throw InputError("{}: it has too few rows to share", path);
+    if (c == type_column) rows.types = variable.read_texts(slab);
     const std::size_t count = rows.types.size();
-    if (c == units_column) rows.units = for_each_row(variable.read_texts(), variable, count);
+    if (c == units_column) rows.units = for_each_row(variable.read_texts(slab), variable, count);
     if (c == zone_column) zones = variable;
     if (c < time_column) continue;
     const std::string wanted = columns[c].unit == any_unit ? "" : columns[c].unit;
-    std::vector<double> numbers = for_each_row(read_decoded(variable, {}, wanted), variable, count);
+    std::vector<double> numbers =
+        for_each_row(read_decoded(variable, slab, wanted), variable, count);
     const auto attribute = variable.text_attribute("units");
     const std::string given = attribute.value_or(headings[c].unit);
     if (const auto by_name = find_conversion(given, wanted); by_name && !attribute)
@@ -337,17 +366,22 @@ std::vector<ObservationSet> read_netcdf_table(const NcFile& file, Geometry geome
         throw InputError("{}: give it units such as 'hours since 2020-01-01'", variable.where());
       for (double& time : numbers) time = observation_time(*units, time);
       if (zones && !names_zone(given))
-        std::ranges::transform(numbers, read_zones(*zones, count), numbers.begin(), std::plus());
+        std::ranges::transform(numbers, read_zones(*zones, run.of(*zones), count), numbers.begin(),
+                               std::plus());
     }
     rows.numbers[columns[c].name] = std::move(numbers);
   }
   if (const auto priors = file.find_variable("priors")) {
     require_stored(file, *priors);
-    rows.priors = read_priors(*priors, rows.types.size());
+    rows.priors = read_priors(*priors, run, rows.types.size());
   }
   std::vector<ObservationSet> sets = assemble_by_units(path, std::move(rows), geometry);
   if (sets.size() == 1) take_descriptions(descriptions, sets.front());
-  return sets;
+  // Descriptions count only if all rows have one unit, so parts with several must disagree.
+  std::string conclusions;
+  if (!descriptions.empty())
+    conclusions = sets.size() == 1 ? sets[0].value_units : formatted("part {}", part);
+  return {std::move(sets), conclusions};
 }
 
 }  // namespace seiche::observations

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "core/base/netcdf.hpp"
@@ -11,9 +13,26 @@
 
 namespace seiche::observations {
 
-/// One set, or one for each unit if a column names them.
-std::vector<ObservationSet> read_text_table(const std::filesystem::path& path, Geometry geometry);
-std::vector<ObservationSet> read_netcdf_table(const NcFile& file, Geometry geometry);
+struct TableRows {
+  std::vector<ObservationSet> sets;  ///< one, or one for each unit if a column names them
+  std::string conclusions = {};      ///< as Table's
+};
+
+/// One of so many runs of the rows.
+TableRows read_text_rows(const std::filesystem::path& path, Geometry geometry, int part, int parts);
+TableRows read_netcdf_rows(const NcFile& file, Geometry geometry, int part, int parts);
+
+inline std::vector<ObservationSet> read_text_table(const std::filesystem::path& path,
+                                                   Geometry geometry) {
+  return read_text_rows(path, geometry, 0, 1).sets;
+}
+inline std::vector<ObservationSet> read_netcdf_table(const NcFile& file, Geometry geometry) {
+  return read_netcdf_rows(file, geometry, 0, 1).sets;
+}
+
+/// A run of either kind of table. Nothing for other files, and for a run that has faults.
+std::optional<TableRows> read_table_part(const std::filesystem::path& path, Geometry geometry,
+                                         int part, int parts);
 
 /// Any kind of file, told by its content. One that holds several quantities gives a set for each.
 std::vector<ObservationSet> read_observation_file(const std::filesystem::path& path,

@@ -16,6 +16,7 @@ seiche_library(variational
     method/footprint.cpp
     method/gaussian_weights.cpp
     method/geostrophy.cpp
+    method/held_rows.cpp
     method/increments.cpp
     method/lattice.cpp
     method/modes.cpp

@@ -5,13 +5,16 @@
 //     const std::vector<double> increment = analysis.whole_increment(0);
 //
 // method/problem.hpp describes the grids, the background and the statistics of its errors.
-// It and the observations are the same on every rank.
+// It is the same on every rank. So are the observations, unless they are one set that is spread
+// over the ranks (observations/spread.hpp), which saves memory.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/base/rank_load.hpp"
 #include "modules/observations/pipeline.hpp"
+#include "modules/variational/method/held_rows.hpp"
 #include "modules/variational/method/outer_loop.hpp"
 
 namespace seiche {
@@ -60,16 +63,17 @@ class Analysis {
 
   /// This rank's part: its regions, the background there and, after `solve`, the increments.
   State state() const { return {problem_, partition_, solution_.increments}; }
-  /// Every observation, what became of it, and the model's estimates of it.
+  /// Every observation, or this rank's run of them, what became of it, and the model's estimates of
+  /// it.
   const ObservationSpace& observed() const { return observed_; }
   const observations::Pipeline& pipeline() const { return pipeline_; }
   const Measurements& measurements() const { return measurements_; }
-  std::size_t assimilated() const { return measurements_.list.size(); }
+  std::size_t assimilated() const { return all_assimilated_; }
 
   /// The device memory that `solve` takes on this rank however few the observations are.
   double least_device_bytes() const;
   /// What each of so many ranks would carry, with the preconditioner if it may be built. Messages
-  /// are those of one iteration. Not collective.
+  /// are those of one iteration. Not collective: the observations must not be spread.
   std::vector<RankLoad> plan(int ranks) const;
 
  private:
@@ -78,6 +82,12 @@ class Analysis {
   /// Collective. With the background's change from the analysed record to each sample's own time.
   std::vector<double> sample(const State& state) const;
   RaggedRows<Derivative> gradients(std::span<const std::size_t> observations,
+                                   std::span<const double> sampled) const;
+  /// Collective.
+  std::vector<double> evaluate_samples(const State& state) const;
+  bool is_spread() const { return observed_.set.ranks().size() > 1; }
+  HeldRows hold(std::span<const std::size_t> observations) const;
+  std::vector<double> variances_of(std::span<const std::size_t> observations,
                                    std::span<const double> sampled) const;
   void screen(const std::vector<double>& sampled, bool seeks_outliers);
   void list_measurements();
@@ -92,6 +102,8 @@ class Analysis {
   observations::Pipeline pipeline_;
   std::vector<double> time_changes_;      // by sample; empty if there is one record
   std::vector<std::size_t> assimilated_;  // the observation of each measurement
+  std::size_t all_assimilated_ = 0;
+  std::optional<HeldRows> held_;  // the measurements, if the observations are spread
   Measurements measurements_;
   Solution solution_;
 };

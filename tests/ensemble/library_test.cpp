@@ -6,6 +6,7 @@
 #include "core/parallel/random.hpp"
 #include "modules/ensemble/ensemble.hpp"
 #include "modules/ensemble/twin.hpp"
+#include "modules/observations/spread.hpp"
 #include "tests/support/array_meter.hpp"
 #include "tests/support/testing.hpp"
 #include "tests/support/traffic_meter.hpp"
@@ -92,7 +93,7 @@ TEST(ParallelLibrary, ThePlanPredictsMemoryAndMessages) {
     const AnalysisPlan plan = plan_analysis(layout, set, one.options, comm.size());
     const double before = testing::bytes_moved();
     const testing::ArrayMeter meter;
-    analyse(comm, layout, store, set, one.options);
+    analyse(comm, layout, store, observations::own_run(comm, set), one.options);
     const double moved = comm.sum(testing::bytes_moved() - before);
     EXPECT_NEAR(plan.loads[comm.rank()].device_bytes / meter.peak_bytes(), 1, 0.15) << one.name;
     double predicted = 0;

@@ -52,7 +52,7 @@ TEST(Partition, CoversTheGridOnceAndBalancesAClusterOfObservations) {
     footprints[k] = {{30 + 6 * random_normal(1, {k}), 90 + 6 * random_normal(2, {k}), 0}, reach};
   }
   constexpr int ranks = 7;
-  const Partition partition(layout, footprints, Statistic::sd, ranks, 100'000);
+  const Partition partition(layout, {footprints}, Statistic::sd, ranks, 100'000);
 
   std::vector<double> work(ranks);
   std::vector<std::size_t> columns(partition.shares().size());
@@ -102,7 +102,7 @@ TEST(Partition, BalancesAnUnstructuredGridInAnyOrder) {
     }
     const Grid grid = Grid::from_triangles(Geometry::plane, x, y, {{0, 1, side}});
     const Layout layout{{{grid}, {{.name = "a"}}}, 10};
-    const Partition partition(layout, footprints, Statistic::sd, ranks, SIZE_MAX);
+    const Partition partition(layout, {footprints}, Statistic::sd, ranks, SIZE_MAX);
     std::vector<double> work(ranks);
     for (std::size_t column = 0; column < grid.columns(); ++column) {
       const Vec3 point = grid.point(column);

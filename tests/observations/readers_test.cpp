@@ -172,7 +172,7 @@ TEST(Tables, TextAndNetcdfGiveTheSameObservations) {
   const Diagnostics diagnostics{
       {Outcome::assimilated, Outcome::invalid_value}, {{4.5, missing}, {}}, {{3, missing}, {}}};
   const auto binary = folder.path() / "table.nc";
-  write_diagnostics(NcFile::create(binary), set, diagnostics, true);
+  ObservationColumns(NcFile::create(binary), set).add_diagnostics(diagnostics, true);
   expect_same(read_observation_file(binary, Geometry::sphere).at(0), set);
   const std::vector<std::string> lines = describe_fit(set, diagnostics);
   EXPECT_EQ(lines.at(0), "  ctd: 1 assimilated, 1 with a missing value or place");

@@ -33,12 +33,6 @@ int MPI_Bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm)
   if (rank != root) note(count, type);
   return PMPI_Bcast(data, count, type, root, comm);
 }
-
-int MPI_Get(void* to, int count, MPI_Datatype type, int rank, MPI_Aint place, int their_count,
-            MPI_Datatype their_type, MPI_Win window) {
-  note(count, type);
-  return PMPI_Get(to, count, type, rank, place, their_count, their_type, window);
-}
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 
 double seiche::testing::bytes_moved() {

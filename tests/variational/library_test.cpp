@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/parallel/random.hpp"
+#include "modules/observations/spread.hpp"
 #include "modules/variational/variational.hpp"
 #include "tests/support/array_meter.hpp"
 #include "tests/support/testing.hpp"
@@ -67,6 +68,51 @@ TEST(ParallelLibrary, LandStopsTheCorrelationWhicheverWayTheBackgroundComes) {
     EXPECT_NEAR(increment[9 * 150 + 51], 0.64 / (0.64 + 0.25), 1e-5);
     EXPECT_TRUE(std::isnan(increment[9 * 150 + 52]));
     EXPECT_EQ(increment[9 * 150 + 53], 0);
+  }
+}
+
+TEST(ParallelLibrary, SpreadObservationsGiveTheAnalysisOfOneRankWithAShareOfTheRows) {
+  const Communicator comm = Communicator::world();
+  struct Case {
+    std::string name;
+    Problem problem;
+    std::uint64_t count = 56'000;
+  };
+  std::vector<Case> cases{{"tiles", flooded(make_basin(Correlation::gaussian, 400, 150, cell))},
+                          {"paths", flooded(make_basin(Correlation::paths, 400, 150, cell))},
+                          {"seam", flooded(make_globe(Correlation::gaussian))},
+                          {"few", flooded(make_basin(Correlation::paths, 90, 40)), 500}};
+  add_ensemble(cases.back().problem, 3);
+  for (auto& [name, problem, count] : cases) {
+    const Grid& grid = problem.grid;
+    problem.solver.tolerance = 1e-7;
+    problem.solver.preconditioning =
+        name == "paths" ? Preconditioning::always : Preconditioning::never;
+    observations::ObservationSet set{
+        .geometry = grid.geometry(), .types = {"SST"}, .value_units = "degC"};
+    const std::size_t last = grid.columns() - 1;
+    for (std::uint64_t k = 0; k < count; ++k) {
+      const double east = grid.periodic() ? grid.x(0) + 360 : grid.x(last);
+      set.list.push_back({.place = {std::lerp(grid.x(0), east, random_uniform(1, {k})),
+                                    std::lerp(grid.y(0), grid.y(last), random_uniform(2, {k}))},
+                          .value = 10 + (grid.periodic() ? 12 : 2.5) * random_normal(3, {k}),
+                          .error_variance = grid.periodic() ? 100.0 : 4.0});
+    }
+    Analysis alone(Communicator::self(), problem, {.sets = {set}});
+    Analysis shared(comm, problem, {.sets = {observations::own_run(comm, set)}});
+    EXPECT_NEAR(shared.solve().iterations, alone.solve().iterations, 3) << name;
+    EXPECT_TRUE(comm.concatenate(shared.observed().diagnostics.outcomes) ==
+                alone.observed().diagnostics.outcomes);
+    const auto expect_close = [&](const std::vector<double>& a, const std::vector<double>& b) {
+      ASSERT_EQ(a.size(), b.size());
+      for (std::size_t n = 0; n < a.size(); ++n) ASSERT_NEAR(a[n], b[n], 1e-4);
+    };
+    expect_close(shared.whole_increment(0), alone.whole_increment(0));
+    expect_close(comm.concatenate(shared.observed().diagnostics.posterior.mean),
+                 alone.observed().diagnostics.posterior.mean);
+    if (name == "tiles" || name == "paths") {
+      EXPECT_LT(shared.measurements().list.size(), 1.2 * count / comm.size()) << name;
+    }
   }
 }
 

@@ -166,6 +166,29 @@ def test_a_finite_fault_equals_its_point_sources(wave, tmp_path):
     assert abs(found - expected).max() < 1e-9 * abs(expected).max()
 
 
+@pytest.mark.parametrize("order", [3, None])
+def test_ranks_that_share_a_ruptures_samples_give_the_same_bits(wave, tmp_path, order):
+    rng = np.random.default_rng(5)
+    shape = np.sin(np.linspace(0, np.pi, 1000)) ** 2
+    with open(tmp_path / "f.srf", "w") as file:
+        file.write("2.0\nPOINTS 400\n")  # with enough samples to be dealt out
+        for east, north, deep, onset in rng.random((400, 4)):
+            file.write(f"{19.98 + 0.04 * east} {59.99 + 0.02 * north} {0.5 + 2 * deep} 30 50 1e8 ")
+            file.write(f"{0.2 * onset} {0.0005 * (1 + deep)} -1 -1\n110 20 1000 0 0 0 0\n")
+            np.savetxt(file, [shape * (1 + east * shape)], "%.4f")
+    source = '[[source]]\nfile = "f.srf"\n'
+    given = {"source": source + source + "low_pass = 4\n", "order": order}
+    whole = wave("end_time=0.6", extra=GEOGRAPHY, **given)
+    saving = {"extra": GEOGRAPHY + "[checkpoint]\n", "output": "parts", **given}
+    wave("end_time=0.3", **saving)
+    resumed = wave("end_time=0.6", ranks=3, **saving)
+    assert "resumed" in resumed.text
+    assert abs(whole.read()["vz"]).max() > 0
+    assert np.array_equal(resumed.read()["vz"], whole.read()["vz"])
+    moments = [line for line in whole.text.splitlines() if line.startswith("  moment ")]
+    assert moments and all(line in resumed.text for line in moments)
+
+
 def test_an_emc_grid_equals_its_depth_table(wave, tmp_path):
     depths = np.array([0, 0.4, 3.5])
     profile = {"vp": (4 + depths**0.5, "km.s-1"), "vs": (2 + depths / 3, "km.s-1")}

@@ -6,6 +6,7 @@
 #include "core/base/earth.hpp"
 #include "core/base/error.hpp"
 #include "core/base/index.hpp"
+#include "core/grid/grid_writer.hpp"
 #include "core/grid/state_summary.hpp"
 #include "modules/ensemble/files/file_store.hpp"
 #include "modules/ensemble/files/localization_advice.hpp"
@@ -15,6 +16,7 @@
 namespace seiche::ensemble {
 namespace {
 
+using observations::describe_counts;
 using observations::observations_file;
 using observations::ObservationSet;
 
@@ -29,20 +31,19 @@ struct Problem {
   ObservationSet observations;
 };
 
-Problem read_problem(Context& context,
+/// The observations are spread over the ranks of `holders`.
+Problem read_problem(Context& context, const Communicator& holders,
                      const std::vector<observations::ObservationOperator>& operators = {}) {
   context.enter_phase("reading");
   const Section root = context.settings();
   Problem problem;
-  std::optional<observations::ObservationFiles> files;
-  collectively(context.comm(), [&] {
-    problem.ensemble = read_ensemble_settings(root);
-    problem.ensemble.state.helpful = files.emplace(root, operators).helpful();
-  });
+  collectively(context.comm(), [&] { problem.ensemble = read_ensemble_settings(root); });
+  observations::ObservationFiles files(holders, root, operators);
+  problem.ensemble.state.helpful = files.helpful();
   problem.model = describe_model(context.comm(), problem.ensemble);
   collectively(context.comm(), [&] {
     problem.options = read_filter_options(root);
-    read_type_options(root, *files, problem.ensemble, problem.model, problem.options);
+    read_type_options(root, files, problem.ensemble, problem.model, problem.options);
     problem.inflation_files = read_inflation_files(root);
     problem.members_in_sequence = root.section("output").flag("member_estimates", true);
     context.finish_settings();
@@ -51,9 +52,9 @@ Problem read_problem(Context& context,
     for (const auto& [statistic, path] : problem.inflation_files) {
       if (!path.empty()) check_inflation_file(path, layout, problem.ensemble.open_member(0));
     }
-    problem.observations = files->take(layout.geometry());
-    require_localization(root, layout, problem.observations, problem.options);
   });
+  problem.observations = files.take(problem.model.layout.geometry());
+  require_localization(root, problem.model.layout, problem.observations, problem.options);
   return problem;
 }
 
@@ -125,17 +126,18 @@ void report_problem(const Context& context, const Problem& problem) {
 /// `dated` says whether the observations' times count from 1601.
 void write_observation_table(Context& context, const ObservationSet& set,
                              const AnalysisResult& result, int members, bool dated) {
-  NcFile table =
-      context.create_netcdf(observations_file, "Observations and the ensemble's estimates of them");
-  write_diagnostics(table, set, result.diagnostics, dated);
-  table.add_dimension("member", members);
-  for (const bool prior : {true, false}) {
-    table.add_variable(prior ? "priors" : "posteriors", NcType::float64, {"observation", "member"})
-        .set_attribute("_FillValue", std::vector{observations::missing})
-        .describe(formatted("each member's {} estimate", prior ? "prior" : "posterior"), "")
-        .write(prior ? result.priors : result.posteriors);
+  ResultFile table(context, observations_file, "Observations and the ensemble's estimates of them",
+                   [](const NcFile&) {});
+  const observations::ObservationColumns columns(table.file(), set);
+  columns.add_diagnostics(result.diagnostics, dated);
+  for (const std::string stage : {"prior", "posterior"}) {
+    const auto describe = [&](const NcVariable& variable) {
+      variable.describe(formatted("each member's {} estimate", stage), "");
+    };
+    columns.add(stage + "s", NcType::float64, stage == "prior" ? result.priors : result.posteriors,
+                describe, {"member", static_cast<std::size_t>(members)});
   }
-  context.publish(observations_file, table);
+  table.publish();
 }
 
 /// Under DART's names, with the estimates of all `members`, which is 0 to leave them out.
@@ -147,16 +149,23 @@ void write_observation_sequence(Context& context, const ObservationSet& set,
       {"posterior ensemble mean", diagnostics.posterior.mean.data()},
       {"prior ensemble spread", diagnostics.prior.spread.data()},
       {"posterior ensemble spread", diagnostics.posterior.spread.data()}};
-  for (std::size_t m = 0; m < members && !set.list.empty(); ++m) {
-    copies.push_back({formatted("prior ensemble member {:6}", m + 1), &result.priors[m], members});
+  const Communicator& comm = context.comm();
+  const auto column = [](const std::vector<double>& all, std::size_t m) {
+    return all.empty() ? nullptr : &all[m];
+  };
+  const bool has_some = comm.any(!set.list.empty());
+  for (std::size_t m = 0; m < members && has_some; ++m) {
     copies.push_back(
-        {formatted("posterior ensemble member {:6}", m + 1), &result.posteriors[m], members});
+        {formatted("prior ensemble member {:6}", m + 1), column(result.priors, m), members});
+    copies.push_back({formatted("posterior ensemble member {:6}", m + 1),
+                      column(result.posteriors, m), members});
   }
   std::vector<double> codes(set.list.size());
   for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = dart_code(diagnostics, i);
-  write_obs_seq(context.output().stage(sequence_file), set, copies,
-                {{"DART quality control", codes.data()}});
-  context.output().publish(sequence_file);
+  std::filesystem::path path;
+  on_root(comm, [&] { path = context.output().stage(sequence_file); });
+  write_obs_seq(path, set, copies, {{"DART quality control", codes.data()}});
+  on_root(comm, [&] { context.output().publish(sequence_file); });
 }
 
 }  // namespace
@@ -165,7 +174,7 @@ void run_analysis(Context& context) { run_with_operators(context, {}); }
 
 void run_with_operators(Context& context,
                         const std::vector<observations::ObservationOperator>& operators) {
-  Problem problem = read_problem(context, operators);
+  Problem problem = read_problem(context, context.comm(), operators);
   FileStore store(context, problem.ensemble, problem.model, problem.inflation_files);
   std::vector<std::string> outputs = store.output_names();
   outputs.insert(outputs.end(), {sequence_file, observations_file});
@@ -195,18 +204,13 @@ void run_with_operators(Context& context,
     set.list[i].error_variance = result.error_variances[i];
   }
   const int members = problem.model.layout.members;
-  collectively(comm, [&] {
-    store.publish();
-    if (comm.is_root()) {
-      write_observation_table(context, set, result, members,
-                              problem.model.dated || set.geometry == Geometry::sphere);
-    }
-    if (comm.rank() == comm.size() - 1)
-      write_observation_sequence(context, set, result, problem.members_in_sequence ? members : 0);
-  });
+  collectively(comm, [&] { store.publish(); });
+  write_observation_table(context, set, result, members,
+                          problem.model.dated || set.geometry == Geometry::sphere);
+  write_observation_sequence(context, set, result, problem.members_in_sequence ? members : 0);
 
-  context.report("observations", set.list.empty() ? "none; the members are unchanged"
-                                                  : describe_counts(result.diagnostics.outcomes));
+  const std::string counts = describe_counts(count_outcomes(comm, result.diagnostics.outcomes));
+  context.report("observations", counts.empty() ? "none; the members are unchanged" : counts);
   for (const std::string& line : describe_fit(set, result.diagnostics)) context.print("  " + line);
   if (result.priors_confined + result.posteriors_confined > 0) {
     context.report("moved onto a bound",
@@ -216,7 +220,7 @@ void run_with_operators(Context& context,
 }
 
 void check_analysis(Context& context) {
-  const Problem problem = read_problem(context);
+  const Problem problem = read_problem(context, Communicator::self());
   const Layout& layout = problem.model.layout;
   report_problem(context, problem);
   const int ranks = context.planned_ranks();
@@ -229,7 +233,8 @@ void check_analysis(Context& context) {
   const AnalysisPlan plan =
       plan_analysis(layout, problem.observations, options, ranks, unpacking, context);
   context.report("observations",
-                 describe_counts(plan.outcomes) + ", before masks and outliers are known");
+                 describe_counts(count_outcomes(Communicator::self(), plan.outcomes)) +
+                     ", before masks and outliers are known");
   context.report_loads(plan.loads);
   if (plan.rounds > 1)
     context.report("slabs", formatted("a rank streams its part in up to {}", plan.rounds));

@@ -22,6 +22,52 @@ Local& local_of(std::span<Local> locals, int variable) {
 
 }  // namespace
 
+/// A member's fields as plain doubles.
+class FileStore::Scratch {
+ public:
+  Scratch(std::filesystem::path path, const Layout& layout)
+      : path_(std::move(path)), layout_(layout) {
+    for (const StateVariable& variable : layout.variables)
+      offsets_.push_back(offsets_.back() + layout.values(variable));
+    file_.rdbuf()->pubsetbuf(nullptr, 0);  // so that a failure shows at once
+    const auto contents = std::filesystem::exists(path_) ? std::ios::openmode{} : std::ios::trunc;
+    file_.open(path_, std::ios::in | std::ios::out | std::ios::binary | contents);
+  }
+
+  enum class Transfer { read, write };
+
+  Scratch& use(Transfer transfer, const Subdomain& part, int variable, std::span<double> field) {
+    const Grid& grid = layout_.grids[part.grid];
+    const std::size_t run = part.width == grid.width() ? part.columns() : part.width;
+    const auto bytes = static_cast<std::streamsize>(sizeof(double) * run);
+    for (std::size_t done = 0; done < field.size() && file_; done += run) {
+      const std::size_t place = offsets_[variable] + done / part.columns() * grid.columns() +
+                                part.grid_column(done % part.columns(), grid.width());
+      char* const values = reinterpret_cast<char*>(&field[done]);
+      file_.seekg(static_cast<std::streamoff>(sizeof(double) * place));
+      if (transfer == Transfer::read) file_.read(values, bytes);
+      if (transfer == Transfer::write) file_.write(values, bytes);
+    }
+    check();
+    return *this;
+  }
+
+  void close() {
+    file_.close();  // a file server may only now report a full disk
+    check();
+  }
+
+ private:
+  void check() const {
+    if (!file_) throw SystemError("{}: cannot use this scratch file; is the disk full?", path_);
+  }
+
+  std::filesystem::path path_;
+  const Layout& layout_;
+  std::vector<std::size_t> offsets_{0};  // of the variables
+  std::fstream file_;
+};
+
 FileStore::FileStore(Context& context, const EnsembleSettings& settings, const Model& model,
                      InflationFiles inflation_files)
     : context_(context),
@@ -30,16 +76,15 @@ FileStore::FileStore(Context& context, const EnsembleSettings& settings, const M
       inflation_files_(std::move(inflation_files)),
       statistics_(statistics_files(inflation_files_)),
       names_(distinct_names(all_files(settings.members))),
-      staged_(settings.members.size() + statistics_.size()) {
+      staged_(settings.members.size() + statistics_.size()),
+      owners_{static_cast<int>(staged_.size()), context.comm().size()} {
   for (const StatisticsFile& file : statistics_) names_.push_back(file.name);
   for (int output = 0; output < std::ssize(staged_); ++output) {
     for (const std::string& name : names_of(output))
       staged_[output].push_back(context.output().staged_path(name));
   }
-  for (const StateVariable& variable : model.layout.variables)
-    offsets_.push_back(offsets_.back() + model.layout.values(variable));
-  const Communicator& comm = context.comm();
-  for (int output = comm.rank(); output < std::ssize(staged_); output += comm.size()) {
+  for (int output = 0; output < owners_.files; ++output) {
+    if (owners_.of(output) != context.comm().rank()) continue;
     own_outputs_.push_back(output);
     if (output < std::ssize(settings.members)) own_members_.push_back(output);
   }
@@ -56,29 +101,6 @@ std::filesystem::path FileStore::scratch_path(int member) const {
   return context_.output().staged_path(scratch_name(member));
 }
 
-void FileStore::use_scratch(Transfer transfer, int member, int variable, const Subdomain& part,
-                            std::span<double> field) const {
-  const Layout& layout = model_.layout;
-  const std::filesystem::path path = scratch_path(member);
-  std::fstream file;
-  file.rdbuf()->pubsetbuf(nullptr, 0);  // so that a failure shows at once
-  const auto contents = std::filesystem::exists(path) ? std::ios::openmode{} : std::ios::trunc;
-  file.open(path, std::ios::in | std::ios::out | std::ios::binary | contents);
-  const Grid& grid = layout.grids[part.grid];
-  const std::size_t run = part.width == grid.width() ? part.columns() : part.width;
-  const auto bytes = static_cast<std::streamsize>(sizeof(double) * run);
-  for (std::size_t done = 0; done < field.size() && file; done += run) {
-    const std::size_t place = offsets_[variable] + done / part.columns() * grid.columns() +
-                              part.grid_column(done % part.columns(), grid.width());
-    char* const values = reinterpret_cast<char*>(&field[done]);
-    file.seekg(static_cast<std::streamoff>(sizeof(double) * place));
-    if (transfer == Transfer::read) file.read(values, bytes);
-    if (transfer == Transfer::write) file.write(values, bytes);
-  }
-  file.close();  // a file server may only now report a full disk
-  if (!file) throw SystemError("{}: cannot use this scratch file; is the disk full?", path);
-}
-
 void FileStore::begin(const Schedule& schedule) {
   const bool at_once = context_.comm().size() == 1 && schedule.rounds == 1;
   const std::size_t memory_bytes = schedule.memory_bytes;
@@ -91,31 +113,38 @@ void FileStore::begin(const Schedule& schedule) {
     if (at_once) return;
     for (const int member : own_members_) context_.output().stage(scratch_name(member));
     whole_->read([&](int member, int variable, std::span<double> field) {
-      use_scratch(Transfer::write, member, variable, model_.layout.whole(variable), field);
+      Scratch(scratch_path(member), model_.layout)
+          .use(Scratch::Transfer::write, model_.layout.whole(variable), variable, field)
+          .close();
     });
   });
 }
 
 void FileStore::load_subdomains(std::size_t record, std::span<LocalEnsemble> locals) const {
-  if (settings_.is_static()) return load_background(settings_, model_, record, locals);
-  std::vector<FieldReader> readers;
-  const FieldReader shared(model_.layout, model_.sources, {});
-  for (const LocalEnsemble& local : locals) readers.push_back(shared.beside(local.subdomain()));
-  std::vector<double> field;
-  for (int step = 0; step < model_.layout.members; ++step) {
-    const int member = (step + context_.comm().rank()) % model_.layout.members;
-    std::optional<StateFile> file;
-    if (route_ != Route::scratch || record != settings_.first.record)
-      file.emplace(settings_.paths_of(member).at_record(record));
-    for (std::size_t b = 0; b < locals.size(); ++b) {
-      for (const int variable : locals[b].variables()) {
-        field.resize(locals[b].size(variable));
-        if (file) readers[b].read(*file, variable, field);
-        if (!file) use_scratch(Transfer::read, member, variable, locals[b].subdomain(), field);
-        locals[b].set(member, variable, field);
-      }
-    }
-  }
+  const Communicator& comm = context_.comm();
+  if (settings_.is_static())
+    return collectively(comm, [&] { load_background(settings_, model_, record, locals); });
+  const FieldReader reader(model_.layout, model_.sources, {});
+  std::optional<StateFile> file;
+  std::optional<Scratch> scratch;
+  const PatchExchange::Owner owner{
+      [&](int member) {
+        if (route_ == Route::scratch && record == settings_.first.record) {
+          scratch.emplace(scratch_path(member), model_.layout);
+        } else {
+          file.emplace(settings_.paths_of(member).at_record(record));
+        }
+      },
+      [&](const Subdomain& part, int variable, std::span<double> field) {
+        if (scratch) scratch->use(Scratch::Transfer::read, part, variable, field);
+        if (file) reader.beside(part).read(*file, variable, field);
+      },
+      [&] { file.reset(); }};
+  PatchExchange(comm, model_.layout, locals, [](int) { return true; })
+      .scatter(owners_, model_.layout.members, owner,
+               [&](int member, int local, int variable, std::span<const double> field) {
+                 locals[local].set(member, variable, field);
+               });
 }
 
 void FileStore::load_record(int record, std::span<LocalEnsemble> locals) {
@@ -130,10 +159,12 @@ void FileStore::load(std::span<LocalEnsemble> locals) {
   } else {
     load_subdomains(settings_.first.record, locals);
   }
-  if (settings_.is_static()) load_static_members(settings_, model_, locals);
-  for (LocalEnsemble& local : locals) {
-    for (const auto& [statistic, path] : inflation_files_) read_inflation(path, statistic, local);
-  }
+  if (settings_.is_static()) load_static_members(context_.comm(), settings_, model_, locals);
+  collectively(context_.comm(), [&] {
+    for (LocalEnsemble& local : locals) {
+      for (const auto& [statistic, path] : inflation_files_) read_inflation(path, statistic, local);
+    }
+  });
 }
 
 void FileStore::create_outputs() {
@@ -150,32 +181,55 @@ void FileStore::create_outputs() {
   });
 }
 
-void FileStore::write(int output, std::span<const LocalEnsemble> locals) const {
-  if (const auto members = std::ssize(settings_.members); output >= members) {
-    NcFile file = NcFile::open_to_update(staged_[output][0]);
-    for (const LocalEnsemble& local : locals)
-      write_statistics(file, statistics_[output - members], local);
-    return file.close();
-  }
-  if (route_ == Route::whole) return;
-  std::optional<StateFile> file;
-  if (route_ != Route::scratch)
-    file = StateFile::open_to_update(settings_.first.with_files(staged_[output]));
-  std::vector<double> field;
-  for (const LocalEnsemble& local : locals) {
-    for (const int variable : local.updated_variables()) {
-      field.resize(local.size(variable));
-      local.get(settings_.is_static() ? local.view().copy_of(Statistic::mean) : output, variable,
-                field);
-      if (file) {
-        const FieldSource& source = model_.sources[variable];
-        file->find(source.terms[0], source.units).write(field, window_of(local.subdomain()));
-      } else {
-        use_scratch(Transfer::write, output, variable, local.subdomain(), field);
-      }
+void FileStore::save_patches(std::span<const LocalEnsemble> locals) const {
+  const auto members = static_cast<int>(settings_.members.size());
+  // A single rank has written whole members already.
+  const int first = route_ == Route::whole ? members : 0;
+  std::vector<int> fields(members - first, 1);
+  for (const StatisticsFile& contents : statistics_)
+    fields.push_back(static_cast<int>(contents.fields.size()));
+  const auto give = [&](int file, int index, int variable, std::span<double> values) {
+    const LocalEnsemble& local = locals[index];
+    const int output = first + file;
+    if (output >= members)
+      return take_statistics(statistics_[output - members], local, variable, values);
+    local.get(settings_.is_static() ? local.view().copy_of(Statistic::mean) : output, variable,
+              values);
+  };
+  int output = 0;
+  std::optional<StateFile> state;
+  std::optional<Scratch> scratch;
+  std::optional<NcFile> statistics;
+  const auto open = [&](int file) {
+    output = first + file;
+    if (output >= members) {
+      statistics = NcFile::open_to_update(staged_[output][0]);
+    } else if (route_ == Route::scratch) {
+      scratch.emplace(scratch_path(output), model_.layout);
+    } else {
+      state = StateFile::open_to_update(settings_.first.with_files(staged_[output]));
     }
-  }
-  if (file) file->close();
+  };
+  const auto write = [&](const Subdomain& part, int variable, std::span<double> values) {
+    const FieldSource& source = model_.sources[variable];
+    if (state) state->find(source.terms[0], source.units).write(values, window_of(part));
+    if (scratch) scratch->use(Scratch::Transfer::write, part, variable, values);
+    if (statistics) {
+      write_statistics(*statistics, statistics_[output - members],
+                       model_.layout.variables[variable].name, part, values);
+    }
+  };
+  const auto close = [&] {
+    if (state) state->close();
+    if (scratch) scratch->close();
+    if (statistics) statistics->close();
+    state.reset();
+    scratch.reset();
+    statistics.reset();
+  };
+  PatchExchange(context_.comm(), model_.layout, locals, [&](int variable) {
+    return model_.layout.updates(variable);
+  }).gather(owners_, fields, give, {open, write, close});
 }
 
 void FileStore::save(std::span<const LocalEnsemble> locals) {
@@ -186,20 +240,14 @@ void FileStore::save(std::span<const LocalEnsemble> locals) {
       local_of(locals, variable).get(member, variable, field);
     });
   }
-  const int outputs = static_cast<int>(staged_.size());
-  const int turns = std::max(outputs, comm.size());
-  for (int turn = 0; turn < turns; ++turn) {
-    collectively(comm, [&] {  // which also keeps the ranks in step
-      const int output = (turn + comm.rank()) % turns;
-      if (output < outputs && !locals.empty()) write(output, locals);
-    });
-  }
+  save_patches(locals);
 }
 
 void FileStore::publish() {
   if (whole_ && route_ == Route::scratch) {
     whole_->write(staged_, [&](int member, int variable, std::span<double> field) {
-      use_scratch(Transfer::read, member, variable, model_.layout.whole(variable), field);
+      Scratch(scratch_path(member), model_.layout)
+          .use(Scratch::Transfer::read, model_.layout.whole(variable), variable, field);
     });
     for (const int member : own_members_) std::filesystem::remove(scratch_path(member));
   }

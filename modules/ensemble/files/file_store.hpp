@@ -7,18 +7,17 @@
 
 #include "core/parallel/context.hpp"
 #include "modules/ensemble/ensemble.hpp"
+#include "modules/ensemble/files/patch_exchange.hpp"
 #include "modules/ensemble/files/settings.hpp"
 #include "modules/ensemble/files/statistics_files.hpp"
 #include "modules/ensemble/files/whole_members.hpp"
 
 namespace seiche::ensemble {
 
-/// Each rank reads and writes its own subdomains of every file. A file may have one writer, so the
-/// ranks move through the files in step, each at a different one.
+/// One rank reads and writes each member's files, and exchanges their patches with the others.
 ///
-/// A compressed member is unpacked once and packed once, by one rank. Unless that rank holds the
-/// whole state, the member waits in between in a scratch file, where the ranks find their
-/// subdomains.
+/// A compressed member is unpacked once and packed once. Unless one rank holds the whole state, it
+/// waits in between in a scratch file, where any patch is quick to reach.
 ///
 /// With a static ensemble, the background is the only member that is written.
 class FileStore final : public EnsembleStore {
@@ -34,6 +33,7 @@ class FileStore final : public EnsembleStore {
   void load(std::span<LocalEnsemble> locals) override;
   void load_record(int record, std::span<LocalEnsemble> locals) override;
   void save(std::span<const LocalEnsemble> locals) override;
+  bool loads_together() const override { return true; }
   std::string name_of(int member) const override { return settings_.name_of(member); }
 
   /// Once all is saved, completes and publishes the files that this rank created. Not collective.
@@ -41,17 +41,14 @@ class FileStore final : public EnsembleStore {
 
  private:
   enum class Route { subdomains, whole, scratch };
-  enum class Transfer { read, write };
+  class Scratch;
 
   /// An output is a member, with all its files, or a file of statistics.
   std::span<const std::string> names_of(std::size_t output) const;
   void load_subdomains(std::size_t record, std::span<LocalEnsemble> locals) const;
   void create_outputs();
-  void write(int output, std::span<const LocalEnsemble> locals) const;
+  void save_patches(std::span<const LocalEnsemble> locals) const;
   std::filesystem::path scratch_path(int member) const;
-  /// A member's scratch file holds its fields as plain doubles, so any part is quick to reach.
-  void use_scratch(Transfer transfer, int member, int variable, const Subdomain& part,
-                   std::span<double> field) const;
 
   Context& context_;
   const EnsembleSettings& settings_;
@@ -60,7 +57,7 @@ class FileStore final : public EnsembleStore {
   std::vector<StatisticsFile> statistics_;
   std::vector<std::string> names_;
   std::vector<std::vector<std::filesystem::path>> staged_;  // by output
-  std::vector<std::size_t> offsets_{0};                     // of the variables in a scratch file
+  FileOwners owners_;                                       // of the outputs
   std::vector<int> own_members_;                            // whose copies this rank creates
   std::vector<int> own_outputs_;                            // those, and its files of statistics
 

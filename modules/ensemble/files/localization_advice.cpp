@@ -1,6 +1,7 @@
 #include "modules/ensemble/files/localization_advice.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 #include <string>
@@ -8,7 +9,7 @@
 
 #include "core/base/earth.hpp"
 #include "core/base/error.hpp"
-#include "modules/ensemble/ensemble.hpp"
+#include "modules/ensemble/method/screening.hpp"
 
 namespace seiche::ensemble {
 namespace {
@@ -58,27 +59,30 @@ void require_localization(const Section& root, const Layout& layout,
     return std::min(type.localization.half_width, type.localization.vertical_half_width) <
            unlimited;
   };
-  if (set.list.size() <= most || layout.grids[0].columns() == 1 ||
+  const Communicator comm = set.ranks();
+  if (comm.sum(set.list.size()) <= most || layout.grids[0].columns() == 1 ||
       root.kind("localization") == Section::Kind::flag ||
       !root.section("localization").keys().empty() ||
       std::ranges::any_of(options.types, is_localized)) {
     return;
   }
-  FilterOptions roomy = options;
-  roomy.memory_bytes = std::size_t{1} << 50;
-  const std::vector<observations::Outcome> outcomes = plan_analysis(layout, set, roomy, 1).outcomes;
-  std::size_t used = 0;
-  std::set<std::pair<double, double>> places;
+  const Screening screening(layout, set, options);
+  screening.pipeline().require_some();
+  const std::vector<observations::Outcome>& outcomes = screening.pipeline().outcomes();
+  std::vector<std::array<double, 2>> assimilated;
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    if (outcomes[i] != observations::Outcome::assimilated) continue;
-    ++used;
-    places.emplace(set.list[i].place.x, set.list[i].place.y);
+    if (outcomes[i] == observations::Outcome::assimilated)
+      assimilated.push_back({set.list[i].place.x, set.list[i].place.y});
   }
+  const std::size_t used = comm.sum(assimilated.size());
   if (used <= most) return;
+  std::set<std::pair<double, double>> places;
+  for (const auto& [x, y] : comm.gather(assimilated)) places.emplace(x, y);
   const Geometry geometry = layout.geometry();
   const double unit =
       geometry == Geometry::ring ? 1 : (geometry == Geometry::sphere ? earth_radius : 1) / 1000;
-  const double half_width = unit * suggest_half_width(layout, places);
+  const double half_width =
+      comm.max(comm.is_root() ? unit * suggest_half_width(layout, places) : 0);
   const double rounded = std::stod(formatted("{:.2g}", half_width));
   throw InputError(
       "{}: without localization, {} observations would collapse the spread of {} members; start "

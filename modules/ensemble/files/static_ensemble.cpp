@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "core/base/error.hpp"
+#include "modules/ensemble/files/patch_exchange.hpp"
 
 namespace seiche::ensemble {
 namespace {
 
 /// As it is stored, without masks.
-std::vector<double> read_stored(const StateFile& file, const FieldSource& source,
-                                const LocalEnsemble& local, int variable) {
-  std::vector<double> field(local.size(variable));
-  file.find(source.terms[0], source.units).read(field, window_of(local.subdomain()));
-  return field;
+void read_stored(const StateFile& file, const FieldSource& source, const Subdomain& subdomain,
+                 std::span<double> field) {
+  file.find(source.terms[0], source.units).read(field, window_of(subdomain));
 }
 
 [[noreturn]] void reject(const StateFile& lacking, const StateFile& other,
@@ -50,31 +50,38 @@ void load_background(const EnsembleSettings& settings, const Model& model, std::
   }
 }
 
-void load_static_members(const EnsembleSettings& settings, const Model& model,
-                         std::span<LocalEnsemble> locals) {
-  const StateFile background(settings.first);
-  for (int member = 0; member < model.layout.members; ++member) {
-    const StateFile file(settings.static_members[member]);
-    for (LocalEnsemble& local : locals) {
-      for (const int v : local.variables()) {
-        if (model.layout.variables[v].auxiliary) continue;
-        const std::vector<double> field = read_stored(file, model.sources[v], local, v);
-        local.set(member, v, field);
-        if (model.layout.variables[v].land_moves) continue;
-        std::vector<double> centre(field.size());
-        local.get(local.view().copy_of(Statistic::prior_mean), v, centre);
-        const std::vector<double> stored = member == 0
-                                               ? read_stored(background, model.sources[v], local, v)
-                                               : std::vector<double>();
-        for (std::size_t i = 0; i < field.size(); ++i) {
-          const bool present = std::isfinite(field[i]);
-          if (!present && std::isfinite(centre[i])) reject(file, background, local, v, i);
-          if (member == 0 && present && field[i] != 0 && !std::isfinite(stored[i]))
-            reject(background, file, local, v, i);
-        }
-      }
+void load_static_members(const Communicator& comm, const EnsembleSettings& settings,
+                         const Model& model, std::span<LocalEnsemble> locals) {
+  const Layout& layout = model.layout;
+  std::optional<StateFile> background;
+  collectively(comm, [&] { background.emplace(settings.first); });
+  const auto take = [&](int member, int index, int v, std::span<const double> field) {
+    LocalEnsemble& local = locals[index];
+    local.set(member, v, field);
+    if (layout.variables[v].land_moves) return;
+    std::vector<double> centre(field.size());
+    local.get(local.view().copy_of(Statistic::prior_mean), v, centre);
+    std::vector<double> stored(member == 0 ? field.size() : 0);
+    if (member == 0) read_stored(background.value(), model.sources[v], local.subdomain(), stored);
+    const StatePaths& paths = settings.static_members[member];
+    for (std::size_t i = 0; i < field.size(); ++i) {
+      const bool present = std::isfinite(field[i]);
+      if (!present && std::isfinite(centre[i]))
+        reject(StateFile(paths), background.value(), local, v, i);
+      if (member == 0 && present && field[i] != 0 && !std::isfinite(stored[i]))
+        reject(background.value(), StateFile(paths), local, v, i);
     }
-  }
+  };
+  std::optional<StateFile> file;
+  const PatchExchange::Owner owner{
+      [&](int member) { file.emplace(settings.static_members[member]); },
+      [&](const Subdomain& part, int v, std::span<double> field) {
+        read_stored(file.value(), model.sources[v], part, field);
+      },
+      [&] { file.reset(); }};
+  PatchExchange(comm, layout, locals, [&](int v) {
+    return !layout.variables[v].auxiliary;
+  }).scatter({layout.members, comm.size()}, layout.members, owner, take);
 }
 
 }  // namespace seiche::ensemble

@@ -13,9 +13,9 @@ namespace seiche::ensemble {
 void load_background(const EnsembleSettings& settings, const Model& model, std::size_t record,
                      std::span<LocalEnsemble> locals);
 
-/// Then sets the members' listed variables. Throws InputError where they and the background do not
-/// have the same land.
-void load_static_members(const EnsembleSettings& settings, const Model& model,
-                         std::span<LocalEnsemble> locals);
+/// Collective. Then sets the members' listed variables. Throws InputError where they and the
+/// background do not have the same land.
+void load_static_members(const Communicator& comm, const EnsembleSettings& settings,
+                         const Model& model, std::span<LocalEnsemble> locals);
 
 }  // namespace seiche::ensemble

@@ -93,22 +93,27 @@ void define_statistics(const NcFile& file, const StatisticsFile& contents, const
   }
 }
 
-void write_statistics(const NcFile& file, const StatisticsFile& contents,
-                      const LocalEnsemble& local) {
+void take_statistics(const StatisticsFile& contents, const LocalEnsemble& local, int variable,
+                     std::span<double> fields) {
   const EnsembleView& view = local.view();
-  for (const int index : local.updated_variables()) {
-    const StateVariable& variable = local.layout().variables[index];
-    std::vector<double> values(local.size(index));
-    for (const StatisticField& field : contents.fields) {
-      local.get(view.copy_of(field.statistic), index, values);
-      if (field.less_prior_mean) {
-        std::vector<double> prior(values.size());
-        local.get(view.copy_of(Statistic::prior_mean), index, prior);
-        std::ranges::transform(values, prior, values.begin(), std::minus());
-      }
-      GriddedVariable(file, variable.name + field.suffix, {.keep_directions = true})
-          .write(values, window_of(local.subdomain()));
-    }
+  for (const StatisticField& field : contents.fields) {
+    const std::span<double> values = fields.first(local.size(variable));
+    fields = fields.subspan(values.size());
+    local.get(view.copy_of(field.statistic), variable, values);
+    if (!field.less_prior_mean) continue;
+    std::vector<double> prior(values.size());
+    local.get(view.copy_of(Statistic::prior_mean), variable, prior);
+    std::ranges::transform(values, prior, values.begin(), std::minus());
+  }
+}
+
+void write_statistics(const NcFile& file, const StatisticsFile& contents,
+                      const std::string& variable, const Subdomain& subdomain,
+                      std::span<double> fields) {
+  const std::size_t size = fields.size() / contents.fields.size();
+  for (std::size_t f = 0; f < contents.fields.size(); ++f) {
+    GriddedVariable(file, variable + contents.fields[f].suffix, {.keep_directions = true})
+        .write(fields.subspan(f * size, size), window_of(subdomain));
   }
 }
 

@@ -29,8 +29,12 @@ std::vector<StatisticsFile> statistics_files(const InflationFiles& inflation);
 void define_statistics(const NcFile& file, const StatisticsFile& contents, const Model& model,
                        const StateFile& member);
 
+/// `fields` holds the file's fields of one variable on a subdomain, one after another.
+void take_statistics(const StatisticsFile& contents, const LocalEnsemble& local, int variable,
+                     std::span<double> fields);
 void write_statistics(const NcFile& file, const StatisticsFile& contents,
-                      const LocalEnsemble& local);
+                      const std::string& variable, const Subdomain& subdomain,
+                      std::span<double> fields);
 
 /// Throws unless the file fits the updated variables of a member.
 void check_inflation_file(const std::filesystem::path& path, const Layout& layout,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 #include "modules/ensemble/kernels/local_ensemble.hpp"
 #include "modules/ensemble/method/observation_batch.hpp"
@@ -13,15 +14,16 @@ namespace seiche::ensemble {
 using Filter = std::function<void(LocalEnsemble& local)>;
 
 /// These do all the work that involves the observations alone. Given their posterior estimates, a
-/// serial filter changes only the adaptive posterior inflation.
-Filter make_serial_filter(const ObservationBatch& batch, const Layout& layout,
-                          const FilterOptions& options, Stage stage = Stage::prior);
-Filter make_letkf(const ObservationBatch& batch, int members, int stride);
+/// serial filter changes only the adaptive posterior inflation. Collective if the batch has a
+/// relay. The filter is null if the batch is empty.
+Filter make_serial_filter(SharedBatch batch, const Layout& layout, const FilterOptions& options,
+                          Stage stage = Stage::prior);
+Filter make_letkf(SharedBatch batch, int members, int stride);
 
-inline Filter make_filter(const ObservationBatch& batch, const Layout& layout,
-                          const FilterOptions& options) {
-  return options.method == Method::letkf ? make_letkf(batch, layout.members, options.stride)
-                                         : make_serial_filter(batch, layout, options);
+inline Filter make_filter(SharedBatch batch, const Layout& layout, const FilterOptions& options) {
+  return options.method == Method::letkf
+             ? make_letkf(std::move(batch), layout.members, options.stride)
+             : make_serial_filter(std::move(batch), layout, options);
 }
 
 /// These list what the LETKF holds for so many observations, beside their locations, and what it

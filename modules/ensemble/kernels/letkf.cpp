@@ -55,7 +55,9 @@ Array<double> make_scaled(ArrayList& list, std::size_t observations, int members
 
 }  // namespace
 
-Filter make_letkf(const ObservationBatch& batch, int members, int stride) {
+Filter make_letkf(SharedBatch given, int members, int stride) {
+  const ObservationBatch& batch = *given;
+  if (batch.locations.empty()) return nullptr;
   const auto n = static_cast<std::size_t>(members);
   auto rows = large_vector<double>("the observations", batch.locations.size() * (n + 1));
   std::vector<double> squares(batch.locations.size());
@@ -71,15 +73,17 @@ Filter make_letkf(const ObservationBatch& batch, int members, int stride) {
     row[n] = scale * (measurement.value - mean);
     squares[k] = std::transform_reduce(row, row + n, row, 0.0);
   });
-  // It bounds that of every A, and is the same on every rank.
+  // It bounds that of every A on this rank.
   const double trace = std::reduce(squares.begin(), squares.end(), 1.0 * members);
+  const DeviceObservations places(batch);
+  const NodeSpacing spacing(batch.extremes, stride);
+  given.reset();
   ArrayList list;
-  const ScaledObservations scaled{make_scaled(list, batch.locations.size(), members),
+  const ScaledObservations scaled{make_scaled(list, squares.size(), members),
                                   to_device("seiche::ensemble::poles", PoleTable::make()),
                                   trace > most_trace ? most_trace : unlimited};
   copy_to_device(scaled.rows, rows);
-  return [places = DeviceObservations(batch), scaled,
-          spacing = NodeSpacing(batch.locations, stride)](LocalEnsemble& local) {
+  return [places, scaled, spacing](LocalEnsemble& local) {
     const std::vector<LayerSet> sets = share_weights(local.layout(), local.subdomain().grid,
                                                      places.host_impact, spacing.level < unlimited);
     if (spacing.stride > 1) return transform_between_nodes(local, sets, places, scaled, spacing);

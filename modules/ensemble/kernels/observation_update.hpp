@@ -54,8 +54,8 @@ struct Increments {
 };
 
 /// `locations` and `impact` are the batch's, on the device. A posterior's increments are zero.
-Increments update_observations(const ObservationBatch& batch,
-                               const Array<ObservationLocation>& locations,
+/// Collective if the batch has a relay.
+Increments update_observations(SharedBatch batch, const Array<ObservationLocation>& locations,
                                const Array<double>& impact, const Layout& layout,
                                const FilterOptions& options, Stage stage);
 

@@ -4,12 +4,14 @@
 // Adaptive inflation and sampling-error correction also need the correlation of x and y. They have
 // a kernel of their own, which is `correlated`.
 #include <array>
+#include <utility>
 
 #include "modules/ensemble/kernels/adaptive_inflation.hpp"
 #include "modules/ensemble/kernels/filter.hpp"
 #include "modules/ensemble/kernels/local_observations.hpp"
 #include "modules/ensemble/kernels/observation_update.hpp"
 #include "modules/ensemble/kernels/pointwise.hpp"
+#include "modules/ensemble/method/increment_relay.hpp"
 
 namespace seiche::ensemble {
 namespace {
@@ -223,11 +225,15 @@ void regress_state(const LocalObservations& nearby, const Increments& increments
 
 }  // namespace
 
-Filter make_serial_filter(const ObservationBatch& batch, const Layout& layout,
-                          const FilterOptions& options, Stage stage) {
-  const DeviceObservations places(batch);
-  const Increments increments =
-      update_observations(batch, places.locations, places.impact, layout, options, stage);
+Filter make_serial_filter(SharedBatch batch, const Layout& layout, const FilterOptions& options,
+                          Stage stage) {
+  if (batch->locations.empty()) {
+    if (batch->relay) batch->relay->run({});
+    return nullptr;
+  }
+  const DeviceObservations places(*batch);
+  const Increments increments = update_observations(std::move(batch), places.locations,
+                                                    places.impact, layout, options, stage);
   const InflationOptions inflation =
       stage == Stage::prior ? options.inflation : options.posterior_inflation;
   return [places, increments, inflation, stage](LocalEnsemble& local) {

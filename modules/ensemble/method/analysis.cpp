@@ -2,16 +2,19 @@
 #include <cmath>
 
 #include "core/base/error.hpp"
+#include "core/base/freed_memory.hpp"
 #include "core/base/host_loops.hpp"
 #include "core/grid/non_negative.hpp"
 #include "core/layout/device.hpp"
 #include "modules/ensemble/ensemble.hpp"
 #include "modules/ensemble/kernels/filter.hpp"
 #include "modules/ensemble/kernels/pointwise.hpp"
+#include "modules/ensemble/method/batch_routing.hpp"
 #include "modules/ensemble/method/field_summary.hpp"
 #include "modules/ensemble/method/optimal_interpolation.hpp"
 #include "modules/ensemble/method/sampling_error.hpp"
 #include "modules/ensemble/method/screening.hpp"
+#include "modules/observations/spread.hpp"
 
 namespace seiche::ensemble {
 namespace {
@@ -90,7 +93,7 @@ struct Analysis {
   Monitor& monitor;
   Screening screening;
   std::size_t memory_bytes = memory_for_state(comm, options);
-  Partition partition{layout, screening.footprints(), last_statistic(options), comm.size(),
+  Partition partition{layout, screening.sample_footprints(), last_statistic(options), comm.size(),
                       memory_bytes};
   ForwardOperator forward{comm, layout, partition, screening.samples()};
   std::vector<std::vector<int>> rounds = partition.rounds(comm.rank());
@@ -118,11 +121,10 @@ struct Analysis {
     if (!passes_through && screening.passes_through()) {
       passes_through = true;
       result.priors_confined = 0;
-      collectively(comm, [&] {
-        if (!rounds.empty()) load(rounds.front());
-      });
+      load(0);
     }
     update();
+    return_freed_memory(pipeline.outcomes().size());
     result.posteriors = pipeline.estimates(forward.evaluate(), layout.members);
     scale_deviations(result.posteriors, layout.members, estimate_scale);
     if (adapts_posterior()) adapt_posterior_inflation();
@@ -138,13 +140,28 @@ struct Analysis {
     return std::move(result);
   }
 
-  /// Brings one round's shares into memory, checked and inflated. Returns the values confined.
-  /// On the way it notes how the samples change over `records`.
-  std::int64_t load(const std::vector<int>& shares, std::span<const int> records = {}) {
+  std::vector<int> shares_of(std::size_t round) const {
+    return round < rounds.size() ? rounds[round] : std::vector<int>();
+  }
+
+  /// Collective.
+  void from_store(const std::function<void()>& read) const {
+    if (store.loads_together()) return read();
+    collectively(comm, [&] {
+      if (!locals.empty()) read();
+    });
+  }
+
+  /// Collective. Brings one round's shares into memory, checked and inflated. Returns the values
+  /// confined. On the way it notes how the samples change over `records`.
+  std::int64_t load(std::size_t round, std::span<const int> records = {}) {
     monitor.enter_phase("reading");
+    const std::vector<int> shares = shares_of(round);
     locals.clear();
-    for (const int share : shares)
-      locals.emplace_back(layout, partition.shares()[share].subdomain, last_statistic(options));
+    collectively(comm, [&] {
+      for (const int share : shares)
+        locals.emplace_back(layout, partition.shares()[share].subdomain, last_statistic(options));
+    });
     const auto probe_record = [&](int record) {
       for (std::size_t i = 0; i < shares.size(); ++i) {
         mask_zeros(locals[i]);
@@ -154,11 +171,19 @@ struct Analysis {
     // The analysed record comes last. Of a static ensemble, only the background changes with time.
     const bool probes_members = !records.empty() && !options.static_ensemble;
     for (const int record : records.first(records.size() - (probes_members ? 1 : 0))) {
-      store.load_record(record, locals);
-      probe_record(record);
+      from_store([&] { store.load_record(record, locals); });
+      collectively(comm, [&] { probe_record(record); });
     }
-    store.load(locals);
-    if (probes_members) probe_record(layout.record);
+    from_store([&] { store.load(locals); });
+    std::int64_t confined = 0;
+    collectively(comm, [&] {
+      if (probes_members) probe_record(layout.record);
+      confined = prepare_priors();
+    });
+    return confined;
+  }
+
+  std::int64_t prepare_priors() {
     monitor.enter_phase("set-up");
     std::int64_t confined = 0;
     for (LocalEnsemble& local : locals) {
@@ -181,20 +206,19 @@ struct Analysis {
     return confined;
   }
 
-  void probe(const std::vector<int>& shares) {
+  void probe(std::size_t round) {
+    const std::vector<int> shares = shares_of(round);
     for (std::size_t i = 0; i < shares.size(); ++i) forward.probe(shares[i], locals[i]);
   }
 
   /// Goes backwards, so that the first round is still in memory for the update.
   void observe_prior() {
-    collectively(comm, [&] {
-      for (std::size_t round = rounds.size(); round-- > 0;) {
-        result.priors_confined += load(rounds[round], forward.records());
-        probe(rounds[round]);
-        monitor.progress("analysis", 0.2 * static_cast<double>(rounds.size() - round) /
-                                         static_cast<double>(rounds.size()));
-      }
-    });
+    for (std::size_t round = most_rounds; round-- > 0;) {
+      result.priors_confined += load(round, forward.records());
+      collectively(comm, [&] { probe(round); });
+      monitor.progress("analysis", 0.2 * static_cast<double>(most_rounds - round) /
+                                       static_cast<double>(most_rounds));
+    }
     result.priors = screening.take_priors(forward.evaluate(), estimate_scale);
   }
 
@@ -250,21 +274,31 @@ struct Analysis {
     }
   }
 
+  /// Collective. For this rank's columns, from the estimates of its run of the observations.
+  Filter filter_for(const std::vector<double>& estimates, Stage stage) const {
+    monitor.enter_phase("assimilating");
+    SharedBatch batch = std::make_shared<ObservationBatch>(
+        route_batch(comm, layout, partition, options, stage, screening.batch(estimates)));
+    return_freed_memory(batch->locations.size());
+    if (batch->relay) return make_filter(std::move(batch), layout, options);
+    Filter made;
+    collectively(comm, [&] {
+      if (rounds.empty()) return;
+      made = stage == Stage::prior ? make_filter(std::move(batch), layout, options)
+                                   : make_serial_filter(std::move(batch), layout, options, stage);
+    });
+    return made;
+  }
+
   void update() {
-    const bool needed_again = adapts_posterior() && rounds.size() > 1;
+    const bool needed_again = adapts_posterior() && most_rounds > 1;
+    filter = filter_for(result.priors, Stage::prior);
     for (std::size_t round = 0; round < most_rounds; ++round) {
+      if (round > 0) load(round);
       collectively(comm, [&] {
-        if (round >= rounds.size()) return;
-        if (round > 0) {
-          load(rounds[round]);
-        } else {
-          monitor.enter_phase("assimilating");
-          const ObservationBatch batch = screening.batch(result.priors);
-          if (!batch.locations.empty()) filter = make_filter(batch, layout, options);
-        }
         assimilate();
-        if (round + 1 == rounds.size() && !needed_again) filter = nullptr;
-        probe(rounds[round]);
+        if (round + 1 >= rounds.size() && !needed_again) filter = nullptr;
+        probe(round);
       });
       if (!adapts_posterior()) save(round);
     }
@@ -283,23 +317,15 @@ struct Analysis {
 
   /// Needs every posterior estimate, so a state in slabs is updated a second time.
   void adapt_posterior_inflation() {
-    Filter adapt;
+    const Filter adapt = filter_for(result.posteriors, Stage::posterior);
     FieldSummary used;
     FieldSummary next;
-    if (rounds.size() > 1) result.posteriors_confined = 0;
+    if (most_rounds > 1) result.posteriors_confined = 0;
     for (std::size_t round = 0; round < most_rounds; ++round) {
+      if (most_rounds > 1) load(round);
       collectively(comm, [&] {
-        if (round >= rounds.size()) return;
-        if (rounds.size() > 1) {
-          load(rounds[round]);
-          assimilate();
-        }
+        if (most_rounds > 1) assimilate();
         monitor.enter_phase("assimilating");
-        if (round == 0) {
-          const ObservationBatch batch = screening.batch(result.posteriors);
-          if (!batch.locations.empty())
-            adapt = make_serial_filter(batch, layout, options, Stage::posterior);
-        }
         for (LocalEnsemble& local : locals) {
           used.add(local, Statistic::posterior_inflation);
           if (adapt) adapt(local);
@@ -356,6 +382,18 @@ AnalysisResult analyse(const Communicator& comm, const Layout& layout, EnsembleS
                        Monitor& monitor) {
   require_supported(layout, options);
   monitor.enter_phase("set-up");
+  if (!set.spread_over && comm.size() > 1) {
+    AnalysisResult result =
+        analyse(comm, layout, store, observations::own_run(comm, set), options, monitor);
+    observations::Diagnostics& found = result.diagnostics;
+    found.outcomes = comm.concatenate(found.outcomes);
+    for (std::vector<double>* run :
+         {&found.prior.mean, &found.prior.spread, &found.posterior.mean, &found.posterior.spread,
+          &result.values, &result.error_variances, &result.priors, &result.posteriors}) {
+      *run = comm.concatenate(*run);
+    }
+    return result;
+  }
   return Analysis{comm, layout, store, options, monitor, Screening(layout, set, options)}.run();
 }
 

@@ -3,131 +3,159 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "core/base/host_loops.hpp"
+#include "core/parallel/routing.hpp"
 
 namespace seiche::ensemble {
 namespace {
 
-Probe probe_of(const Sample& sample, std::size_t column, const LocalEnsemble& local) {
-  return {local.slot_of(column), sample.variable, sample.search};
+/// Never inlined, so that a term rounds alike on the rank that asks and on the one that is asked.
+[[gnu::noinline]] void add_weighted(double weight, const double* row, std::span<double> sum) {
+  for (std::size_t m = 0; m < sum.size(); ++m) sum[m] += observations::weighted(weight, row[m]);
 }
 
 }  // namespace
 
 ForwardOperator::ForwardOperator(const Communicator& comm, const Layout& layout,
                                  const Partition& partition, std::span<const Sample> samples)
-    : comm_(comm),
-      layout_(&layout),
-      samples_(samples),
-      in_charge_(even_share(std::ssize(samples), comm.size(), comm.rank())),
-      corners_(partition.shares().size()) {
-  const std::vector<Share>& shares = partition.shares();
-  std::vector<std::int64_t> rows(shares.size());
-  std::vector<int> wanted_shares;
-  std::set<int> records;
-  for (std::size_t s = 0; s < samples.size(); ++s) {
-    const Sample& sample = samples[s];
-    if (sample.record != layout.record) {
-      records.insert({static_cast<int>(sample.record), static_cast<int>(std::ceil(sample.record))});
-    }
-    const bool ours = in_charge_.contains(static_cast<GlobalIndex>(s));
-    if (ours) first_wanted_.push_back(wanted_.size());
-    for (const WeightedColumn& corner : sample.corners) {
-      const auto column = static_cast<std::size_t>(corner.column);
-      const int share = partition.share_of(layout.variables[sample.variable].grid, column);
-      if (shares[share].rank == comm.rank()) corners_[share].push_back({s, column});
-      if (ours) {
-        wanted_.push_back({shares[share].rank, rows[share]});
-        wanted_shares.push_back(share);
-      }
-      ++rows[share];
-    }
+    : comm_(comm), layout_(&layout), by_share_(partition.shares().size()) {
+  find_records(samples);
+  std::vector<std::vector<Request>> requests(comm.size());
+  std::vector<std::vector<WeightedColumn>> corners(comm.size());
+  first_wanted_.reserve(samples.size() + 1);
+  for (const Sample& sample : samples) {
+    first_wanted_.push_back(wanted_.size());
+    const auto ask = [&](int share, std::span<const WeightedColumn> own) {
+      const int rank = partition.shares()[share].rank;
+      const bool whole = own.size() == sample.corners.size();
+      wanted_.push_back({rank, std::ssize(requests[rank])});
+      weights_.push_back(whole ? 1 : own[0].weight);
+      requests[rank].push_back(
+          {sample.search, sample.record, sample.variable, share, 0, static_cast<int>(own.size())});
+      for (const auto& [column, weight] : own)
+        corners[rank].push_back({column, whole ? weight : 1});
+    };
+    for_each_request(layout, partition, sample, ask);
   }
   first_wanted_.push_back(wanted_.size());
-  records.erase(layout.record);
-  records_.assign(records.begin(), records.end());
-  if (!records_.empty()) records_.push_back(layout.record);
-  std::vector<std::int64_t> rank_rows(comm.size());
-  for (std::size_t share = 0; share < shares.size(); ++share) {
-    first_rows_.push_back(rank_rows[shares[share].rank]);
-    rank_rows[shares[share].rank] += rows[share];
+
+  requests = comm.all_to_all(std::move(requests));
+  std::vector<std::vector<std::int64_t>> first_rows;
+  for (std::int64_t rows = 0; const std::vector<Request>& part : requests)
+    first_rows.push_back({std::exchange(rows, rows + std::ssize(part))});
+  first_rows = comm.all_to_all(std::move(first_rows));
+  for (RemoteRow& row : wanted_) row.row += first_rows[row.rank][0];
+  requests_ = joined(std::move(requests));
+  corners_ = joined(comm.all_to_all(std::move(corners)));
+  collectively(comm, [&] { to_local(std::ssize(corners_), "columns around observations"); });
+  for (LocalIndex r = 0, first = 0; r < std::ssize(requests_); first += requests_[r++].corners) {
+    requests_[r].first_corner = first;
+    by_share_[requests_[r].share].push_back(r);
   }
-  own_rows_ = rank_rows[comm.rank()];
-  for (std::size_t i = 0; i < wanted_.size(); ++i) wanted_[i].row += first_rows_[wanted_shares[i]];
+}
+
+void ForwardOperator::find_records(std::span<const Sample> samples) {
+  std::set<int> records;
+  for (const Sample& sample : samples) {
+    if (sample.record == layout_->record) continue;
+    records.insert({static_cast<int>(sample.record), static_cast<int>(std::ceil(sample.record))});
+  }
+  for (const int record : comm_.concatenate(std::vector(records.begin(), records.end())))
+    records.insert(record);
+  records.erase(layout_->record);
+  records_.assign(records.begin(), records.end());
+  if (!records_.empty()) records_.push_back(layout_->record);
+}
+
+template <class Take>
+void ForwardOperator::probe_requests(std::span<const LocalIndex> requests,
+                                     const LocalEnsemble& local, const Take& take) const {
+  const int members = layout_->members;
+  std::vector<double> found;
+  while (!requests.empty()) {
+    std::vector<std::size_t> starts{0};
+    while (starts.size() <= requests.size() && starts.back() < probes_at_once(members))
+      starts.push_back(starts.back() + requests_[requests[starts.size() - 1]].corners);
+    const std::size_t count = starts.size() - 1;
+    std::vector<Probe> probes(starts.back());
+    for_each_item_on_host(count, [&](std::size_t n) {
+      const Request& request = requests_[requests[n]];
+      for (int c = 0; c < request.corners; ++c) {
+        probes[starts[n] + c] = {local.slot_of(corners_[request.first_corner + c].column),
+                                 request.variable, request.search};
+      }
+    });
+    if (found.size() < probes.size() * members)
+      found = large_vector<double>("the columns around observations", probes.size() * members);
+    interpolate_columns(local, probes, std::span(found).first(probes.size() * members));
+    for_each_item_on_host(count,
+                          [&](std::size_t n) { take(requests[n], &found[starts[n] * members]); });
+    requests = requests.subspan(count);
+  }
 }
 
 void ForwardOperator::probe_record(int share, const LocalEnsemble& local, int record) {
-  const int members = layout_->members;
+  const std::size_t members = layout_->members;
   if (changes_.empty())
-    changes_ = large_vector<double>("the prior's changes with time", own_rows_ * members);
-  std::vector<Probe> probes;
-  std::vector<std::pair<std::int64_t, double>> terms;  // the row, and the weight
-  for (std::int64_t row = first_rows_[share]; const Corner& corner : corners_[share]) {
-    const Sample& sample = samples_[corner.sample];
-    const double weight =
-        std::max(1 - std::abs(sample.record - record), 0.0) - (record == layout_->record ? 1 : 0);
-    if (weight != 0) {
-      probes.push_back(probe_of(sample, corner.column, local));
-      terms.emplace_back(row, weight);
-    }
-    ++row;
-  }
-  std::vector<double> found(probes.size() * members);
-  interpolate_columns(local, probes, found);
-  for_each_item_on_host(terms.size(), [&](std::size_t n) {
-    const auto [row, weight] = terms[n];
-    for (int m = 0; m < members; ++m)
-      changes_[row * members + m] += observations::weighted(weight, found[n * members + m]);
+    changes_ = large_vector<double>("the prior's changes with time", corners_.size() * members);
+  const auto weight_of = [&](LocalIndex r) {
+    return std::max(1 - std::abs(requests_[r].record - record), 0.0) -
+           (record == layout_->record ? 1 : 0);
+  };
+  std::vector<LocalIndex> concerned = by_share_[share];
+  std::erase_if(concerned, [&](LocalIndex r) { return weight_of(r) == 0; });
+  probe_requests(concerned, local, [&](LocalIndex r, const double* found) {
+    const Request& request = requests_[r];
+    add_weighted(weight_of(r), found,
+                 {&changes_[request.first_corner * members], request.corners * members});
   });
 }
 
 void ForwardOperator::probe(int share, const LocalEnsemble& local) {
-  std::vector<Probe> probes(corners_[share].size());
-  for_each_item_on_host(probes.size(), [&](std::size_t n) {
-    const Corner& corner = corners_[share][n];
-    probes[n] = probe_of(samples_[corner.sample], corner.column, local);
-  });
+  const std::size_t members = layout_->members;
   if (table_.empty())
-    table_ = large_vector<double>("the columns around observations", own_rows_ * layout_->members);
-  const auto rows = std::span(table_).subspan(first_rows_[share] * layout_->members);
-  interpolate_columns(local, probes, rows.first(probes.size() * layout_->members));
+    table_ = large_vector<double>("the members' estimates", requests_.size() * members);
+  probe_requests(by_share_[share], local, [&](LocalIndex r, double* found) {
+    const Request& request = requests_[r];
+    const std::span sum(&table_[r * members], members);
+    std::ranges::fill(sum, 0);
+    for (int c = request.first_corner; c < request.first_corner + request.corners; ++c) {
+      for (std::size_t m = 0; m < members && !changes_.empty(); ++m)
+        found[m] += changes_[c * members + m];
+      add_weighted(corners_[c].weight, found, sum);
+      found += members;
+    }
+  });
 }
 
-void ForwardOperator::interpolate(IndexRange range, std::span<double> values) const {
-  const int members = layout_->members;
+void ForwardOperator::add_up(IndexRange range, std::span<double> values) const {
+  const std::size_t members = layout_->members;
   const std::size_t first = first_wanted_[range.begin];
   const auto wanted = std::span(wanted_).subspan(first, first_wanted_[range.end] - first);
   const std::vector<double> rows = fetch_rows(comm_, table_, members, wanted);
-  const double* row = rows.data();
   for (GlobalIndex s = range.begin; s < range.end; ++s) {
-    const Sample& sample = samples_[in_charge_.begin + s];
-    double* value = &values[s * members];
-    for (const WeightedColumn& corner : sample.corners) {
-      for (int m = 0; m < members; ++m) value[m] += observations::weighted(corner.weight, row[m]);
-      row += members;
-    }
+    for (std::size_t n = first_wanted_[s]; n < first_wanted_[s + 1]; ++n)
+      add_weighted(weights_[n], &rows[(n - first) * members], values.subspan(s * members, members));
   }
 }
 
 std::vector<double> ForwardOperator::evaluate() {
-  constexpr GlobalIndex samples_in_flight = 1024;
-  const GlobalIndex count = in_charge_.size();
-  auto values = large_vector<double>("the members' estimates", count * layout_->members);
-  for_each_item_on_host(changes_.size(), [&](std::size_t n) { table_[n] += changes_[n]; });
-  const auto do_part = [&](GlobalIndex part) {
-    interpolate({std::min(part * samples_in_flight, count),
-                 std::min((part + 1) * samples_in_flight, count)},
-                values);
-  };
-  const GlobalIndex parts = comm_.max(ceil_div(count, samples_in_flight));
-  if (comm_.size() == 1) {
-    for_each_on_host(parts, do_part);
-  } else {  // threads may not communicate
-    for (GlobalIndex part = 0; part < parts; ++part) do_part(part);
-  }
+  // One rank's requests are its samples.
+  if (comm_.size() == 1 && wanted_.size() + 1 == first_wanted_.size())
+    return std::exchange(table_, {});
+  constexpr GlobalIndex samples_in_flight = 8192;
+  const GlobalIndex count = std::ssize(first_wanted_) - 1;
+  std::vector<double> values;
+  collectively(comm_, [&] {
+    values = large_vector<double>("the members' estimates", count * layout_->members);
+  });
+  const GlobalIndex most = comm_.max(count);
+  for (GlobalIndex first = 0; first < most; first += samples_in_flight)
+    add_up({std::min(first, count), std::min(first + samples_in_flight, count)}, values);
   table_ = std::vector<double>();
-  return comm_.size() == 1 ? std::move(values) : comm_.concatenate(values);
+  return values;
 }
 
 }  // namespace seiche::ensemble

@@ -1,9 +1,10 @@
 // The forward operator of a distributed ensemble.
 //
-// The rank that holds a column interpolates in it, for all members, while the column is in memory.
-// The rank in charge of an observation then fetches the columns around it, wherever they are.
+// Each rank has a run of the samples. It asks the ranks that hold their columns to interpolate
+// there, for all members, while the columns are in memory, and later fetches the results.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -19,15 +20,39 @@ using observations::Sample;
 
 class ForwardOperator {
  public:
-  /// `samples` is the same on every rank, and must outlive the operator.
+  /// The weighted sum over some of a sample's corners, which all lie in one share.
+  struct Request {
+    observations::LevelSearch search;
+    double record;
+    int variable;
+    int share;
+    LocalIndex first_corner;
+    int corners;
+  };
+
+  /// Collective. `samples` are this rank's.
   ForwardOperator(const Communicator& comm, const Layout& layout, const Partition& partition,
                   std::span<const Sample> samples);
 
-  /// What it keeps for each column around a sample, beside the members' values there.
-  static std::size_t bytes_per_corner() { return sizeof(Corner) + sizeof(RemoteRow); }
+  /// Calls visit(share, corners). A sample that straddles shares has a request for each corner, so
+  /// that the order of its sum does not depend on the shares.
+  template <class Visit>
+  static void for_each_request(const Layout& layout, const Partition& partition,
+                               const Sample& sample, const Visit& visit) {
+    const auto share_of = [&](const WeightedColumn& corner) {
+      return partition.share_of(layout.variables[sample.variable].grid, corner.column);
+    };
+    const int first = share_of(sample.corners.front());
+    const std::span corners(sample.corners.begin(), sample.corners.end());
+    if (std::ranges::all_of(corners, [&](const auto& one) { return share_of(one) == first; }))
+      return visit(first, corners);
+    for (const WeightedColumn& corner : corners) visit(share_of(corner), std::span(&corner, 1));
+  }
+  /// The most columns that are probed together.
+  static std::size_t probes_at_once(int members) { return (std::size_t{1} << 22) / members; }
 
-  /// Those in which the samples need the prior, with the analysed one last. Empty if all samples
-  /// are at the analysed record.
+  /// Those in which any rank's samples need the prior, with the analysed one last. Empty if all
+  /// samples are at the analysed record.
   const std::vector<int>& records() const { return records_; }
   /// Notes one record's part in the prior's change with time, which every later estimate includes.
   void probe_record(int share, const LocalEnsemble& local, int record);
@@ -35,32 +60,34 @@ class ForwardOperator {
   /// Interpolates in the local ensemble of one of this rank's shares.
   void probe(int share, const LocalEnsemble& local);
 
-  /// Collective, once every share has been probed. Returns (sample, member) on every rank, with
-  /// the marks of interpolate_columns, and makes ready for a new round of probes.
+  /// Collective, once every share has been probed. Returns (this rank's sample, member), with the
+  /// marks of interpolate_columns, and makes ready for a new round of probes.
   std::vector<double> evaluate();
 
  private:
-  struct Corner {
-    std::size_t sample;
-    std::size_t column;
-  };
-
-  /// Collective. Adds up the corners of the samples in `range`, which counts those that this rank
-  /// is in charge of, as `values` does.
-  void interpolate(IndexRange range, std::span<double> values) const;
+  void find_records(std::span<const Sample> samples);
+  /// Calls take(request, its corners' values as (corner, member)), on the host's threads.
+  template <class Take>
+  void probe_requests(std::span<const LocalIndex> requests, const LocalEnsemble& local,
+                      const Take& take) const;
+  /// Collective. Adds up the requests of the samples in `range`.
+  void add_up(IndexRange range, std::span<double> values) const;
 
   Communicator comm_;
   const Layout* layout_;
-  std::span<const Sample> samples_;
-  IndexRange in_charge_;
-  std::vector<std::vector<Corner>> corners_;  // by share; empty for those of other ranks
-  std::vector<std::int64_t> first_rows_;      // by share, in its rank's table
-  std::int64_t own_rows_ = 0;
-  std::vector<RemoteRow> wanted_;  // the corners of the samples that this rank is in charge of
-  std::vector<std::size_t> first_wanted_;  // by each of those samples, and one past the last
-  std::vector<double> table_;              // (row, member)
   std::vector<int> records_;
-  std::vector<double> changes_;  // likewise, from the analysed record to each sample's time
+
+  // What this rank asks for.
+  std::vector<RemoteRow> wanted_;
+  std::vector<double> weights_;            // beside those
+  std::vector<std::size_t> first_wanted_;  // by sample, and one past the last
+
+  // What it is asked for.
+  std::vector<Request> requests_;
+  std::vector<WeightedColumn> corners_;
+  std::vector<std::vector<LocalIndex>> by_share_;
+  std::vector<double> table_;    // (request, member)
+  std::vector<double> changes_;  // (corner, member): from the analysed record to the sample's time
 };
 
 }  // namespace seiche::ensemble

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "modules/ensemble/method/layout.hpp"
@@ -36,7 +37,16 @@ struct Measurement {
   Distribution distribution;
 };
 
-/// In the order of assimilation.
+/// The largest among the locations of all ranks, so that results do not depend on a rank's own.
+struct LocationExtremes {
+  double horizontal_scale = 0;
+  double vertical_scale = 0;
+  int halvings = 0;
+};
+
+class IncrementRelay;
+
+/// Those that one rank has, in the order of assimilation.
 struct ObservationBatch {
   std::vector<ObservationLocation> locations;
   std::vector<Measurement> measurements;
@@ -44,6 +54,13 @@ struct ObservationBatch {
   /// (row, variable), where types of the same impact share a row, with
   /// a last column for observations of no variable.
   std::vector<double> impact;
+  LocationExtremes extremes = {};
+  /// Null if this rank has all the observations that act on any of these.
+  std::shared_ptr<const IncrementRelay> relay = {};
 };
+
+/// A filter lets go of its batch as soon as the device has a copy, which frees one that is
+/// unshared.
+using SharedBatch = std::shared_ptr<const ObservationBatch>;
 
 }  // namespace seiche::ensemble

@@ -11,20 +11,17 @@ namespace seiche::ensemble {
 namespace {
 
 constexpr std::size_t most_patches = 4096;
-constexpr std::size_t most_sampled_footprints = 2000;
 constexpr std::size_t most_sampled_columns = std::size_t{1} << 18;
 
 /// How many observations reach a typical column of a patch of a grid, judged by a sample of them.
 double observations_near(const Sphere& patch, const Grid& grid, const DistanceMetric& metric,
-                         std::span<const Sphere> footprints) {
+                         const SampledFootprints& footprints) {
   const bool is_line = grid.rows() == 1 && grid.kind() != Grid::Kind::unstructured;
-  const std::size_t stride = ceil_div(footprints.size(), most_sampled_footprints);
   double nearby = 0;
-  for (std::size_t k = 0; k < footprints.size(); k += stride) {
-    const auto& [centre, reach] = footprints[k];
+  for (const auto& [centre, reach] : footprints.spheres) {
     if (!(metric.chord(patch.centre, centre) < std::max(reach, patch.radius))) continue;
     const double covered = std::min(reach / patch.radius, 1.0);
-    nearby += static_cast<double>(stride) * (is_line ? covered : covered * covered);
+    nearby += footprints.weight * (is_line ? covered : covered * covered);
   }
   return nearby;
 }
@@ -45,10 +42,10 @@ std::array<Subdomain, 2> cut_in_two(const Subdomain& subdomain, bool cuts_rows,
 class Partition::CostMap {
  public:
   CostMap(const Grid& grid, const DistanceMetric& metric, int layers,
-          std::span<const Sphere> footprints) {
+          const SampledFootprints& footprints) {
     // Cells of an unstructured grid are not compact, so a column stands for each, and the patches
     // are tiles of those columns.
-    const bool scattered = grid.kind() == Grid::Kind::unstructured && !footprints.empty();
+    const bool scattered = grid.kind() == Grid::Kind::unstructured && !footprints.spheres.empty();
     cell_rows_ = ceil_div<std::size_t>(grid.rows(), 64);
     cell_width_ =
         ceil_div(grid.width(), scattered ? most_sampled_columns
@@ -119,7 +116,7 @@ class Partition::CostMap {
   std::vector<double> costs_;
 };
 
-Partition::Partition(const Layout& layout, std::span<const Sphere> footprints, Statistic last,
+Partition::Partition(const Layout& layout, const SampledFootprints& footprints, Statistic last,
                      int ranks, std::size_t memory_bytes)
     : layout_(&layout),
       memory_bytes_(memory_bytes),
@@ -127,7 +124,7 @@ Partition::Partition(const Layout& layout, std::span<const Sphere> footprints, S
       shares_by_rank_(ranks) {
   for (int grid = 0; grid < std::ssize(layout.grids); ++grid) {
     const CostMap costs(layout.grids[grid], layout.metric(), layout.layers(grid),
-                        footprints.first(ranks > 1 ? footprints.size() : 0));
+                        ranks > 1 ? footprints : SampledFootprints());
     divide(grid, costs, LocalEnsemble::bytes_per_column(layout, grid, last));
   }
 }

@@ -19,6 +19,14 @@ struct Share {
   std::size_t bytes;
 };
 
+/// A footprint is the sphere that an observation reaches.
+struct SampledFootprints {
+  static constexpr std::int64_t enough = 2000;
+
+  std::vector<Sphere> spheres = {};
+  double weight = 1;  ///< the observations that each stands for
+};
+
 /// Each grid is bisected so that all ranks get the same estimated cost, which makes parts small
 /// where observations cluster. Every rank computes the same partition on its own.
 class Partition {
@@ -26,8 +34,7 @@ class Partition {
   /// Reading and writing a value costs about as much as this many updates.
   static constexpr double cost_of_files = 100;
 
-  /// A footprint is the sphere that an observation reaches.
-  Partition(const Layout& layout, std::span<const Sphere> footprints, Statistic last, int ranks,
+  Partition(const Layout& layout, const SampledFootprints& footprints, Statistic last, int ranks,
             std::size_t memory_bytes);
 
   const std::vector<Share>& shares() const { return shares_; }

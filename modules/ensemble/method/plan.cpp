@@ -1,5 +1,6 @@
 // What an analysis would take of each rank: its set-up, with arrays that are only counted.
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <set>
 #include <utility>
@@ -8,17 +9,19 @@
 #include "modules/ensemble/kernels/filter.hpp"
 #include "modules/ensemble/kernels/neighbours.hpp"
 #include "modules/ensemble/kernels/observation_update.hpp"
+#include "modules/ensemble/method/batch_routing.hpp"
 #include "modules/ensemble/method/layer_groups.hpp"
 #include "modules/ensemble/method/screening.hpp"
 
 namespace seiche::ensemble {
 namespace {
 
-/// What every rank holds for the observations.
+/// What a rank holds for its run of `all` observations, and for those that reach its columns.
 struct ObservationMemory {
   ObservationMemory(const Layout& layout, const FilterOptions& options, std::size_t all,
                     std::size_t assimilated, std::span<const Sphere> footprints) {
     lasting.count<observations::Observation>(all);
+    // The samples are freed by then, but the forward operator keeps as much.
     lasting.count<std::byte>(all * observations::Pipeline::bytes_per_observation());
     lasting.count<double>(all * layout.members);  // the priors
     batch.count<ObservationLocation>(assimilated);
@@ -34,43 +37,88 @@ struct ObservationMemory {
   }
 
   ArrayList lasting{ArrayList::Mode::count};  ///< on the host
-  ArrayList batch{ArrayList::Mode::count};    ///< on the host, while the filter is made
+  ArrayList batch{ArrayList::Mode::count};    ///< on the host, until it is copied
   ArrayList filter{ArrayList::Mode::count};
 };
 
-/// Adds the forward operator's messages. Returns the number of columns that it probes in each
-/// share.
-std::vector<std::size_t> plan_forward_operator(const Layout& layout, const Partition& partition,
-                                               std::span<const Sample> samples,
-                                               std::vector<RankLoad>& loads) {
-  const auto ranks = static_cast<int>(loads.size());
-  const double row_bytes = 2.0 * sizeof(double) * layout.members;  // of the prior and the posterior
-  std::vector<std::size_t> probes(partition.shares().size());
-  std::set<std::pair<int, int>> links;
+/// The ranks' messages, and who gets them.
+class Traffic {
+ public:
+  explicit Traffic(std::vector<RankLoad>& loads) : loads_(loads) {}
+
+  void add(int from, int to, double bytes) {
+    if (from == to) return;
+    loads_[from].message_bytes += bytes;
+    if (links_.emplace(from, to).second) ++loads_[from].neighbours;
+  }
+  /// For a list that is gathered, and then broadcast.
+  void add_shared(double bytes) {
+    const auto ranks = static_cast<double>(loads_.size());
+    for (RankLoad& load : std::span(loads_).subspan(1))
+      load.message_bytes += bytes * (1 + 1 / ranks);
+  }
+
+ private:
+  std::vector<RankLoad>& loads_;
+  std::set<std::pair<int, int>> links_;
+};
+
+/// What the forward operator does in one share.
+struct Probing {
+  std::size_t requests = 0;
+  std::size_t corners = 0;
+};
+
+std::vector<Probing> plan_forward_operator(const Layout& layout, const Partition& partition,
+                                           std::span<const Sample> samples, int ranks,
+                                           Traffic& traffic) {
+  std::vector<Probing> shares(partition.shares().size());
   for (GlobalIndex s = 0; s < std::ssize(samples); ++s) {
-    const int reader = even_share_owner(std::ssize(samples), ranks, s);
-    if (reader > 0) loads[reader].message_bytes += row_bytes;  // the root gathers the estimates
-    for (const WeightedColumn& corner : samples[s].corners) {
-      const int share =
-          partition.share_of(layout.variables[samples[s].variable].grid, corner.column);
+    const int asker = even_share_owner(std::ssize(samples), ranks, s);
+    const auto count = [&](int share, std::span<const WeightedColumn> corners) {
+      ++shares[share].requests;
+      shares[share].corners += corners.size();
+      // The prior and the posterior are each asked for, and sent.
       const int owner = partition.shares()[share].rank;
-      ++probes[share];
-      if (owner == reader) continue;
-      loads[owner].message_bytes += row_bytes;
-      if (links.emplace(owner, reader).second) ++loads[owner].neighbours;
+      traffic.add(asker, owner,
+                  sizeof(ForwardOperator::Request) + corners.size_bytes() + 2.0 * sizeof(double));
+      traffic.add(owner, asker, 2.0 * sizeof(double) * layout.members);
+    };
+    ForwardOperator::for_each_request(layout, partition, samples[s], count);
+  }
+  return shares;
+}
+
+/// Returns the observations that each rank gets.
+BatchRoutes plan_routes(const Layout& layout, const Partition& partition,
+                        const FilterOptions& options, std::span<const Sphere> footprints, int ranks,
+                        Traffic& traffic) {
+  std::vector<RankSphere> spheres;
+  for (int rank = 0; rank < ranks && ranks > 1; ++rank)
+    std::ranges::copy(spheres_of_rank(layout, partition, rank, ranks), std::back_inserter(spheres));
+  traffic.add_shared(static_cast<double>(spheres.size() * sizeof(RankSphere)));
+  double narrowest = unlimited;
+  for (const Sphere& footprint : footprints) narrowest = std::min(narrowest, footprint.radius);
+  BatchRoutes routes(Communicator::self(), ranks, layout.metric(), std::move(spheres), footprints,
+                     margin_for(options, narrowest), options.method != Method::letkf);
+  const double row_bytes = sizeof(double) * layout.members;
+  for (int rank = 0; rank < ranks; ++rank) {
+    for (const LocalIndex i : routes.for_rank[rank]) {
+      traffic.add(even_share_owner(std::ssize(footprints), ranks, i), rank,
+                  sizeof(ObservationLocation) + sizeof(Measurement) + row_bytes);
+      if (routes.has_owners)
+        traffic.add(routes.owners[i], rank, 2 * row_bytes + sizeof(IncrementSummary));
     }
   }
-  // A broadcast of them all follows, in which all ranks but one pass them on.
-  for (int rank = 0; rank + 1 < ranks; ++rank)
-    loads[rank].message_bytes += row_bytes * static_cast<double>(samples.size());
-  return probes;
+  return routes;
 }
 
 /// A step is one assimilation, without files. The rates are those of `enkf/assimilate`,
 /// `enkf/letkf` and `enkf/cluster` in docs/performance/ensemble.md, for a member and a unit of the
 /// shares' cost.
 void plan_times(const Layout& layout, const FilterOptions& options,
-                std::span<const Sphere> footprints, std::vector<RankLoad>& loads) {
+                const SampledFootprints& footprints, const BatchRoutes& routes,
+                std::vector<RankLoad>& loads) {
   // A lone rank's partition does not count the observations nearby.
   const Partition counted(layout, footprints, last_statistic(options), 2,
                           std::numeric_limits<std::size_t>::max());
@@ -81,9 +129,13 @@ void plan_times(const Layout& layout, const FilterOptions& options,
     values += 1.0 * share.subdomain.columns() * layout.layers(share.subdomain.grid);
   }
   const bool serial = options.method != Method::letkf;
-  // In a serial filter every rank lets all observations act on one another.
+  // In a serial filter the observations act on one another: on their owners' ranks, in about as
+  // many rounds as each has neighbours, or else all on every rank.
+  const double nearby = cost / values - Partition::cost_of_files;
+  const double observations = footprints.weight * std::ssize(footprints.spheres);
   const double pairs =
-      serial ? 0.5 * (cost / values - Partition::cost_of_files) * std::ssize(footprints) : 0;
+      serial ? 0.5 * nearby * observations / (routes.has_owners ? std::ssize(loads) : 1) : 0;
+  const double rounds = routes.has_owners ? nearby + 1 : 0;
   const double transforms = 1.0 / (options.stride * options.stride);
   for (RankLoad& load : loads) {
     const double own = loads.size() > 1 ? load.work : cost;
@@ -91,8 +143,8 @@ void plan_times(const Layout& layout, const FilterOptions& options,
     const double gpu = serial ? 1.4e-12 : 8e-12 * transforms + 1.4e-12 * (1 - transforms);
     load.step = {.core_seconds = layout.members * (own * core + pairs * 590e-12),
                  .gpu_seconds = layout.members * (own * gpu + pairs * 29e-12),
-                 .exchanges = 2,
-                 .sums = 4};
+                 .exchanges = 2 + 2 * rounds,
+                 .sums = 4 + 3 * rounds};
   }
 }
 
@@ -106,7 +158,10 @@ struct RoundMemory {
            std::span<const Sphere> footprints, std::int64_t groups, std::size_t probes) {
     LocalEnsemble::list_arrays(state, layout, subdomain.grid, subdomain.columns(),
                                last_statistic(options));
-    probing.with_scratch([&] { list_probes(probing, probes, layout.members); });
+    probing.with_scratch([&] {
+      list_probes(probing, std::min(probes, ForwardOperator::probes_at_once(layout.members)),
+                  layout.members);
+    });
     updating.with_scratch([&] {
       const SphereTree tree = make_column_tree(layout, subdomain);
       list_neighbours(updating, tree, footprints, layout.metric());
@@ -128,7 +183,7 @@ double least_memory(const Communicator& comm, const Layout& layout, std::size_t 
   }
   const ObservationMemory memory(layout, options, observations, observations, {});
   return std::min(state / comm.size(), static_cast<double>(memory_for_state(comm, options))) +
-         memory.filter.peak_bytes() + (on_gpu ? 0 : memory.lasting.bytes() + memory.batch.bytes());
+         memory.filter.peak_bytes() + (on_gpu ? 0 : memory.lasting.bytes());
 }
 
 AnalysisPlan plan_analysis(const Layout& layout, const observations::ObservationSet& set,
@@ -138,24 +193,32 @@ AnalysisPlan plan_analysis(const Layout& layout, const observations::Observation
   const Screening screening(layout, set, options);
   screening.pipeline().require_some();
   screening.pipeline().report(monitor);
-  const std::vector<Sphere> footprints = screening.footprints();
-  const Partition partition(layout, footprints, last_statistic(options), ranks,
+  const std::vector<Sphere> all_footprints = screening.footprints();
+  const SampledFootprints sample = screening.sample_footprints();
+  const Partition partition(layout, sample, last_statistic(options), ranks,
                             memory_for_state(Communicator::self(), options));
-  const ObservationMemory shared(layout, options, set.list.size(), footprints.size(), footprints);
   AnalysisPlan plan{screening.pipeline().outcomes(), std::vector<RankLoad>(ranks)};
-  const auto probes = plan_forward_operator(layout, partition, screening.samples(), plan.loads);
+  Traffic traffic(plan.loads);
+  traffic.add_shared(static_cast<double>(sample.spheres.size() * sizeof(Sphere)));
+  const auto probes = plan_forward_operator(layout, partition, screening.samples(), ranks, traffic);
+  const BatchRoutes routes =
+      plan_routes(layout, partition, options, all_footprints, ranks, traffic);
   const double row_bytes = sizeof(double) * layout.members;
-  const double estimates = row_bytes * static_cast<double>(screening.samples().size());
+  const double estimates = row_bytes * static_cast<double>(screening.samples().size()) / ranks;
 
   for (int rank = 0; rank < ranks; ++rank) {
+    std::vector<Sphere> footprints;
+    for (const LocalIndex i : routes.for_rank[rank]) footprints.push_back(all_footprints[i]);
+    const ObservationMemory shared(layout, options, ceil_div<std::size_t>(set.list.size(), ranks),
+                                   footprints.size(), footprints);
     RankLoad& load = plan.loads[rank];
     const std::vector<std::vector<int>> rounds = partition.rounds(rank);
     plan.rounds = std::max(plan.rounds, rounds.size());
-    double corners = 0;
+    double columns = 0;  // the members' values at the observations, on the host
     for (const std::vector<int>& round : rounds) {
-      for (const int share : round) corners += static_cast<double>(probes[share]);
+      for (const int share : round)
+        columns += row_bytes * static_cast<double>(probes[share].requests);
     }
-    const double columns = row_bytes * corners;  // around the observations, on the host
     for (const std::vector<int>& round : rounds) {
       RoundMemory memory;
       for (const int share : round) {
@@ -163,7 +226,8 @@ AnalysisPlan plan_analysis(const Layout& layout, const observations::Observation
         const Subdomain& subdomain = partition.shares()[share].subdomain;
         const auto groups =
             group_layers(layout, subdomain.grid, screening.impact(), LayerGroup::capacity);
-        memory.add(layout, options, subdomain, footprints, std::ssize(groups), probes[share]);
+        memory.add(layout, options, subdomain, footprints, std::ssize(groups),
+                   probes[share].corners);
       }
       // The filter is made in the first round, and dropped before the last is probed.
       const bool first = &round == &rounds.front();
@@ -174,18 +238,15 @@ AnalysisPlan plan_analysis(const Layout& layout, const observations::Observation
       const double state = memory.state.bytes();
       load.device_bytes =
           std::max(load.device_bytes, state + std::max({making, updating, probing}));
-      // Other ranks read the columns from a copy, in a window of MPI's.
-      const double evaluating = (ranks > 1 ? 2 : 1) * columns + estimates;
+      const double evaluating = columns + estimates;
       load.memory_bytes = std::max(
           load.memory_bytes,
-          state + std::max({making + shared.batch.bytes(), updating + (first ? 0 : columns),
+          state + std::max({making + shared.batch.bytes() / 2, updating + (first ? 0 : columns),
                             std::max(probing, kept + store_bytes) + columns, evaluating}));
     }
-    load.memory_bytes = shared.lasting.bytes() +
-                        corners * static_cast<double>(ForwardOperator::bytes_per_corner()) +
-                        std::max(load.memory_bytes, 2 * estimates);
+    load.memory_bytes = shared.lasting.bytes() + std::max(load.memory_bytes, 2 * estimates);
   }
-  plan_times(layout, options, footprints, plan.loads);
+  plan_times(layout, options, sample, routes, plan.loads);
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "core/base/host_loops.hpp"
 
@@ -107,15 +108,29 @@ std::vector<Sphere> Screening::footprints() const {
   return footprints;
 }
 
-bool Screening::passes_through() const {
-  return may_be_empty_ && std::ranges::count(pipeline_.outcomes(), Outcome::assimilated) == 0;
+SampledFootprints Screening::sample_footprints() const {
+  const Communicator comm = set_->ranks();
+  const std::vector<Sphere> own = footprints();
+  const GlobalIndex first = comm.sum_before(std::ssize(own));
+  const GlobalIndex stride =
+      std::max<GlobalIndex>(ceil_div(comm.sum(std::ssize(own)), SampledFootprints::enough), 1);
+  std::vector<Sphere> sample;
+  for (GlobalIndex k = ceil_div(first, stride) * stride - first; k < std::ssize(own); k += stride)
+    sample.push_back(own[k]);
+  return {comm.concatenate(sample), static_cast<double>(stride)};
 }
 
-std::vector<double> Screening::take_priors(const std::vector<double>& sampled, double scale) {
-  std::vector<double> priors = pipeline_.take_priors(sampled, layout_->members);
+bool Screening::passes_through() const {
+  return may_be_empty_ &&
+         count_of(count_outcomes(set_->ranks(), pipeline_.outcomes()), Outcome::assimilated) == 0;
+}
+
+std::vector<double> Screening::take_priors(std::vector<double> sampled, double scale) {
+  std::vector<double> priors = pipeline_.take_priors(std::exchange(sampled, {}), layout_->members);
   scale_deviations(priors, layout_->members, scale);
   const auto [means, variances] = means_and_variances(priors, layout_->members);
   pipeline_.screen(means, variances);
+  pipeline_.drop_samples();
   return priors;
 }
 
@@ -129,6 +144,8 @@ ObservationBatch Screening::batch(const std::vector<double>& priors) const {
     if (outcomes[i] == Outcome::assimilated && !std::isnan(std::reduce(own.begin(), own.end())))
       chosen.push_back(i);
   }
+  const Communicator comm = set_->ranks();
+  const std::size_t first = comm.sum_before(std::ssize(outcomes));
   batch.locations.resize(chosen.size());
   batch.measurements.resize(chosen.size());
   batch.priors = large_vector<double>("the observations' priors", chosen.size() * members);
@@ -147,7 +164,7 @@ ObservationBatch Screening::batch(const std::vector<double>& priors) const {
     batch.measurements[k] = {
         .value = pipeline_.value(i),
         .error_variance = pipeline_.error_variance(i),
-        .index = i,
+        .index = first + i,
         .value_bits = std::bit_cast<std::uint64_t>(pipeline_.value(i)),
         .variable = variable == no_variable ? layout_->variable_count() : variable,
         .has_level = !std::isnan(coordinate),
@@ -157,6 +174,13 @@ ObservationBatch Screening::batch(const std::vector<double>& priors) const {
       batch.priors[k * members + m] =
           std::clamp(priors[i * members + m], bounds.lower, bounds.upper);
   });
+  LocationExtremes own;
+  for (const ObservationLocation& at : batch.locations) {
+    own = {std::max(own.horizontal_scale, at.horizontal_scale),
+           std::max(own.vertical_scale, at.vertical_scale), std::max(own.halvings, at.halvings)};
+  }
+  batch.extremes = {comm.max(own.horizontal_scale), comm.max(own.vertical_scale),
+                    comm.max(own.halvings)};
   return batch;
 }
 

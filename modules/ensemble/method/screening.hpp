@@ -11,9 +11,11 @@
 
 namespace seiche::ensemble {
 
+/// Of this rank's run, if the set is spread. What says so is then collective.
 class Screening {
  public:
-  /// Makes the checks that need only the grid. `layout` and `set` must outlive the object.
+  /// Collective. Makes the checks that need only the grid. `layout` and `set` must outlive the
+  /// object.
   Screening(const Layout& layout, const observations::ObservationSet& set,
             const FilterOptions& options);
 
@@ -22,15 +24,17 @@ class Screening {
   const std::vector<Sample>& samples() const { return pipeline_.samples(); }
   /// What each observation that is to be assimilated reaches.
   std::vector<Sphere> footprints() const;
+  /// Collective. An even sample of those of all ranks, enough for a Partition.
+  SampledFootprints sample_footprints() const;
   /// As ObservationBatch::impact.
   const std::vector<double>& impact() const { return impact_; }
-  /// Whether there is nothing to assimilate, and the options allow that.
+  /// Collective. Whether there is nothing to assimilate, and the options allow that.
   bool passes_through() const;
 
-  /// Makes the remaining checks, from the samples' prior values. Returns (observation, member),
-  /// with the deviations multiplied by `scale`.
-  std::vector<double> take_priors(const std::vector<double>& sampled, double scale = 1);
-  /// Those that are to be assimilated, given their estimates; not those that have none.
+  /// Collective. Makes the remaining checks, from the samples' prior values. Returns (observation,
+  /// member), with the deviations multiplied by `scale`, and frees the samples.
+  std::vector<double> take_priors(std::vector<double> sampled, double scale = 1);
+  /// Collective. Those that are to be assimilated, given their estimates; not those that have none.
   ObservationBatch batch(const std::vector<double>& priors) const;
 
  private:

@@ -28,11 +28,13 @@ std::vector<Sphere> spheres_around(std::size_t count, std::size_t size, const In
 
 }  // namespace
 
-SphereTree make_sphere_tree(std::span<const Vec3> points, int tile_size) {
+SphereTree make_sphere_tree(std::span<const Vec3> points, int tile_size,
+                            std::span<const double> radii) {
   SphereTree tree{kd_order(points, tile_size), {}};
   tree.layers.push_back(spheres_around(points.size(), tile_size, [&](std::size_t slot) {
     const Vec3& point = points[tree.order[slot]];
-    return Sphere{std::isfinite(point.x + point.y + point.z) ? point : Vec3{}, 0};
+    return Sphere{std::isfinite(point.x + point.y + point.z) ? point : Vec3{},
+                  radii.empty() ? 0 : radii[tree.order[slot]]};
   }));
   while (tree.layers.back().size() > 1) {
     const std::vector<Sphere>& below = tree.layers.back();

@@ -21,7 +21,9 @@ struct SphereTree {
   std::vector<std::vector<Sphere>> layers;  ///< from one sphere a tile up to a single one
 };
 
-/// Points with NaN coordinates get a tile too. There must be at least one point.
-SphereTree make_sphere_tree(std::span<const Vec3> points, int tile_size);
+/// Points with NaN coordinates get a tile too. There must be at least one point. With `radii`, the
+/// points are the centres of spheres.
+SphereTree make_sphere_tree(std::span<const Vec3> points, int tile_size,
+                            std::span<const double> radii = {});
 
 }  // namespace seiche::ensemble

@@ -87,13 +87,11 @@ class Stencils {
 
 }  // namespace
 
-NodeSpacing::NodeSpacing(std::span<const ObservationLocation> locations, int columns)
-    : stride(columns) {
-  for (const ObservationLocation& location : locations) {
-    reach = std::min(reach, 2 / location.horizontal_scale);
-    level = std::min(level, 1 / (levels_per_half_width * location.vertical_scale));
-  }
-}
+NodeSpacing::NodeSpacing(const LocationExtremes& extremes, int columns)
+    : stride(columns),
+      reach(extremes.horizontal_scale > 0 ? 2 / extremes.horizontal_scale : unlimited),
+      level(extremes.vertical_scale > 0 ? 1 / (levels_per_half_width * extremes.vertical_scale)
+                                        : unlimited) {}
 
 TransformNodes::TransformNodes(const Layout& layout, const Grid& grid,
                                std::span<const std::size_t> columns, std::span<const double> levels,

@@ -12,11 +12,11 @@
 namespace seiche::ensemble {
 
 struct NodeSpacing {
-  NodeSpacing(std::span<const ObservationLocation> locations, int columns);
+  NodeSpacing(const LocationExtremes& extremes, int columns);
 
   int stride;
-  double reach = unlimited;  ///< of the narrowest taper; no column takes from a node beyond it
-  double level = unlimited;  ///< between nodes where levels vary; infinite without vertical tapers
+  double reach;  ///< of the narrowest taper; no column takes from a node beyond it
+  double level;  ///< between nodes where levels vary; infinite without vertical tapers
 };
 
 struct Corner {

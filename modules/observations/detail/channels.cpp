@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "core/base/error.hpp"
 #include "core/base/text.hpp"
@@ -16,6 +17,9 @@ constexpr double screen_height = 10.5;
 
 /// What one channel's observations are like.
 struct Survey {
+  static constexpr std::size_t most_sizes = 101;
+
+  bool has_errors = false;  ///< any of its source's
   std::array<bool, situations> situated = {};
   std::vector<double> sizes = {};  ///< of the first values
 
@@ -26,6 +30,31 @@ struct Survey {
     return *middle;
   }
 };
+
+/// Collective. Makes each rank's surveys those of all observations.
+void join_surveys(const Communicator& comm, std::vector<Survey>& surveys) {
+  if (comm.size() == 1) return;
+  struct Size {
+    std::size_t channel;
+    double value;
+  };
+  std::vector<Size> sizes;
+  std::vector<std::int64_t> flags;
+  for (std::size_t channel = 0; channel < surveys.size(); ++channel) {
+    Survey& survey = surveys[channel];
+    flags.push_back(survey.has_errors ? 1 : 0);
+    flags.insert(flags.end(), survey.situated.begin(), survey.situated.end());
+    for (const double value : std::exchange(survey.sizes, {})) sizes.push_back({channel, value});
+  }
+  comm.reduce(flags, Communicator::Reduction::max);
+  for (auto flag = flags.begin(); Survey & survey : surveys) {
+    survey.has_errors = *flag++ > 0;
+    for (bool& situated : survey.situated) situated = *flag++ > 0;
+  }
+  for (const auto& [channel, value] : comm.concatenate(sizes)) {
+    if (surveys[channel].sizes.size() < Survey::most_sizes) surveys[channel].sizes.push_back(value);
+  }
+}
 
 /// For files that give no errors: the instrument's, and what a grid cannot represent.
 double usual_error(const Quantity& quantity) {
@@ -49,7 +78,7 @@ class ChannelMaker {
   }
 
   void open(Channel& channel, int type, const TypeDescription& description, Survey& survey,
-            const std::string& origin, bool has_errors) {
+            const std::string& origin) {
     const TypeRules& rules = *channel.rules;
     if (rules.precomputed) {
       channel.axis = rules.variable != no_variable ? rules.variable : first_layered_;
@@ -96,7 +125,7 @@ class ChannelMaker {
                                                             : meaning.quantity};
       if (!units.empty()) quantity.units = units;
       description.require_errors_in(quantity, origin);
-      if (has_errors || (meaning.known && !meaning.quantity.starts_with("sea_")))
+      if (survey.has_errors || (meaning.known && !meaning.quantity.starts_with("sea_")))
         route.usual_error = missing;
     }
   }
@@ -220,21 +249,20 @@ Situation PipelineState::situation_of(std::size_t observation) const {
 }
 
 void PipelineState::open_channels() {
-  constexpr std::size_t surveyed_values = 101;
   const std::vector<const TypeRules*> rules = find_rules(*this);
-  ChannelMaker maker(*this);
+  const std::vector<Source> sources = set.all_sources();
+  std::vector<Survey> surveys;  // by channel
   std::vector<std::size_t> place_in_source(set.types.size());
   std::size_t begin = 0;
-  for (const Source& source : set.all_sources()) {
+  for (const Source& source : sources) {
     const std::size_t first = channels.size();
     for (const auto& [type, description] : source.types) {
       place_in_source[type] = channels.size() - first;
-      reported[type] = description;
       const TypeRules* const own = rules[type];
       channels.push_back(
           {own, own != nullptr && meaning_of(*own, description.standard_name).at_surface});
     }
-    std::vector<Survey> surveys(source.types.size());
+    surveys.resize(channels.size());
     bool has_errors = false;
     for (const std::size_t end = std::min(source.end, set.list.size()); begin < end; ++begin) {
       const Observation& observation = set.list[begin];
@@ -242,15 +270,21 @@ void PipelineState::open_channels() {
       entries[begin].channel = static_cast<int>(first + own);
       has_errors = has_errors || !std::isnan(observation.error_variance);
       if (observation.identity > 0) continue;
-      Survey& survey = surveys.at(own);
+      Survey& survey = surveys.at(first + own);
       survey.situated.at(static_cast<std::size_t>(situation_of(begin))) = true;
-      if (survey.sizes.size() < surveyed_values && std::isfinite(observation.value))
+      if (survey.sizes.size() < Survey::most_sizes && std::isfinite(observation.value))
         survey.sizes.push_back(std::abs(observation.value));
     }
-    for (std::size_t own = 0; own < surveys.size(); ++own) {
-      const auto& [type, description] = source.types[own];
-      if (rules[type] == nullptr) continue;
-      maker.open(channels[first + own], type, description, surveys[own], source.origin, has_errors);
+    for (Survey& survey : std::span(surveys).subspan(first)) survey.has_errors = has_errors;
+  }
+  join_surveys(comm, surveys);
+  ChannelMaker maker(*this);
+  for (std::size_t channel = 0; const Source& source : sources) {
+    for (const auto& [type, description] : source.types) {
+      reported[type] = description;
+      if (rules[type] != nullptr)
+        maker.open(channels[channel], type, description, surveys[channel], source.origin);
+      ++channel;
     }
   }
 }

@@ -59,6 +59,7 @@ struct PipelineState {
 
   const StateLayout& layout;
   const ObservationSet& set;
+  Communicator comm;  ///< the set's
   PipelineOptions options;
   Catalogue catalogue;
   std::vector<TypeRules> implied_rules;  ///< by the set's types
@@ -69,6 +70,8 @@ struct PipelineState {
   std::vector<Entry> entries;
   std::vector<Outcome> outcomes;
   std::vector<Sample> samples;
+
+  // All but place_observations and the last three are collective.
 
   /// Fills `channels`, and each entry's channel.
   void open_channels();

@@ -19,23 +19,27 @@ struct Inputs {
   OutputOptions output;
 };
 
-/// Everything that comes before the minimisation.
-Analysis read_analysis(Context& context, Inputs& inputs,
+/// Everything that comes before the minimisation. The observations are spread over `holders`.
+Analysis read_analysis(Context& context, const Communicator& holders, Inputs& inputs,
                        const std::vector<observations::ObservationOperator>& operators = {}) {
   context.enter_phase("reading");
   const Communicator& comm = context.comm();
   const Section root = context.settings();
   Problem problem;
   Observations given;
+  observations::ObservationFiles files(holders, root, operators);
   collectively(comm, [&] {
-    observations::ObservationFiles files(root, operators);
     const BackgroundFiles& background = inputs.background.emplace(root, files.helpful());
     problem = background.make_problem(comm.size());
     read_covariance(root, background, problem);
     read_method(root, problem);
     problem.solver.huber =
         observations::limit_or_off(root.section("observations"), "huber", unlimited);
-    given = read_observations(files, background, problem);
+  });
+  given.sets.push_back(files.take(problem.grid.geometry()));
+  collectively(comm, [&] {
+    const BackgroundFiles& background = inputs.background.value();
+    given.options = read_observation_options(files, background, problem);
     inputs.output = read_output_options(context, background);
   });
   if (root.has("ensemble")) inputs.ensemble.emplace(context, inputs.background.value(), problem);
@@ -61,8 +65,9 @@ void report_plan(const Context& context, const Analysis& analysis, const Inputs&
   }
   context.report("correlation", describe_correlation(analysis.state()));
   if (inputs.ensemble) inputs.ensemble->report(context, analysis.state().problem.ensemble);
+  const observations::ObservationSet& set = analysis.observed().set;
   context.report("observations", formatted("{} of {} to assimilate", analysis.assimilated(),
-                                           analysis.observed().set.list.size()));
+                                           set.ranks().sum(set.list.size())));
   analysis.pipeline().report(context);
 }
 
@@ -76,7 +81,7 @@ void report_fit(const Context& context, const ObservationSpace& observed) {
 
 void check_analysis(Context& context) {
   Inputs inputs;
-  const Analysis analysis = read_analysis(context, inputs);
+  const Analysis analysis = read_analysis(context, Communicator::self(), inputs);
   report_plan(context, analysis, inputs);
   report_fit(context, analysis.observed());
   context.report_loads(analysis.plan(context.planned_ranks()));
@@ -87,7 +92,7 @@ void run_analysis(Context& context) { run_with_operators(context, {}); }
 void run_with_operators(Context& context,
                         const std::vector<observations::ObservationOperator>& operators) {
   Inputs inputs;
-  Analysis analysis = read_analysis(context, inputs, operators);
+  Analysis analysis = read_analysis(context, context.comm(), inputs, operators);
   const BackgroundFiles& background = inputs.background.value();
   const OutputOptions& output = inputs.output;
   std::vector<std::string> names = output.model_files;

@@ -247,21 +247,22 @@ void write_model_files(Context& context, const BackgroundFiles& background, cons
 }
 
 void write_observations(Context& context, const Analysis& analysis) {
-  on_root(context.comm(), [&] {
-    const auto& [set, diagnostics] = analysis.observed();
-    NcFile file = context.create_netcdf(observations_file, "Observations of a 3D-Var analysis");
-    observations::write_diagnostics(file, set, diagnostics, /*dated=*/true);
-    std::vector<std::int32_t> numbers(set.list.size());
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      const int variable = analysis.pipeline().variable(i);
-      if (variable != no_variable && !analysis.state().problem.variables[variable].auxiliary)
-        numbers[i] = variable + 1;
-    }
-    file.add_variable("variable_number", NcType::int32, {"observation"})
-        .describe("the variable observed, counted from 1 in the run file's order; 0 if none", "")
-        .write(numbers);
-    context.publish(observations_file, file);
+  const auto& [set, diagnostics] = analysis.observed();
+  ResultFile result(context, observations_file, "Observations of a 3D-Var analysis",
+                    [](const NcFile&) {});
+  const observations::ObservationColumns columns(result.file(), set);
+  columns.add_diagnostics(diagnostics, /*dated=*/true);
+  std::vector<std::int64_t> numbers(set.list.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const int variable = analysis.pipeline().variable(i);
+    if (variable != no_variable && !analysis.state().problem.variables[variable].auxiliary)
+      numbers[i] = variable + 1;
+  }
+  columns.add("variable_number", NcType::int32, numbers, [](const NcVariable& variable) {
+    variable.describe("the variable observed, counted from 1 in the run file's order; 0 if none",
+                      "");
   });
+  result.publish();
 }
 
 }  // namespace seiche::variational

@@ -145,10 +145,9 @@ void read_covariance(const Section& root, const BackgroundFiles& background, Pro
   read_correlation_kind(correlation, problem);
 }
 
-Observations read_observations(observations::ObservationFiles& files,
-                               const BackgroundFiles& background, const Problem& problem) {
-  Observations given;
-  given.sets.push_back(files.take(problem.grid.geometry()));
+observations::PipelineOptions read_observation_options(const observations::ObservationFiles& files,
+                                                       const BackgroundFiles& background,
+                                                       const Problem& problem) {
   const auto read = [&](const Section& section, const std::string& key, int v, bool is_error) {
     const Variable& variable = problem.variables[v];
     using Rules = observations::ParameterRules;
@@ -157,8 +156,7 @@ Observations read_observations(observations::ObservationFiles& files,
         is_error ? Rules{.is_deviation = true}
                  : Rules{.units = variable.quantity.units, .least = -unlimited});
   };
-  given.options = files.read_options(problem.layout(), background.time(), read);
-  return given;
+  return files.read_options(problem.layout(), background.time(), read);
 }
 
 }  // namespace seiche::variational

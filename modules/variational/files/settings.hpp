@@ -14,8 +14,9 @@ void read_covariance(const Section& root, const BackgroundFiles& background, Pro
 void read_eofs(const std::filesystem::path& path, int most_modes, Problem& problem);
 
 /// Reads [observations] and [types].
-Observations read_observations(observations::ObservationFiles& files,
-                               const BackgroundFiles& background, const Problem& problem);
+observations::PipelineOptions read_observation_options(const observations::ObservationFiles& files,
+                                                       const BackgroundFiles& background,
+                                                       const Problem& problem);
 
 /// Reads [solver], and [decomposition] for the problem's grid.
 void read_method(const Section& root, Problem& problem);

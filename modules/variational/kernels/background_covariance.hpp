@@ -22,7 +22,7 @@ inline void blend(double own, const Vector& to, double other, const Vector& from
 }
 
 /// All calls are collective, unless their list only counts. Vectors have an entry for each row of
-/// the Jacobian, and `weights` are the same on all ranks.
+/// the Jacobian, and `weights` are the same on all ranks that hold a row.
 class BackgroundCovariance {
  public:
   BackgroundCovariance() = default;

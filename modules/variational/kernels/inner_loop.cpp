@@ -35,15 +35,18 @@ RowVectors::RowVectors(ArrayList& list, std::size_t rows)
       control(make_control(list, rows)) {}
 
 InnerLoop::InnerLoop(const Communicator& comm, const BackgroundCovariance& covariance,
-                     std::size_t rows)
-    : comm_(comm), covariance_(covariance), rows_(allocate<RowVectors>(rows)) {}
+                     std::size_t rows, RowSharing sharing)
+    : comm_(comm),
+      sharing_(std::move(sharing)),
+      covariance_(covariance),
+      rows_(allocate<RowVectors>(rows)) {}
 
 int InnerLoop::iterations_worth_preconditioner() const {
   // A row's share of the local inverses costs about as much as an iteration on so many values.
   constexpr double values_for_row = 1500;
   const double values = comm_.sum(covariance_.work());
-  return static_cast<int>(
-      std::min(1e6, values_for_row * static_cast<double>(rows_.scaled.size()) / (values + 1)));
+  const std::size_t rows = sharing_.all(comm_, rows_.scaled.size());
+  return static_cast<int>(std::min(1e6, values_for_row * static_cast<double>(rows) / (values + 1)));
 }
 
 std::int64_t InnerLoop::precondition(const Modes& modes, const LocalProblems& problems) {
@@ -58,6 +61,7 @@ Quadratic InnerLoop::quadratic(const std::vector<double>& departures,
   copy_to_device(rows_.inverse_errors, inverses);
   copy_to_device(rows_.departures, departures);
   Quadratic quadratic{comm_, {}, {}, rows_.departures};
+  if (sharing_.spread) quadratic.owned = sharing_.owned;
   multiply_entries(rows_.inverse_errors, quadratic.departures, quadratic.departures);
   quadratic.gram = [this](const Vector& from, const Vector& to) {
     multiply_entries(rows_.inverse_errors, from, rows_.scaled);
@@ -78,7 +82,7 @@ Quadratic InnerLoop::quadratic(const std::vector<double>& departures,
 void InnerLoop::sum_over_ranks(const Vector& values) const {
   if (comm_.size() == 1) return;
   std::vector<double> on_host = to_host(values);
-  comm_.reduce(on_host, Communicator::Reduction::sum);
+  sharing_.sum(comm_, on_host);
   copy_to_device(values, on_host);
 }
 

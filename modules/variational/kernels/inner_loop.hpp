@@ -29,7 +29,8 @@ class InnerLoop {
  public:
   /// `comm` holds the ranks that share the rows: all, or this one if analyses are independent.
   /// The covariance has observed them.
-  InnerLoop(const Communicator& comm, const BackgroundCovariance& covariance, std::size_t rows);
+  InnerLoop(const Communicator& comm, const BackgroundCovariance& covariance, std::size_t rows,
+            RowSharing sharing = {});
 
   /// Collective. The iterations that take about as long as building the preconditioner.
   int iterations_worth_preconditioner() const;
@@ -46,6 +47,7 @@ class InnerLoop {
   void sum_over_ranks(const Vector& values) const;
 
   Communicator comm_;
+  RowSharing sharing_;
   const BackgroundCovariance& covariance_;
   std::optional<Schwarz> schwarz_;
   RowVectors rows_;

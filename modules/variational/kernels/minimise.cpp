@@ -3,13 +3,27 @@
 #include <KokkosBlas1_dot.hpp>
 #include <cmath>
 #include <deque>
+#include <utility>
 
 namespace seiche::variational {
 namespace {
 
 constexpr std::size_t lbfgs_memory = 8;
 
-double inner(const Vector& a, const Vector& b) { return KokkosBlas::dot(a, b); }
+/// Collective. The inner product, over the rows of all ranks.
+struct InnerProduct {
+  const Quadratic& quadratic;
+
+  double operator()(const Vector& a, const Vector& b) const {
+    if (!quadratic.owned) return KokkosBlas::dot(a, b);
+    const std::pair own{std::size_t{0}, *quadratic.owned};
+    return quadratic.comm.sum(
+        KokkosBlas::dot(Vector(Kokkos::subview(a, own)), Vector(Kokkos::subview(b, own))));
+  }
+  double operator()(const Control& a, const Control& b) const {
+    return (*this)(a.weights, b.fitted);
+  }
+};
 
 /// result = a x + b y. The result may be x or y.
 void combine(const Vector& result, double a, const Vector& x, double b, const Vector& y) {
@@ -17,8 +31,6 @@ void combine(const Vector& result, double a, const Vector& x, double b, const Ve
       "seiche::variational::combine", static_cast<std::int64_t>(result.size()),
       KOKKOS_LAMBDA(std::int64_t n) { result(n) = a * x(n) + b * y(n); });
 }
-
-double inner(const Control& a, const Control& b) { return inner(a.weights, b.fitted); }
 
 void combine(const Control& result, double a, const Control& x, double b, const Control& y) {
   combine(result.weights, a, x.weights, b, y.weights);
@@ -99,6 +111,11 @@ class Descent {
     combine(residual_, 1, misfit_, -1, control_.weights);
   }
 
+  template <class Vectors>
+  double inner(const Vectors& a, const Vectors& b) const {
+    return InnerProduct{quadratic_}(a, b);
+  }
+
   const Quadratic& quadratic_;
   const SolverOptions& options_;
   const Control& control_;
@@ -113,6 +130,7 @@ class Descent {
 /// Solves (I + G) w = d. J need not fall along those iterates, so the control vector follows each
 /// only as far as lowers it, and is never the worse of the two.
 void conjugate_gradients(const Quadratic& quadratic, const Control& best, Descent& descent) {
+  const InnerProduct inner{quadratic};
   const auto [iterate, direction, towards, residual, product, spare] =
       allocate<ConjugateVectors>(best.weights.size());
   const Vector preconditioned = quadratic.preconditioner ? spare : residual;
@@ -137,7 +155,8 @@ void conjugate_gradients(const Quadratic& quadratic, const Control& best, Descen
 }
 
 /// Nocedal's two loops, from the identity, which is the Hessian wherever nothing is observed.
-void apply_inverse_hessian(std::deque<Secant>& secants, const Control& vector) {
+void apply_inverse_hessian(const InnerProduct& inner, std::deque<Secant>& secants,
+                           const Control& vector) {
   for (auto secant = secants.rbegin(); secant != secants.rend(); ++secant) {
     secant->share = inner(secant->step, vector) / secant->curvature;
     combine(vector, 1, vector, -secant->share, secant->change);
@@ -149,6 +168,7 @@ void apply_inverse_hessian(std::deque<Secant>& secants, const Control& vector) {
 }
 
 void lbfgs(const Quadratic& quadratic, Descent& descent) {
+  const InnerProduct inner{quadratic};
   ArrayList list;
   const std::size_t rows = descent.residual().size();
   const Control downhill{descent.residual(), make_vector(list, rows)};
@@ -160,7 +180,7 @@ void lbfgs(const Quadratic& quadratic, Descent& descent) {
     if (full) secants.pop_front();
     combine(next.change, 1, downhill, 0, downhill);
     combine(next.step, 1, downhill, 0, downhill);
-    apply_inverse_hessian(secants, next.step);
+    apply_inverse_hessian(inner, secants, next.step);
     combine(next.step, descent.search_along(next.step), next.step, 0, next.step);
     quadratic.gram(downhill.weights, downhill.fitted);
     combine(next.change, 1, next.change, -1, downhill);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "core/parallel/communicator.hpp"
 #include "modules/variational/kernels/background_covariance.hpp"
@@ -17,11 +18,13 @@ namespace seiche::variational {
 using LinearMap = std::function<void(const Vector& from, const Vector& to)>;
 
 struct Quadratic {
-  Communicator comm;  ///< the ranks that hold copies of the vectors
+  Communicator comm;  ///< the ranks that share the vectors
   LinearMap gram;     ///< G
   /// An approximation of (I + G)⁻¹ for conjugate gradients; may be empty.
   LinearMap preconditioner;
   Vector departures;
+  /// If the rows are spread, the first so many are this rank's, and the rest copies.
+  std::optional<std::size_t> owned = {};
 };
 
 /// The control vector Kᵀ w.

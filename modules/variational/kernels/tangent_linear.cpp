@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/freed_memory.hpp"
 #include "core/base/host_loops.hpp"
 
 namespace seiche::variational {
@@ -13,49 +14,75 @@ struct Triple {
   SparseMatrix::Entry entry;
 };
 
-/// `triples` are grouped by target.
-SparseMatrix compress(ArrayList& list, const std::vector<Triple>& triples) {
+/// A term among those of its column.
+struct RowTerm {
+  int row;
+  int plane;
+  double weight;
+};
+
+/// `for_each(take)` hands over so many triples, grouped by target.
+template <class ForEach>
+SparseMatrix compress(ArrayList& list, std::size_t count, const ForEach& for_each) {
+  constexpr std::size_t entries_at_once = 1 << 18;
+  const auto entries = list.unset<SparseMatrix::Entry>("Jacobian's entries", count);
   std::vector<std::int64_t> targets;
   std::vector<std::int64_t> offsets;
-  std::vector<SparseMatrix::Entry> entries;
-  entries.reserve(triples.size());
-  for (const Triple& triple : triples) {
+  std::vector<SparseMatrix::Entry> waiting;
+  std::int64_t done = 0;
+  const auto copy_waiting = [&] {
+    if (list.allocates()) copy_to_device(entries, waiting, done - waiting.size());
+    waiting.clear();
+  };
+  for_each([&](const Triple& triple) {
     if (targets.empty() || targets.back() != triple.target) {
       targets.push_back(triple.target);
-      offsets.push_back(static_cast<std::int64_t>(entries.size()));
+      offsets.push_back(done);
     }
-    entries.push_back(triple.entry);
-  }
-  offsets.push_back(static_cast<std::int64_t>(entries.size()));
+    waiting.push_back(triple.entry);
+    if (++done % entries_at_once == 0) copy_waiting();
+  });
+  copy_waiting();
+  offsets.push_back(done);
   return {list.copy_of("Jacobian's targets", targets), list.copy_of("Jacobian's offsets", offsets),
-          list.copy_of("Jacobian's entries", entries)};
+          entries};
 }
 
 }  // namespace
 
 TangentLinear::TangentLinear(ArrayList& list, const FieldIndexing& indexing,
                              const RaggedRows<TileTerm>& rows) {
+  return_freed_memory(rows.size());
   // The transpose is sorted by counting the terms of each column, and then within columns.
   std::vector<std::int64_t> next(indexing.columns + 1);
   for (const TileTerm& term : rows.terms) ++next[term.column + 1];
   std::partial_sum(next.begin(), next.end(), next.begin());
-  auto by_row = large_vector<Triple>("the observation operator", rows.terms.size());
-  auto by_point = large_vector<Triple>("the observation operator's adjoint", rows.terms.size());
-  for (std::int64_t row = 0; row < static_cast<std::int64_t>(rows.size()); ++row) {
-    for (std::int64_t n = rows.offsets[row]; n < rows.offsets[row + 1]; ++n) {
-      const TileTerm& term = rows.terms[n];
-      const std::int64_t point = indexing.at(term.column, term.plane);
-      by_row[n] = {row, {point, term.weight}};
-      by_point[next[term.column]++] = {point, {row, term.weight}};
-    }
+  auto by_column = large_vector<RowTerm>("the observation operator's adjoint", rows.terms.size());
+  const auto count = static_cast<int>(rows.size());
+  for (int row = 0; row < count; ++row) {
+    for (const TileTerm& term : rows.row(row))
+      by_column[next[term.column]++] = {row, term.plane, term.weight};
   }
-  for_each_item_on_host(indexing.columns, [&](std::size_t column) {
-    std::sort(by_point.begin() + (column > 0 ? next[column - 1] : 0),
-              by_point.begin() + next[column],
-              [](const Triple& a, const Triple& b) { return a.target < b.target; });
+  const auto terms_of = [&](std::int64_t column) {
+    return std::span(by_column.begin() + (column > 0 ? next[column - 1] : 0),
+                     by_column.begin() + next[column]);
+  };
+  for_each_item_on_host(indexing.columns, [&](std::int64_t column) {
+    std::ranges::sort(terms_of(column), {}, &RowTerm::plane);
   });
-  forward = compress(list, by_row);
-  adjoint = compress(list, by_point);
+  adjoint = compress(list, by_column.size(), [&](const auto& take) {
+    for (std::int64_t column = 0; column < indexing.columns; ++column) {
+      for (const RowTerm& term : terms_of(column))
+        take({indexing.at(column, term.plane), {term.row, term.weight}});
+    }
+  });
+  by_column = std::vector<RowTerm>();
+  forward = compress(list, rows.terms.size(), [&](const auto& take) {
+    for (int row = 0; row < count; ++row) {
+      for (const TileTerm& term : rows.row(row))
+        take({row, {indexing.at(term.column, term.plane), term.weight}});
+    }
+  });
 }
 
 void multiply(const SparseMatrix& matrix, const Vector& from, const Vector& to) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/freed_memory.hpp"
 #include "core/base/host_loops.hpp"
 #include "modules/variational/method/column_rows.hpp"
 #include "modules/variational/method/ensemble.hpp"
@@ -35,18 +36,6 @@ Pipeline make_pipeline(const Communicator& comm, const Problem& problem, const S
   return std::move(pipeline.value());
 }
 
-/// In metres, among some pairs of consecutive columns; 0 if there are none.
-double small_spacing(const Problem& problem, const Grid& grid) {
-  std::vector<double> spacings;
-  for (std::size_t c = 1; c < grid.columns(); c += grid.columns() / 1000 + 1) {
-    const double apart = norm(position_of(problem, grid.x(c), grid.y(c)) -
-                              position_of(problem, grid.x(c - 1), grid.y(c - 1)));
-    if (apart > 0) spacings.push_back(apart);
-  }
-  std::ranges::sort(spacings);
-  return spacings.empty() ? 0 : spacings[spacings.size() / 10];
-}
-
 }  // namespace
 
 Analysis::Analysis(const Communicator& comm, Problem problem, Observations given,
@@ -59,6 +48,7 @@ Analysis::Analysis(const Communicator& comm, Problem problem, Observations given
       observed_{join_sets(layout_.geometry(), std::move(given.sets))},
       pipeline_(make_pipeline(comm, problem_, layout_, observed_.set, given.options)) {
   screen(sample_background(source), given.options.quality.outlier_threshold < unlimited);
+  return_freed_memory(observed_.set.list.size());
   list_measurements();
   warn_of_odd_input();
 }
@@ -74,14 +64,14 @@ std::vector<double> Analysis::sample_background(const BackgroundSource& source) 
   };
   for (int record = 0; record < std::ssize(problem_.times); ++record) {
     const auto needs = [&](const Sample& sample) { return std::abs(sample.record - record) < 1; };
-    if (record == problem_.record || std::ranges::none_of(samples, needs)) continue;
+    if (record == problem_.record || !comm_.any(std::ranges::any_of(samples, needs))) continue;
     source(record, partition_.regions, problem_);
-    add_share(record, evaluate(comm_, state(), samples));
+    add_share(record, evaluate_samples(state()));
   }
   take_background(comm_, source, problem_, partition_);
   take_ensemble(comm_, partition_, problem_);
   monitor_->enter_phase("set-up");
-  std::vector<double> sampled = evaluate(comm_, state(), samples);
+  std::vector<double> sampled = evaluate_samples(state());
   add_share(problem_.record, sampled);
   time_changes_.resize(at_own_times.size());
   for (std::size_t s = 0; s < time_changes_.size(); ++s) {
@@ -91,8 +81,19 @@ std::vector<double> Analysis::sample_background(const BackgroundSource& source) 
   return sampled;
 }
 
+std::vector<double> Analysis::evaluate_samples(const State& state) const {
+  return (is_spread() ? evaluate_spread : evaluate)(comm_, state, pipeline_.samples());
+}
+
+HeldRows Analysis::hold(std::span<const std::size_t> observations) const {
+  std::vector<IndexRange> rows;
+  rows.reserve(observations.size());
+  for (const std::size_t i : observations) rows.push_back(pipeline_.samples_of(i));
+  return {comm_, state(), pipeline_.samples(), std::move(rows)};
+}
+
 std::vector<double> Analysis::sample(const State& state) const {
-  std::vector<double> sampled = evaluate(comm_, state, pipeline_.samples());
+  std::vector<double> sampled = evaluate_samples(state);
   for (std::size_t s = 0; s < time_changes_.size(); ++s) sampled[s] += time_changes_[s];
   return sampled;
 }
@@ -113,6 +114,20 @@ RaggedRows<Derivative> Analysis::gradients(std::span<const std::size_t> observat
   return RaggedRows<Derivative>::build(observations.size(), add_row);
 }
 
+std::vector<double> Analysis::variances_of(std::span<const std::size_t> observations,
+                                           std::span<const double> sampled) const {
+  const auto find = [&](std::span<const Sample> samples, const RaggedRows<Derivative>& rows,
+                        const RowSharing& sharing) {
+    std::vector<double> found = background_variances(comm_, state(), samples, rows, sharing);
+    add_ensemble_variances(comm_, state(), samples, rows, sharing, found);
+    return found;
+  };
+  if (!is_spread()) return find(pipeline_.samples(), gradients(observations, sampled), {});
+  const HeldRows held = hold(observations);
+  return held.to_home(
+      find(held.samples(), held.to_holders(gradients(observations, sampled)), held.sharing()));
+}
+
 void Analysis::screen(const std::vector<double>& sampled, bool seeks_outliers) {
   std::vector<double>& priors = observed_.diagnostics.prior.mean;
   collectively(comm_, [&] { priors = pipeline_.take_priors(sampled, 1); });
@@ -122,9 +137,7 @@ void Analysis::screen(const std::vector<double>& sampled, bool seeks_outliers) {
     for (std::size_t i = 0; i < priors.size(); ++i) {
       if (is_used(pipeline_.outcomes()[i])) used.push_back(i);
     }
-    const RaggedRows<Derivative> rows = gradients(used, sampled);
-    std::vector<double> found = background_variances(comm_, state(), pipeline_.samples(), rows);
-    add_ensemble_variances(comm_, state(), pipeline_.samples(), rows, found);
+    const std::vector<double> found = variances_of(used, sampled);
     for (std::size_t n = 0; n < used.size(); ++n) variances[used[n]] = found[n];
   }
   collectively(comm_, [&] { pipeline_.screen(priors, variances); });
@@ -138,7 +151,7 @@ void Analysis::list_measurements() {
     if (pipeline_.outcomes()[i] == Outcome::assimilated) assimilated_.push_back(i);
   }
   measurements_.list.resize(assimilated_.size());
-  for_each_item_on_host(assimilated_.size(), [&](std::size_t m) {
+  const auto measure = [&](std::size_t m) {
     const std::size_t i = assimilated_[m];
     const IndexRange range = pipeline_.samples_of(i);
     GlobalIndex s = range.begin;
@@ -147,7 +160,15 @@ void Analysis::list_measurements() {
     const observations::Place& place = observed_.set.list[i].place;
     measurements_.list[m] = {position_of(problem_, place.x, place.y), pipeline_.value(i),
                              std::sqrt(pipeline_.error_variance(i)), s};
-  });
+  };
+  collectively(comm_, [&] { for_each_item_on_host(assimilated_.size(), measure); });
+  all_assimilated_ = observed_.set.ranks().sum(assimilated_.size());
+  if (is_spread()) {
+    const HeldRows& held = held_.emplace(hold(assimilated_));
+    measurements_.samples = held.samples();
+    measurements_.list = held.to_holders(std::move(measurements_.list));
+    measurements_.sharing = held.sharing();
+  }
   measurements_.linear =
       std::ranges::all_of(assimilated_, [&](std::size_t i) { return pipeline_.is_linear(i); });
   measurements_.linearise = [this](const State& state) {
@@ -155,13 +176,15 @@ void Analysis::list_measurements() {
     const std::vector<double> estimates = pipeline_.estimates(sampled, 1);
     Linearisation linear{{}, gradients(assimilated_, sampled)};
     for (const std::size_t i : assimilated_) linear.estimates.push_back(estimates[i]);
-    return linear;
+    if (!held_) return linear;
+    return Linearisation{held_->to_holders(linear.estimates),
+                         held_->to_holders(std::move(linear.gradients))};
   };
 }
 
 void Analysis::warn_of_odd_input() const {
-  if (measurements_.list.empty() &&
-      std::ranges::any_of(pipeline_.outcomes(), observations::is_used))
+  if (all_assimilated_ == 0 &&
+      comm_.any(std::ranges::any_of(pipeline_.outcomes(), observations::is_used)))
     monitor_->warn("all observations are withheld, so the analysis is the background");
   const Variable& first = *std::ranges::find_if(problem_.variables, &Variable::controlled);
   if (std::ranges::max(first.length.values) <

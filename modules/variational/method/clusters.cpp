@@ -113,8 +113,15 @@ LocalProblems find_local_problems(const Communicator& comm, const State& state,
                             measurement.error * measurement.error});
   }
   const std::optional<DomainDecomposition>& domain = state.partition.tiles;
-  if (!domain) {  // a rank's columns need not lie together, so the clusters are dealt out instead
-    local.rows = join_ranks(comm, std::move(local.rows), Joined::all);
+  if (!domain) {  // a rank's columns need not lie together, so if it can it deals clusters out
+    const RowSharing& sharing = measurements.sharing;
+    local.rows = join_ranks(comm, std::move(local.rows), Joined::all, sharing);
+    if (sharing.spread) {
+      local.clusters = find_clusters(local.places, false, [&](std::size_t row) {
+        return std::optional(row < sharing.owned ? 0 : others);
+      });
+      return local;
+    }
     const auto all =
         find_clusters(local.places, true, [&](int row) { return std::optional(rows[row].tile); });
     const IndexRange own = even_share(std::ssize(all), comm.size(), comm.rank());

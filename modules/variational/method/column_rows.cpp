@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace seiche::variational {
 namespace {
@@ -19,6 +20,41 @@ void merge_planes(std::vector<PlaneTerm>& terms, std::ptrdiff_t first) {
     }
   }
   terms.erase(last + 1, terms.end());
+}
+
+struct Entry {
+  std::size_t row;
+  PlaneTerm term;
+};
+
+/// `own` with the entries' terms, which replace those of the rows for which `replaces` holds.
+template <class Replaces>
+ColumnRows with_entries(const ColumnRows& own, std::vector<Entry> entries,
+                        const Replaces& replaces) {
+  std::ranges::stable_sort(entries, {}, &Entry::row);
+  return ColumnRows::build(own.size(), [&](std::size_t row, std::vector<PlaneTerm>& terms) {
+    const std::ptrdiff_t first = std::ssize(terms);
+    if (!replaces(row)) terms.insert(terms.end(), own.row(row).begin(), own.row(row).end());
+    for (const Entry& entry : std::ranges::equal_range(entries, row, {}, &Entry::row))
+      terms.push_back(entry.term);
+    merge_planes(terms, first);
+  });
+}
+
+/// Collective. The copies' terms go to the owners, and the sums come back.
+ColumnRows join_holders(const Communicator& comm, ColumnRows rows, const RowSharing& sharing) {
+  for (const bool to_owners : {true, false}) {
+    std::vector<Entry> entries;
+    send_rows<PlaneTerm>(
+        comm, to_owners ? sharing.borrowed : sharing.lent,
+        to_owners ? sharing.lent : sharing.borrowed, [&](LocalIndex row) { return rows.row(row); },
+        [&](std::size_t row, std::span<const PlaneTerm> terms) {
+          for (const PlaneTerm& term : terms) entries.push_back({row, term});
+        });
+    rows = with_entries(rows, std::move(entries),
+                        [&](std::size_t row) { return row >= sharing.owned; });
+  }
+  return rows;
 }
 
 }  // namespace
@@ -43,44 +79,32 @@ ColumnRows collapse_columns(const State& state, const VerticalModes& modes,
   });
 }
 
-ColumnRows join_ranks(const Communicator& comm, ColumnRows own, Joined joined) {
+ColumnRows join_ranks(const Communicator& comm, ColumnRows own, Joined joined,
+                      const RowSharing& sharing) {
   if (comm.size() == 1) return own;
+  if (sharing.spread) return join_holders(comm, std::move(own), sharing);
   std::vector<std::int64_t> holders(own.size());
   for (std::size_t row = 0; row < own.size(); ++row) holders[row] = own.row(row).empty() ? 0 : 1;
   comm.reduce(holders, Communicator::Reduction::sum);
   const auto travels = [&](std::size_t row) { return joined == Joined::all || holders[row] > 1; };
-  struct Entry {
-    std::size_t row;
-    PlaneTerm term;
-  };
   std::vector<Entry> entries;
   for (std::size_t row = 0; row < own.size(); ++row) {
     if (!travels(row)) continue;
     for (const PlaneTerm& term : own.row(row)) entries.push_back({row, term});
   }
-  entries = comm.concatenate(entries);
-  std::ranges::stable_sort(entries, {}, &Entry::row);
-  return ColumnRows::build(own.size(), [&](std::size_t row, std::vector<PlaneTerm>& terms) {
-    const std::ptrdiff_t first = std::ssize(terms);
-    if (!travels(row)) terms.insert(terms.end(), own.row(row).begin(), own.row(row).end());
-    for (auto entry = std::ranges::lower_bound(entries, row, {}, &Entry::row);
-         entry != entries.end() && entry->row == row; ++entry) {
-      terms.push_back(entry->term);
-    }
-    merge_planes(terms, first);
-  });
+  return with_entries(own, comm.concatenate(entries), travels);
 }
 
 std::vector<double> background_variances(const Communicator& comm, const State& state,
                                          std::span<const Sample> samples,
-                                         const RaggedRows<Derivative>& gradients) {
+                                         const RaggedRows<Derivative>& gradients,
+                                         const RowSharing& sharing) {
   const VerticalModes modes(state.problem);
   std::vector<Row> all(gradients.size());
   for (int m = 0; m < std::ssize(all); ++m) all[m] = {m};
-  const ColumnRows rows = join_ranks(
-      comm,
-      collapse_columns(state, modes, make_jacobian(state, samples, gradients, all, Columns::owned)),
-      Joined::split);
+  ColumnRows rows =
+      collapse_columns(state, modes, make_jacobian(state, samples, gradients, all, Columns::owned));
+  rows = join_ranks(comm, std::move(rows), Joined::split, sharing);
   std::vector<double> variances(rows.size());
   for_each_run_on_host(rows.size(), [&](std::size_t begin, std::size_t end) {
     std::vector<double> amplitudes;
@@ -95,7 +119,7 @@ std::vector<double> background_variances(const Communicator& comm, const State& 
           std::inner_product(amplitudes.begin(), amplitudes.end(), amplitudes.begin(), 0.0);
     }
   });
-  comm.reduce(variances, Communicator::Reduction::max);
+  if (!sharing.spread) comm.reduce(variances, Communicator::Reduction::max);
   return variances;
 }
 

@@ -15,16 +15,19 @@ using ColumnRows = RaggedRows<PlaneTerm>;
 ColumnRows collapse_columns(const State& state, const VerticalModes& modes,
                             const Jacobian& jacobian);
 
-/// The rows that every rank is given: all, or those of which several ranks have a part.
+/// The rows that every rank is given, unless they are spread: all, or those of which several ranks
+/// have a part.
 enum class Joined { all, split };
 
 /// Collective. From rows of the columns that each rank owns.
-ColumnRows join_ranks(const Communicator& comm, ColumnRows own, Joined joined);
+ColumnRows join_ranks(const Communicator& comm, ColumnRows own, Joined joined,
+                      const RowSharing& sharing);
 
 /// Collective. The variance of the background's error in each estimate, without the little that is
 /// lost between columns.
 std::vector<double> background_variances(const Communicator& comm, const State& state,
                                          std::span<const Sample> samples,
-                                         const RaggedRows<Derivative>& gradients);
+                                         const RaggedRows<Derivative>& gradients,
+                                         const RowSharing& sharing = {});
 
 }  // namespace seiche::variational

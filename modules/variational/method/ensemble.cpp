@@ -178,12 +178,13 @@ std::vector<PointTerm> distinct_points(const Jacobian& jacobian) {
 
 void add_ensemble_variances(const Communicator& comm, const State& state,
                             std::span<const Sample> samples,
-                            const RaggedRows<Derivative>& gradients, std::span<double> variances) {
+                            const RaggedRows<Derivative>& gradients, const RowSharing& sharing,
+                            std::span<double> variances) {
   const EnsembleOptions& options = state.problem.ensemble;
   if (!options.has_weight()) return;
   for (const Increments& deviation : options.taken->deviations) {
-    const std::vector<double> changes =
-        apply_tangent(comm, {state.problem, state.partition, deviation}, samples, gradients);
+    const std::vector<double> changes = apply_tangent(
+        comm, {state.problem, state.partition, deviation}, samples, gradients, sharing);
     for (std::size_t n = 0; n < changes.size(); ++n) {
       if (!std::isnan(changes[n])) variances[n] += options.factor() * changes[n] * changes[n];
     }

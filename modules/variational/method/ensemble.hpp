@@ -40,7 +40,8 @@ std::vector<PointTerm> distinct_points(const Jacobian& jacobian);
 /// Collective. Adds the ensemble's weighted variance in each estimate.
 void add_ensemble_variances(const Communicator& comm, const State& state,
                             std::span<const Sample> samples,
-                            const RaggedRows<Derivative>& gradients, std::span<double> variances);
+                            const RaggedRows<Derivative>& gradients, const RowSharing& sharing,
+                            std::span<double> variances);
 
 /// What takes the background to a member whose ensemble's mean is the state, with its increments.
 Increments recentred_member(const State& state, int member);

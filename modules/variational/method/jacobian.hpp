@@ -62,7 +62,8 @@ struct PointTerm {
   }
 };
 
-/// Every rank has every row, with the terms that fall on wet points of its regions.
+/// A rank has the rows that it holds (row_sharing.hpp), with the terms that fall on wet points of
+/// its regions.
 using Jacobian = RaggedRows<PointTerm>;
 
 }  // namespace seiche::variational

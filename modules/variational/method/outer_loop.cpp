@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/error.hpp"
+#include "core/base/freed_memory.hpp"
 #include "modules/variational/kernels/general_covariance.hpp"
 #include "modules/variational/kernels/hybrid_covariance.hpp"
 #include "modules/variational/kernels/inner_loop.hpp"
@@ -74,7 +76,7 @@ class Minimisations {
                        int most_iterations) {
     SolverOptions options = options_;
     options.max_iterations = most_iterations;
-    const bool warm = !weights_.empty();
+    const bool warm = std::exchange(has_started_, true);
     const std::size_t rows = departures.size();
     const Quadratic quadratic = loop.quadratic(departures, effective_errors_);
     weights_.resize(rows);
@@ -101,6 +103,7 @@ class Minimisations {
   const SolverOptions& options_;
   Monitor& monitor_;
   Solution& solution_;
+  bool has_started_ = false;
   std::vector<double> effective_errors_;
   std::vector<double> weights_;
   std::vector<double> fitted_;
@@ -127,7 +130,8 @@ struct LinearObservations {
     Linearisation next = linearise(comm, state, measurements);
     std::vector<double> tangent(next.estimates.size());
     if (!state.increments.empty())
-      tangent = apply_tangent(comm, state, measurements.samples, next.gradients);
+      tangent =
+          apply_tangent(comm, state, measurements.samples, next.gradients, measurements.sharing);
     bool changed = state.increments.empty();
     departures.resize(tangent.size());
     for (std::size_t m = 0; m < tangent.size(); ++m) {
@@ -142,7 +146,7 @@ struct LinearObservations {
       }
     }
     gradients = std::move(next.gradients);
-    return changed;
+    return comm.any(changed);
   }
 };
 
@@ -199,18 +203,22 @@ Solution run_outer_loops(const Communicator& comm, const Problem& problem,
   const Communicator sharing = problem.decomposition.independent ? Communicator::self() : comm;
   Minimisations minimisations(problem.solver, monitor, solution);
   LinearObservations linear;
-  const int loops = is_linear(problem, measurements) ? 1 : problem.solver.outer_loops;
+  const int loops = comm.any(!is_linear(problem, measurements)) ? problem.solver.outer_loops : 1;
   for (int outer = 0; outer < loops; ++outer) {
     monitor.enter_phase("set-up");
     if (!linear.update(comm, state, measurements)) break;
-    const Jacobian jacobian =
-        make_jacobian(state, measurements.samples, linear.gradients, rows, Columns::held);
+    return_freed_memory(rows.size());
+    const auto held_jacobian = [&] {
+      return make_jacobian(state, measurements.samples, linear.gradients, rows, Columns::held);
+    };
+    Jacobian jacobian = held_jacobian();
     std::vector<double> departures;
     std::vector<double> errors;
     for (const Row& row : rows) {
       departures.push_back(linear.departures[row.measurement]);
       errors.push_back(measurements.list[row.measurement].error);
     }
+    return_freed_memory(rows.size());
     ArrayList list;
     if (follows_jacobian)
       covariance = make_independent_covariance(list, comm, state, rows, jacobian);
@@ -219,10 +227,14 @@ Solution run_outer_loops(const Communicator& comm, const Problem& problem,
       hybrid->observe_members(list, make_jacobian(state, measurements.samples, linear.gradients,
                                                   rows, Columns::owned, Sigma::omitted));
     }
-    InnerLoop loop(sharing, *covariance, rows.size());
+    // Where rows are many, the preconditioner is seldom built, and can make it again.
+    if (measurements.sharing.spread) jacobian = {};
+    return_freed_memory(rows.size());
+    InnerLoop loop(sharing, *covariance, rows.size(), measurements.sharing);
     std::int64_t local_problems = 0;
     const auto precondition = [&] {
       monitor.enter_phase("preconditioning");
+      if (measurements.sharing.spread) jacobian = held_jacobian();
       local_problems = loop.precondition(
           modes, find_local_problems(sharing, state, modes, measurements, rows, jacobian));
       monitor.enter_phase("minimising");

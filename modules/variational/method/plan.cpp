@@ -47,9 +47,10 @@ class RowsByColumn {
   std::vector<Key> sorted_;
 };
 
-/// What every rank holds on the host, whatever its part.
-double replicated_bytes(const Problem& problem, std::size_t observations,
-                        std::size_t measurements) {
+/// What a rank holds on the host for its run of the observations, for the measurements that it
+/// holds, and whatever its part.
+double observation_bytes(const Problem& problem, std::size_t observations,
+                         std::size_t measurements) {
   ArrayList host(ArrayList::Mode::count);
   host.count<observations::Observation>(observations);
   host.count<char>(observations * observations::Pipeline::bytes_per_observation());
@@ -91,11 +92,11 @@ double count_ensemble(ArrayList& list, const State& state, const CovariancePlan&
   return host.bytes() + localization.count(list, state.partition, std::array{Row{0}}, planes);
 }
 
-/// `rows` are those in the rank's regions.
+/// `rows` are those in the rank's regions, and its vectors have `all_rows`.
 RankLoad plan_rank(const State& state, const CovariancePlan& general,
                    const std::optional<CovariancePlan>& localization, const VerticalModes& modes,
                    const Measurements& measurements, const RaggedRows<Derivative>& gradients,
-                   const std::vector<Row>& rows) {
+                   const std::vector<Row>& rows, std::size_t all_rows) {
   const Problem& problem = state.problem;
   const Partition& partition = state.partition;
   const Communicator alone = Communicator::self();
@@ -109,8 +110,6 @@ RankLoad plan_rank(const State& state, const CovariancePlan& general,
   } else {
     host = general.count(list, partition, rows, jacobian);
   }
-  const std::size_t all_rows =
-      problem.decomposition.independent ? rows.size() : measurements.list.size();
   const RowVectors vectors(list, all_rows);
   if (localization) host += count_ensemble(list, state, *localization, jacobian, all_rows);
   if (may_precondition(problem.solver)) {
@@ -167,15 +166,24 @@ std::vector<RankLoad> Analysis::plan(int ranks) const {
     Partition partition(problem, std::move(metrics), ranks, rank);
     const State state{problem, partition, none};
     const bool independent = problem.decomposition.independent;
-    RankLoad& load = loads[rank] = plan_rank(
-        state, general, localization, modes, measurements_, shapes,
-        independent ? list_rows(state, measurements_) : by_column.within(partition.regions));
+    const bool spread = ranks > 1 && HeldRows::spreads(problem, assimilated());
+    const std::vector<Row> rows =
+        independent ? list_rows(state, measurements_) : by_column.within(partition.regions);
+    RankLoad& load = loads[rank] =
+        plan_rank(state, general, localization, modes, measurements_, shapes, rows,
+                  independent || spread ? rows.size() : assimilated());
     metrics = partition.tiles ? std::optional(std::move(partition.tiles->metrics)) : std::nullopt;
-    load.memory_bytes += replicated_bytes(problem, observed_.set.list.size(), assimilated());
+    const std::size_t held = spread ? rows.size() : assimilated();
+    load.memory_bytes += observation_bytes(problem, observed_.set.list.size() / ranks, held) +
+                         static_cast<double>(ranks > 1 ? held * sizeof(Sample) : 0);
     if (independent || ranks == 1) continue;
     // G and the preconditioner each sum a vector of the observations over the ranks.
     const std::size_t sums = may_precondition(problem.solver) ? 2 : 1;
-    load.message_bytes = static_cast<double>(sums * sizeof(double) * assimilated());
+    load.message_bytes = static_cast<double>(sums * sizeof(double) * held);
+    if (spread) {  // only copies travel, to their owners and back
+      const double own = std::min(1.0 * assimilated() / ranks / std::max<double>(held, 1), 0.95);
+      load.message_bytes *= 2 * (1 - own);
+    }
     if (!partition_.tiles) load.message_bytes += general.message_bytes(partition);
     if (localization && problem.ensemble.has_weight())
       load.message_bytes += problem.ensemble.members * localization->message_bytes(partition);

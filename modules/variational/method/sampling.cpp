@@ -1,5 +1,6 @@
 #include "modules/variational/method/sampling.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "core/geometry/bounds.hpp"
@@ -96,6 +97,25 @@ std::vector<double> evaluate(const Communicator& comm, const State& state,
   return values;
 }
 
+double value_in_column(const State& state, int variable, const observations::LevelSearch& search,
+                       std::int64_t column) {
+  const Region& region = state.partition.region_of(state.problem.variables[variable]);
+  const Sample sample{.variable = variable, .search = search};
+  const Corner corner{state, sample, region, region.point(column)};
+  return value_between(search, corner.levels(), corner);
+}
+
+double small_spacing(const Problem& problem, const Grid& grid) {
+  std::vector<double> spacings;
+  for (std::size_t c = 1; c < grid.columns(); c += grid.columns() / 1000 + 1) {
+    const double apart = norm(position_of(problem, grid.x(c), grid.y(c)) -
+                              position_of(problem, grid.x(c - 1), grid.y(c - 1)));
+    if (apart > 0) spacings.push_back(apart);
+  }
+  std::ranges::sort(spacings);
+  return spacings.empty() ? 0 : spacings[spacings.size() / 10];
+}
+
 Linearisation linearise(const Communicator& comm, const State& state,
                         const Measurements& measurements) {
   if (measurements.linearise) return measurements.linearise(state);
@@ -186,7 +206,8 @@ Jacobian make_jacobian(const State& state, std::span<const Sample> samples,
 
 std::vector<double> apply_tangent(const Communicator& comm, const State& state,
                                   std::span<const Sample> samples,
-                                  const RaggedRows<Derivative>& gradients) {
+                                  const RaggedRows<Derivative>& gradients,
+                                  const RowSharing& sharing) {
   const Tangent tangent(state, samples, Columns::owned);
   std::vector<double> values(gradients.size());
   for_each_item_on_host(values.size(), [&](std::size_t m) {
@@ -195,7 +216,7 @@ std::vector<double> apply_tangent(const Communicator& comm, const State& state,
     };
     tangent.for_each_term(gradients.row(m), add);
   });
-  comm.reduce(values, Communicator::Reduction::sum);
+  sharing.sum(comm, values);
   return values;
 }
 

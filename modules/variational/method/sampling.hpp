@@ -9,6 +9,7 @@
 #include "modules/observations/sample.hpp"
 #include "modules/variational/method/jacobian.hpp"
 #include "modules/variational/method/partition.hpp"
+#include "modules/variational/method/row_sharing.hpp"
 
 namespace seiche::variational {
 
@@ -17,6 +18,13 @@ using observations::Sample;
 /// Collective. Gives every rank each sample's value, or its mark, whatever its record.
 std::vector<double> evaluate(const Communicator& comm, const State& state,
                              std::span<const Sample> samples);
+
+/// One corner's part in a sample, before its weight. The rank must own the column.
+double value_in_column(const State& state, int variable, const observations::LevelSearch& search,
+                       std::int64_t column);
+
+/// In metres, among some pairs of consecutive columns; 0 if there are none.
+double small_spacing(const Problem& problem, const Grid& grid);
 
 struct Derivative {
   std::int64_t sample;
@@ -37,13 +45,14 @@ struct Measurement {
   std::int64_t sample;  ///< one that it is made from, of a variable that is not auxiliary
 };
 
-/// The same on every rank.
+/// Those that this rank holds.
 struct Measurements {
   std::span<const Sample> samples;
   std::vector<Measurement> list = {};
   /// Collective. Without it, each estimate is its one sample.
   std::function<Linearisation(const State&)> linearise = {};
   bool linear = true;  ///< in the samples
+  RowSharing sharing = {};
 };
 
 /// Collective.
@@ -75,6 +84,7 @@ Jacobian make_jacobian(const State& state, std::span<const Sample> samples,
 /// Collective. H at this state, applied to its increments.
 std::vector<double> apply_tangent(const Communicator& comm, const State& state,
                                   std::span<const Sample> samples,
-                                  const RaggedRows<Derivative>& gradients);
+                                  const RaggedRows<Derivative>& gradients,
+                                  const RowSharing& sharing);
 
 }  // namespace seiche::variational
