@@ -14,6 +14,7 @@ seiche_library(tomography
     files/sparse_netcdf.cpp
     method/brick_shape.cpp
     method/column_matrix.cpp
+    method/column_patches.cpp
     method/damping_rows.cpp
     method/earthquakes/earth_model.cpp
     method/earthquakes/estimate.cpp
@@ -44,6 +45,7 @@ seiche_library(tomography
     kernels/field_paths.cpp
     kernels/interleaved.cpp
     kernels/kernel_matrix.cpp
+    kernels/patch_matrix.cpp
     kernels/row_reduction.cpp
     kernels/tiles.cpp
     kernels/time_fields.cpp

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "core/geometry/vector.hpp"
+#include "modules/tomography/method/page_vector.hpp"
 
 namespace seiche::tomography {
 
@@ -55,8 +56,8 @@ enum class RayMeasure {
 struct Rays {
   std::vector<ArrivalTime> arrivals;     ///< (path)
   std::vector<std::int64_t> row_starts;  ///< (path + 1)
-  std::vector<std::int32_t> nodes;       ///< numbers in the inversion grid
-  std::vector<float> values;
+  UnsetVector<std::int32_t> nodes;       ///< numbers in the inversion grid
+  UnsetVector<float> values;
 };
 
 struct EikonalOptions {

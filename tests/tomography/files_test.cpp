@@ -67,8 +67,8 @@ TEST(SparseNetcdf, CountsEntriesInSixtyFourBits) {
   EXPECT_EQ(read_netcdf_heading(file).entries, before + 2);
   const ColumnPanel last = read_netcdf_columns(file, 9, {2, 3});
   EXPECT_EQ(last.starts, (PageVector<std::int64_t>{0, 2}));
-  EXPECT_EQ(last.rows, (PageVector<std::int32_t>{4, 8}));
-  EXPECT_EQ(last.values, (PageVector<double>{-1, 5}));
+  EXPECT_EQ(last.rows, (UnsetVector<std::int32_t>{4, 8}));
+  EXPECT_EQ(last.values, (UnsetVector<double>{-1, 5}));
 }
 
 TEST(ColumnHistogram, BalancesMoreEntriesThanThirtyTwoBitsCount) {

@@ -2,8 +2,10 @@
 #include <random>
 
 #include "modules/tomography/kernels/kernel_matrix.hpp"
+#include "modules/tomography/kernels/patch_matrix.hpp"
 #include "modules/tomography/kernels/row_matrix.hpp"
 #include "modules/tomography/method/brick_shape.hpp"
+#include "modules/tomography/method/column_patches.hpp"
 #include "modules/tomography/method/damping_rows.hpp"
 #include "modules/tomography/method/model_grid.hpp"
 #include "tests/support/testing.hpp"
@@ -64,8 +66,9 @@ ColumnMatrix scattered(MatrixSize size = several_tiles, bool dense = false) {
   return generate_matrix(size, {0, size.rows}, 1000, add_row);
 }
 
-/// Compares sweeps of every width with plain products on the host.
-void expect_right_sweeps(const ColumnMatrix& matrix, KernelMatrix& kernel) {
+/// Compares sweeps of every width up to `most_systems` with plain products on the host.
+void expect_right_sweeps(const ColumnMatrix& matrix, KernelMatrix& kernel,
+                         int most_systems = max_sweep_width) {
   const ColumnMatrix transpose = transposed(matrix);
   const std::vector<double> partial = random_values(matrix.columns(), 1);
   const std::vector<double> metric = random_values(matrix.columns(), 2, 0.5);
@@ -73,6 +76,7 @@ void expect_right_sweeps(const ColumnMatrix& matrix, KernelMatrix& kernel) {
   const Vector device_metric = to_device("metric", metric);
 
   for (const int count : {1, 8, 2, 3, 5, 1}) {
+    if (count > most_systems) continue;
     Directions directions;
     directions.count = count;
     const int width = directions.width();
@@ -137,6 +141,46 @@ TEST(KernelLayouts, Tiles) {
   }
 }
 
+TEST(KernelLayouts, ColumnPatches) {
+  if (!patches_fit_device()) GTEST_SKIP();
+  const auto check = [](const std::function<ColumnMatrix()>& make,
+                        std::array<GlobalIndex, 3> grid) {
+    const KernelFormat format{KernelFormat::Kind::column_patches, {}, {{.grid = grid}}};
+    expect_right_sweeps(make(), *make_kernel_matrix(make(), format, 1), 1);
+  };
+  check([] { return balls(); }, {23, 17, 10});      // columns of 0 to 400 entries
+  check([] { return scattered(); }, {41, 37, 24});  // many regions, and patches full of rows
+  check([] { return scattered(); }, {several_tiles.columns, 1, 1});
+  check([] { return scattered({most_patch_rows, 301}, true); }, {7, 43, 1});
+}
+
+TEST(KernelLayouts, PatchesForAWarpHoldEveryEntryOnce) {
+  constexpr int warp = 32;
+  const ColumnMatrix matrix = balls();
+  const PatchCutter cutter(matrix, {23, 17, 10}, warp);
+  const std::vector<double> x = random_values(matrix.columns(), 1);
+  std::vector<double> y(matrix.rows());
+  for (std::int64_t r = 0; r < cutter.regions(); ++r) {
+    const PatchRegion region = cutter.cut(r);
+    for (const ColumnPatch& patch : region.patches) {
+      for (const ColumnSlice& slice :
+           std::span(region.slices).subspan(patch.slices.begin, patch.slices.size())) {
+        for (int k = 0; k < slice.depth * warp; ++k) {
+          const std::int64_t entry = slice.first_entry + k;
+          if (region.values[entry] == 0) continue;
+          y[region.rows[patch.rows.begin + region.entry_rows[entry]]] +=
+              region.values[entry] *
+              x[region.columns[slice.first_column + (k % warp >> slice.shift)]];
+        }
+      }
+    }
+  }
+  EXPECT_LT(largest_difference(y, matrix.times(x)), 1e-12);
+  EXPECT_GT(cutter.entries_per_row(), 20);
+  const ColumnMatrix unrelated = scattered();
+  EXPECT_LT(PatchCutter(unrelated, {41, 37, 24}, warp).entries_per_row(), 2);
+}
+
 TEST(KernelLayouts, ScatteredEntriesGoIntoTilesUnlessAGpuWouldWait) {
   const MatrixSize size{100'000, 70'001};
   const auto is_tiled = [](const ColumnMatrix& matrix, std::size_t weights) {
@@ -187,6 +231,10 @@ TEST(RowMatrices, PanelsJoinUp) {
   for (const bool by_library : {false, true}) {
     expect_right_product(CompressedRows(scattered(), by_library, 5000), scattered());
   }
+}
+
+TEST(RowMatrices, TransposeOnTheDevice) {
+  expect_right_product(CompressedRows(scattered()).transposed(), transposed(scattered()));
 }
 
 TEST(RowMatrices, RowsOfVeryDifferentLengths) {

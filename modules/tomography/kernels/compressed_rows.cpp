@@ -8,6 +8,8 @@
 #include <KokkosSparse_spmv.hpp>
 #include <algorithm>
 #include <bit>
+#include <numeric>
+#include <span>
 
 #include "modules/tomography/kernels/row_matrix.hpp"
 #include "modules/tomography/kernels/segments.hpp"
@@ -109,27 +111,62 @@ void share_rows_among_threads(CsrPanel& panel, const std::vector<std::int32_t>& 
   panel.tails = to_device("seiche::tomography::row_tails", tails);
 }
 
-CsrPanel upload_panel(ColumnMatrix& transpose, IndexRange rows, std::int64_t entries) {
-  constexpr std::size_t entries_per_copy = std::size_t{1} << 18;
-  auto panel = allocate<CsrPanel>(rows, entries);
-  std::vector<std::int32_t> starts{0};
-  std::vector<std::int32_t> columns;
-  std::vector<double> values;
-  for (GlobalIndex i = rows.begin; i < rows.end; ++i) {
-    const SparseColumn row = transpose.column(i);
-    columns.insert(columns.end(), row.rows.begin(), row.rows.end());
-    values.insert(values.end(), row.values.begin(), row.values.end());
-    starts.push_back(starts.back() + static_cast<std::int32_t>(row.size()));
-    if (columns.size() < entries_per_copy && i + 1 < rows.end) continue;
-    copy_to_device(panel.columns, columns, starts.back() - columns.size());
-    copy_to_device(panel.values, values, starts.back() - values.size());
-    columns.clear();
-    values.clear();
-    transpose.release_before(i + 1);
-  }
+void set_starts(CsrPanel& panel, const std::vector<std::int32_t>& starts) {
   copy_to_device(panel.starts, starts);
   if (on_gpu) share_rows_among_threads(panel, starts);
+}
+
+CsrPanel upload_panel(ColumnMatrix& transpose, IndexRange rows, std::int64_t entries) {
+  auto panel = allocate<CsrPanel>(rows, entries);
+  std::vector<std::int32_t> starts{0};
+  // The columns of each of the host's panels lie in one piece.
+  const GlobalIndex piece = GlobalIndex{1} << ColumnMatrix::panel_shift(transpose.columns());
+  for (GlobalIndex i = rows.begin; i < rows.end;) {
+    const SparseColumn first = transpose.column(i);
+    const std::int32_t start = starts.back();
+    for (const GlobalIndex end = std::min(rows.end, (i / piece + 1) * piece); i < end; ++i) {
+      starts.push_back(starts.back() + static_cast<std::int32_t>(transpose.column(i).size()));
+    }
+    const std::size_t count = starts.back() - start;
+    copy_part(panel.columns, std::span(first.rows.data(), count), start);
+    copy_part(panel.values, std::span(first.values.data(), count), start);
+    transpose.release_before(i);
+  }
+  set_starts(panel, starts);
   return panel;
+}
+
+/// The entries of a row come in the order in which the device's threads reach them.
+CsrPanel transpose_panel(const CsrPanel& panel, GlobalIndex column_count) {
+  const std::int64_t entries = std::ssize(panel.values);
+  auto result = allocate<CsrPanel>(IndexRange{0, column_count}, entries);
+  const auto next = make_array<std::int32_t>("seiche::tomography::next_entries", column_count + 1);
+  const auto columns = panel.columns;
+  for_each_index(
+      "seiche::tomography::count_columns", entries,
+      KOKKOS_LAMBDA(std::int64_t k) { Kokkos::atomic_increment(&next(columns(k) + 1)); });
+  std::vector<std::int32_t> new_starts = to_host(next);
+  std::partial_sum(new_starts.begin(), new_starts.end(), new_starts.begin());
+  set_starts(result, new_starts);
+  copy_to_device(next, new_starts);
+
+  const auto starts = panel.starts;
+  const auto values = panel.values;
+  const auto new_columns = result.columns;
+  const auto new_values = result.values;
+  const auto rows = static_cast<std::int32_t>(panel.rows.size());
+  for_each_index(
+      "seiche::tomography::transpose", entries, KOKKOS_LAMBDA(std::int64_t k) {
+        std::int32_t row = 0;
+        for (std::int32_t end = rows; end - row > 1;) {
+          const std::int32_t middle = row + (end - row) / 2;
+          (starts(middle) <= k ? row : end) = middle;
+        }
+        const std::int32_t place = Kokkos::atomic_fetch_add(&next(columns(k)), 1);
+        new_columns(place) = row;
+        new_values(place) = values(k);
+      });
+  return result;
 }
 
 /// Takes the heads of the rows if `tails` is null.
@@ -170,6 +207,13 @@ CompressedRows::CompressedRows(ColumnMatrix transpose, bool by_library, std::int
     }
     panels_.push_back(upload_panel(transpose, rows, entries));
   }
+}
+
+CompressedRows CompressedRows::transposed() const {
+  CompressedRows result = *this;
+  result.size_ = {size_.columns, size_.rows};
+  result.panels_ = {transpose_panel(panels_.at(0), size_.columns)};
+  return result;
 }
 
 void CompressedRows::multiply(const double* x, double* y, Update update) const {

@@ -12,7 +12,7 @@ namespace seiche::tomography::detail {
 namespace {
 
 /// Room for the entries of the rays that are traced at once.
-constexpr std::int64_t slab_entries = on_gpu ? 1 << 27 : 1 << 22;
+constexpr std::int64_t slab_entries = on_gpu ? 1 << 25 : 1 << 22;
 constexpr std::int64_t rays_per_run = 128;
 
 struct TraceRows {
@@ -49,11 +49,14 @@ struct TraceRows {
 
 /// Closes the gaps between the rows, on their way to the host.
 void pack_rows(const TraceRows& traced, const std::vector<std::int64_t>& row_starts,
-               RowEntry* packed) {
+               const PinnedArray<RowEntry>& on_host) {
   constexpr int threads = on_gpu ? 32 : 1;
   const auto starts = to_device("seiche::tomography::ray_starts", row_starts);
   const RowEntry* const entries = traced.entries;
   const int room = traced.room;
+  const auto staged =
+      make_unset_array<RowEntry>("seiche::tomography::staged_rays", on_gpu ? row_starts.back() : 0);
+  RowEntry* const packed = on_gpu ? staged.data() : on_host.data();
   for_each_index(
       "seiche::tomography::pack_rays", (std::ssize(row_starts) - 1) * threads,
       KOKKOS_LAMBDA(std::int64_t thread) {
@@ -64,7 +67,7 @@ void pack_rows(const TraceRows& traced, const std::vector<std::int64_t>& row_sta
           packed[start + k] = entries[row * room + k];
         }
       });
-  wait_for_device();
+  seiche::detail::copy_to_host(on_host.data(), staged.data(), staged.size() * sizeof(RowEntry));
 }
 
 /// Adds up the entries of each row that are for the same node, through a hash table.
@@ -155,7 +158,7 @@ std::vector<RowRun> trace_paths(const FieldsView& fields, const std::vector<Fiel
           Kokkos::view_alloc("seiche::tomography::packed_rays", Kokkos::WithoutInitializing),
           starts.back() + starts.back() / 2);
     }
-    pack_rows(kernel, starts, packed.data());
+    pack_rows(kernel, starts, packed);
     const std::int64_t earlier = std::ssize(runs);
     runs.resize(earlier + ceil_div(rays, rays_per_run));
     for_each_on_host(std::ssize(runs) - earlier, [&](std::int64_t run) {

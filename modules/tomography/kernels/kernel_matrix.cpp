@@ -4,8 +4,10 @@
 
 #include "core/base/host_threads.hpp"
 #include "modules/tomography/kernels/brick_matrix.hpp"
+#include "modules/tomography/kernels/patch_matrix.hpp"
 #include "modules/tomography/kernels/row_matrix.hpp"
 #include "modules/tomography/kernels/tile_product.hpp"
+#include "modules/tomography/method/column_patches.hpp"
 
 namespace seiche::tomography {
 namespace {
@@ -44,19 +46,24 @@ class TwoPassKernel : public KernelMatrix {
 class CsrKernel final : public TwoPassKernel {
  public:
   CsrKernel(ColumnMatrix matrix, bool by_library, int width)
-      : TwoPassKernel(matrix.columns(), width),
-        forward_(transposed(matrix), by_library),
-        backward_(std::move(matrix), by_library) {}
+      : TwoPassKernel(matrix.columns(), width) {
+    // A CPU's rows are kept in order, so that its sums do not depend on the threads.
+    const bool on_device =
+        on_gpu && matrix.entries() > 0 && matrix.entries() <= CompressedRows::most_panel_entries;
+    if (!on_device) forward_ = std::make_unique<CompressedRows>(transposed(matrix), by_library);
+    backward_ = std::make_unique<CompressedRows>(std::move(matrix), by_library);
+    if (on_device) forward_ = std::make_unique<CompressedRows>(backward_->transposed());
+  }
 
-  std::string layout() const override { return forward_.layout(); }
+  std::string layout() const override { return forward_->layout(); }
 
  private:
   void multiply(bool transposed, const double* x, double* y, int width) const override {
-    (transposed ? backward_ : forward_).multiply_interleaved(x, y, width);
+    (transposed ? backward_ : forward_)->multiply_interleaved(x, y, width);
   }
 
-  CompressedRows forward_;
-  CompressedRows backward_;
+  std::unique_ptr<CompressedRows> forward_;
+  std::unique_ptr<CompressedRows> backward_;
 };
 
 template <bool Transposed, int Width>
@@ -110,15 +117,23 @@ bool bricks_pay(const ColumnMatrix& matrix, const BrickPlan& plan) {
   return enough && block_bytes / brick_cells / plan.fill < 2 * compressed_entry_bytes;
 }
 
-/// A GPU's additions to one sum wait for each other. So a column may have few entries in a tile,
-/// and no row or column so many in all that its turns outlast the rest of the product.
-bool sums_are_short(const ColumnMatrix& matrix, std::int64_t row_parts) {
-  if (matrix.entries() > 8 * row_parts * matrix.columns()) return false;
-  const std::int64_t most = matrix.entries() / 10'000;
+std::int64_t longest_column(const ColumnMatrix& matrix) {
+  std::int64_t longest = 0;
   for (GlobalIndex j = 0; j < matrix.columns(); ++j) {
-    if (std::ssize(matrix.column(j)) > most) return false;
+    longest = std::max<std::int64_t>(longest, std::ssize(matrix.column(j)));
   }
-  return std::ranges::max(matrix.row_lengths()) <= most;
+  return longest;
+}
+
+/// A GPU's additions to one sum wait for each other. With more terms than this, their turns would
+/// outlast the rest of the product.
+std::int64_t most_terms(const ColumnMatrix& matrix) { return matrix.entries() / 10'000; }
+
+/// A column may also have only few entries in a tile.
+bool sums_are_short(const ColumnMatrix& matrix, std::int64_t row_parts) {
+  return matrix.entries() <= 8 * row_parts * matrix.columns() &&
+         longest_column(matrix) <= most_terms(matrix) &&
+         std::ranges::max(matrix.row_lengths()) <= most_terms(matrix);
 }
 
 /// Whether tiles beat compressed rows. A GPU reads them anew for each weight.
@@ -128,6 +143,16 @@ bool tiles_pay(const ColumnMatrix& matrix, std::size_t weights) {
   const TileAxis columns(matrix.columns(), Tiles::most_column_shift);
   if (matrix.entries() / least_mean_entries <= rows.parts * columns.parts) return false;
   return !on_gpu || (weights == 1 && sums_are_short(matrix, rows.parts));
+}
+
+/// Whether rays stay long enough in column patches to repay their lists of rows, and the patches
+/// are enough to fill a GPU.
+bool patches_pay(const ColumnMatrix& matrix, const BrickPlan& plan, std::size_t weights) {
+  constexpr std::int64_t least_entries = 16'000'000;
+  return on_gpu && weights == 1 && matrix.entries() >= least_entries && patches_fit_device() &&
+         longest_column(matrix) <= most_patch_rows &&
+         PatchCutter(matrix, plan.shape.grid, warp_size).entries_per_row() >= 4 &&
+         std::ranges::max(matrix.row_lengths()) <= most_terms(matrix);
 }
 
 }  // namespace
@@ -141,6 +166,7 @@ KernelFormat choose_format(const ColumnMatrix& matrix, const Storage& storage,
   if (storage.layout == SparseLayout::bricks || bricks_pay(matrix, plan)) {
     return {Kind::bricks, storage, plan};
   }
+  if (patches_pay(matrix, plan, weights)) return {Kind::column_patches, storage, plan};
   return {tiles_pay(matrix, weights) ? Kind::tiles : Kind::compressed_rows, storage};
 }
 
@@ -148,6 +174,8 @@ std::unique_ptr<KernelMatrix> make_kernel_matrix(ColumnMatrix matrix, const Kern
                                                  int width) {
   if (format.kind == Kind::tiles) return std::make_unique<TileKernel>(std::move(matrix), width);
   if (format.kind == Kind::bricks) return make_brick_matrix(std::move(matrix), format, width);
+  if (format.kind == Kind::column_patches)
+    return make_patch_matrix(matrix, format.bricks.shape.grid);
   const bool by_library = format.storage.layout == SparseLayout::general;
   return std::make_unique<CsrKernel>(std::move(matrix), by_library, width);
 }
@@ -155,6 +183,7 @@ std::unique_ptr<KernelMatrix> make_kernel_matrix(ColumnMatrix matrix, const Kern
 double kernel_matrix_bytes(MatrixSize size, std::int64_t entries, const KernelFormat& format,
                            int width) {
   if (format.kind == Kind::bricks) return brick_matrix_bytes(size, entries, format, width);
+  if (format.kind == Kind::column_patches) return patch_matrix_bytes(size, entries);
   const double work = bytes_of<ColumnWork>(size.columns, width);
   if (format.kind == Kind::tiles) return work + Tiles::bytes(size, entries);
   return work + bytes_of<CsrPanel>(IndexRange{0, size.rows}, entries) +

@@ -24,14 +24,15 @@ class KernelMatrix {
 
 /// How a kernel will be stored.
 struct KernelFormat {
-  enum class Kind { bricks, tiles, compressed_rows };
+  enum class Kind { bricks, column_patches, tiles, compressed_rows };
 
   Kind kind;
   Storage storage = {};
   BrickPlan bricks = {};
 };
 
-/// Bricks where the entries cluster, tiles where they pay, and compressed rows otherwise.
+/// Bricks where the entries cluster, column patches for thin rays on a GPU, tiles where they pay,
+/// and compressed rows otherwise.
 KernelFormat choose_format(const ColumnMatrix& matrix, const Storage& storage, std::size_t weights);
 
 /// For sweeps of at most `width` systems.

@@ -56,6 +56,9 @@ class CompressedRows final : public RowMatrix {
   explicit CompressedRows(ColumnMatrix transpose, bool by_library = false,
                           std::int64_t panel_entries = most_panel_entries);
 
+  /// Made on the device, from a matrix of one panel.
+  CompressedRows transposed() const;
+
   std::string layout() const override { return "compressed rows"; }
   void multiply(const double* x, double* y, Update update) const override;
   /// y = A x for 1, 2, 4 or 8 interleaved vectors, in one pass over the matrix.

@@ -69,6 +69,13 @@ void with_width(int width, const Body& body) {
 /// of each other's sets in a CPU's cache.
 Vector staggered_zeros(ArrayList& list, const std::string& label, std::int64_t count, int place);
 
+/// Copies any contiguous values from the host to the part of `array` that begins at `offset`.
+template <class T, class Values>
+void copy_part(const Array<T>& array, const Values& values, std::int64_t offset) {
+  const T* const first = values.data();
+  seiche::detail::copy_to_device(array.data() + offset, first, values.size() * sizeof(T));
+}
+
 void set_to_zero(double* x, std::int64_t count);
 
 /// Updates y with every `stride`-th value of x.

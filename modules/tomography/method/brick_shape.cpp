@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/host_threads.hpp"
+
 namespace seiche::tomography {
 namespace {
 
@@ -17,18 +19,27 @@ SampledRows sample_rows(const ColumnMatrix& matrix) {
                                 32 / static_cast<double>(matrix.rows()));
   const auto threshold = static_cast<std::uint32_t>(std::min(share, 1.0) * 4294967295.0);
   const auto sampled = [=](std::uint32_t row) { return row * 2654435769U <= threshold; };
+  constexpr int parts = 256;
+  std::vector<std::vector<std::pair<std::int32_t, std::int32_t>>> found(parts);
+  for_each_on_host(parts, [&](std::int64_t part) {
+    const IndexRange columns = even_share(matrix.columns(), parts, static_cast<int>(part));
+    for (GlobalIndex j = columns.begin; j < columns.end; ++j) {
+      for (const std::int32_t row : matrix.column(j).rows) {
+        if (sampled(row)) found[part].emplace_back(row, static_cast<std::int32_t>(j));
+      }
+    }
+  });
   std::vector<std::int32_t> places(matrix.rows(), -1);
   SampledRows rows;
-  matrix.for_each_column([&](GlobalIndex j, SparseColumn column) {
-    for (const std::int32_t row : column.rows) {
-      if (!sampled(row)) continue;
+  for (const auto& entries : found) {
+    for (const auto& [row, column] : entries) {
       if (places[row] < 0) {
         places[row] = static_cast<std::int32_t>(rows.size());
         rows.emplace_back();
       }
-      rows[places[row]].push_back(static_cast<std::int32_t>(j));
+      rows[places[row]].push_back(column);
     }
-  });
+  }
   return rows;
 }
 

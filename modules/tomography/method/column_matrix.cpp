@@ -1,7 +1,6 @@
 #include "modules/tomography/method/column_matrix.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 #include <tuple>
@@ -42,6 +41,12 @@ void tidy(ColumnPanel& panel) {
   panel.values.resize(kept);
 }
 
+/// On all threads. The last panels come first, since the columns that follow a grid's are often
+/// dense.
+void for_each_panel(std::int64_t count, const std::function<void(std::int64_t)>& task) {
+  for_each_on_host(count, [&](std::int64_t k) { task(count - 1 - k); });
+}
+
 }  // namespace
 
 double largest_magnitude(std::span<const double> values) {
@@ -66,7 +71,7 @@ ColumnMatrix::ColumnMatrix(MatrixSize size, bool threaded,
     panels_[b] = make_panel({b << shift_, std::min(size.columns, (b + 1) << shift_)});
   };
   for (std::int64_t b = 0; !threaded && b < std::ssize(panels_); ++b) make(b);
-  for_each_on_host(std::ssize(panels_), [&](std::int64_t b) {
+  for_each_panel(std::ssize(panels_), [&](std::int64_t b) {
     if (threaded) make(b);
     tidy(panels_[b]);
   });
@@ -162,18 +167,36 @@ EntryCollector::EntryCollector(MatrixSize size)
       buckets_(ceil_div(size.columns, GlobalIndex{1} << shift_)) {}
 
 void EntryCollector::add(const std::vector<std::vector<Entry>>& batches) {
-  // Each task takes the entries of its own buckets, so their order is the same on any thread count.
-  const int tasks = static_cast<int>(std::bit_floor(static_cast<unsigned>(host_threads())));
-  for_each_on_host(tasks, [&](std::int64_t task) {
+  if (host_threads() == 1) {
     for (const std::vector<Entry>& batch : batches) {
-      for (const Entry& entry : batch) {
-        if (((entry.column >> shift_) & (tasks - 1)) == task) add(entry);
+      for (const Entry& entry : batch) add(entry);
+    }
+    return;
+  }
+  sorted_.resize(batches.size());
+  for_each_on_host(std::ssize(batches), [&](std::int64_t b) {
+    auto& [entries, ends] = sorted_[b];
+    ends.assign(buckets_.size(), 0);
+    for (const Entry& entry : batches[b]) ++ends[entry.column >> shift_];
+    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+    entries.resize(batches[b].size());
+    for (const Entry& entry : batches[b]) entries[ends[entry.column >> shift_]++] = entry;
+  });
+  // A bucket takes the batches in turn, so its order is the same on any number of threads.
+  for_each_panel(std::ssize(buckets_), [&](std::int64_t bucket) {
+    for (const auto& [entries, ends] : sorted_) {
+      for (std::size_t next = bucket > 0 ? ends[bucket - 1] : 0; next < ends[bucket];) {
+        PageVector<Entry>& chunk = chunk_with_room(bucket);
+        const std::size_t count = std::min(ends[bucket] - next, chunk.capacity() - chunk.size());
+        chunk.insert(chunk.end(), entries.data() + next, entries.data() + next + count);
+        next += count;
       }
     }
   });
 }
 
 ColumnMatrix EntryCollector::finish() && {
+  sorted_.clear();
   const auto sort_bucket = [&](IndexRange columns) {
     const Chunks chunks = std::move(buckets_[columns.begin >> shift_]);
     ColumnPanel panel;

@@ -43,8 +43,8 @@ struct SparseColumn {
 /// empty too.
 struct ColumnPanel {
   PageVector<std::int64_t> starts;
-  PageVector<std::int32_t> rows;
-  PageVector<double> values;
+  UnsetVector<std::int32_t> rows;
+  UnsetVector<double> values;
 };
 
 /// A sparse matrix on the host. Rows rise within each column, and no value is zero. The columns are
@@ -111,14 +111,7 @@ class EntryCollector {
  public:
   explicit EntryCollector(MatrixSize size);
 
-  void add(const Entry& entry) {
-    auto& chunks = buckets_[entry.column >> shift_];
-    if (chunks.empty() || chunks.back().size() == chunks.back().capacity()) {
-      const std::size_t capacity = chunks.empty() ? 256 : 2 * chunks.back().capacity();
-      chunks.emplace_back().reserve(capacity);
-    }
-    chunks.back().push_back(entry);
-  }
+  void add(const Entry& entry) { chunk_with_room(entry.column >> shift_).push_back(entry); }
   /// The same for each entry in turn, on all threads.
   void add(const std::vector<std::vector<Entry>>& batches);
 
@@ -127,9 +120,25 @@ class EntryCollector {
  private:
   using Chunks = std::vector<PageVector<Entry>>;
 
+  /// A batch, sorted by bucket.
+  struct SortedBatch {
+    UnsetVector<Entry> entries;
+    std::vector<std::size_t> ends;  ///< (bucket)
+  };
+
+  PageVector<Entry>& chunk_with_room(std::int64_t bucket) {
+    Chunks& chunks = buckets_[bucket];
+    if (chunks.empty() || chunks.back().size() == chunks.back().capacity()) {
+      const std::size_t capacity = chunks.empty() ? 256 : 2 * chunks.back().capacity();
+      chunks.emplace_back().reserve(capacity);
+    }
+    return chunks.back();
+  }
+
   MatrixSize size_;
   int shift_;
   std::vector<Chunks> buckets_;
+  std::vector<SortedBatch> sorted_;  // kept between calls, for its memory
 };
 
 /// The matrix whose entries are made by make(item, entries) for each of `items`, on all threads.

@@ -105,9 +105,11 @@ std::vector<RankPlan> plan(Problem problem, const Options& options, int ranks, M
 
   // Each rank chooses its own layouts, and is taken to choose those of the whole matrices.
   const KernelFormat format = choose_format(kernel, options.storage, damped.weights.size());
-  const bool transposes = format.kind == KernelFormat::Kind::compressed_rows;
+  // The host holds a second form of the kernel for a while; a GPU transposes rows itself.
+  const bool copies = format.kind == (on_gpu ? KernelFormat::Kind::column_patches
+                                             : KernelFormat::Kind::compressed_rows);
   const double entry_bytes =
-      transposes ? compressed_entry_bytes + sizeof(Entry) : damped.kernel.peak_entry_bytes;
+      copies ? compressed_entry_bytes + sizeof(Entry) : damped.kernel.peak_entry_bytes;
   double damping_entry_bytes = 0;
   if (damped.damping && damped.damping->transpose.entries() > 0) {
     const ColumnMatrix rows =

@@ -198,10 +198,12 @@ Rays FirstArrivals::trace(std::span<const StationToEvent> paths, const NodeGrid&
   });
 
   std::partial_sum(rays.row_starts.begin(), rays.row_starts.end(), rays.row_starts.begin());
-  rays.nodes = large_vector<std::int32_t>("the rays' nodes", rays.row_starts.back());
-  rays.values = large_vector<float>("the rays' weights", rays.row_starts.back());
+  require_host_memory("the rays' rows", (sizeof(std::int32_t) + sizeof(float)) *
+                                            static_cast<double>(rays.row_starts.back()));
+  rays.nodes.resize(rays.row_starts.back());
+  rays.values.resize(rays.row_starts.back());
   for_each_on_host(std::ssize(runs), [&](std::int64_t r) {
-    const detail::RowRun& run = runs[r];
+    const detail::RowRun run = std::move(runs[r]);
     for (std::size_t row = 0; row + 1 < run.starts.size(); ++row) {
       const std::int64_t count = run.starts[row + 1] - run.starts[row];
       const std::int64_t start = rays.row_starts[run_paths[r][row]];
