@@ -133,8 +133,9 @@ inline constexpr double least_resolved_semblance = 0.7;
 
 /// The same on every rank, but for `fits`.
 struct Tomogram {
-  NodeGrid grid;      ///< of all fields here
-  NodeGrid unknowns;  ///< a coarser grid over the same box
+  NodeGrid grid;               ///< of all fields here
+  NodeGrid unknowns;           ///< a coarser grid over the same box
+  double highest_station = 0;  ///< its depth, or zero if all are lower; no event rises above it
   /// (wave)(node), m/s.
   std::array<std::vector<float>, 2> velocity;
   std::array<std::vector<float>, 2> starting_velocity;

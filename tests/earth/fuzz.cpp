@@ -91,6 +91,14 @@ void check_bulletin(const BulletinFiles& files) {
 
 std::vector<FuzzedParser> fuzzed_parsers() {
   const std::string event = seed_from("examples/wave/regional/CMTSOLUTION");
+  const std::string located =
+      "NLLOC \"a\" \"LOCATED\"\nGEOGRAPHIC OT 2004 9 28 17 15 24 Lat 35 Long -120 Depth "
+      "8\nPHASE\n"
+      "PMM ? Z ? S ? 20040928 1715 28 GAU 0.1 -1 -1 -1 > 4\nEND_PHASE\nEND_NLLOC\n";
+  const std::string quakeml_pick =
+      "<?xml version='1.0'?><quakeml><eventParameters><event publicID='a/1'><pick><time><value>"
+      "2004-09-28T17:15:26Z</value></time><waveformID stationCode='PMM'/><phaseHint>P</phaseHint>"
+      "</pick></event></eventParameters></quakeml>";
   return {
       {"CMTSOLUTION", {event, "# two\n" + event + event}, read_source_file},
       {"FORCESOLUTION", {texts::forcesolution(1), texts::forcesolution(2)}, read_source_file},
@@ -102,14 +110,8 @@ std::vector<FuzzedParser> fuzzed_parsers() {
        read_source_file},
       {"picks",
        {"# 2004 9 28 17 15 24.25 35.8 -120.4 8.1 6 0 0 0 7\nPMM 2.5 1 P\nPST 4.1 -0.5 S\n",
-        "PUBLIC_ID a\nPMM ? Z ? P U 20040928 1715 26.75 GAU 0.02 -1 -1 -1 1\n\n",
-        "NLLOC \"a\" \"LOCATED\"\nGEOGRAPHIC OT 2004 9 28 17 15 24 Lat 35 Long -120 Depth "
-        "8\nPHASE\n"
-        "PMM ? Z ? S ? 20040928 1715 28 GAU 0.1 -1 -1 -1 > 4\nEND_PHASE\nEND_NLLOC\n",
-        "<?xml version='1.0'?><quakeml><eventParameters><event publicID='a/1'><pick><time><value>"
-        "2004-09-28T17:15:26Z</value></time><waveformID stationCode='PMM'/><phaseHint>P</phaseHint>"
-        "</pick></event></eventParameters></quakeml>",
-        "event,station,phase,arrival_time,weight\n1,PMM,P,2004-09-28T17:15:26,1\n"},
+        "PUBLIC_ID a\nPMM ? Z ? P U 20040928 1715 26.75 GAU 0.02 -1 -1 -1 1\n\n", located,
+        quakeml_pick, "event,station,phase,arrival_time,weight\n1,PMM,P,2004-09-28T17:15:26,1\n"},
        [](const fs::path& path) { check_bulletin({.picks = {path}}); }},
       {"events",
        {"20040928 17152425 35.8 -120.4 8.1 6 0 0 0 7\n",

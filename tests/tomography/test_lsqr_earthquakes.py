@@ -64,7 +64,7 @@ def test_anomalies_of_twenty_percent_are_recovered(source, inverted):
     assert good[bodies].mean() > 0.95
     assert not good[-1].any()
     error = model["vp"] / 1e3 / truth["vp"](nodes) - 1
-    assert np.sqrt(np.mean(error[good] ** 2)) < 0.015
+    assert np.sqrt(np.mean(error[good] ** 2)) < 0.012
     assert np.abs(error[bodies]).max() < 0.04
     assert np.abs(model["vp_vs"][good] - 1.73).max() < 0.05
     assert np.corrcoef(model["vp_checkerboard"][good], model["vp_recovered"][good])[0, 1] > 0.7

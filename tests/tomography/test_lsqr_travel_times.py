@@ -114,7 +114,9 @@ def test_files_keep_their_order_of_picks_and_cells(seiche, tmp_path, cells, rank
 
     model, x, history = run()
     np.testing.assert_allclose(x, exact, atol=1e-9)
-    np.testing.assert_allclose(model["velocity_anomaly"][0].ravel(), 100 * exact / (1 - exact), atol=1e-7)
+    np.testing.assert_allclose(
+        model["velocity_anomaly"][0].ravel(), 100 * exact / (1 - exact), atol=1e-7
+    )
     np.testing.assert_allclose(model["reference_time"], sources[:, 2], atol=1e-9)
     np.testing.assert_allclose(model["delay"], delays, atol=1e-9)
     np.testing.assert_allclose(model["ray_time"].ravel(), -kernel.sum(0), atol=1e-9)

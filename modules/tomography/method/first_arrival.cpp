@@ -87,6 +87,18 @@ double intercept(std::span<const Leg> legs, double slowness) {
   return sum;
 }
 
+/// Whether the last layer is one of many, and goes on from the one before with a gradient that is
+/// hardly steeper. No triplication of any size then begins in it.
+bool continues_smoothly(std::span<const Leg> legs, double slowest) {
+  constexpr std::size_t many = 32;
+  if (legs.size() < many || legs.back().from.velocity != slowest) return false;
+  const Leg& layer = legs.back();
+  const Leg& before = legs[legs.size() - 2];
+  const auto gain = [](const Leg& leg) { return leg.to.velocity - leg.from.velocity; };
+  return gain(layer) * thickness(before) < 1.001 * gain(before) * thickness(layer) &&
+         thickness(before) > 0;
+}
+
 /// The Illinois method. `excess` is not positive at `low`, and positive at `high`.
 template <class Function>
 double find_root(const Function& excess, double low, double high, double tolerance) {
@@ -176,7 +188,7 @@ class Search {
 
   /// Branch and bound. Each try costs a pass over the layers, so only a few may be made.
   void try_turnings(const Legs& outward, std::span<const Turning> turnings, Side side) {
-    constexpr std::size_t few = 12;
+    constexpr std::size_t few = 4;
     if (turnings.size() <= few) {
       for (const auto& [layer, slowest, peak] : turnings) {
         try_turning(std::span(outward).first(layer + 1), slowest, peak, side);
@@ -245,6 +257,7 @@ class Search {
         turn_at(find_root(excess, low, 1, tolerance()));
         return;
       }
+      if (continues_smoothly(outward, slowest)) return;
     }
   }
 

@@ -108,7 +108,7 @@ StationIndex::StationIndex(const std::vector<Station>& stations) {
     if (!network.empty()) {
       // An inventory adds the location to the code where a station has sensors in several places.
       const std::string site = to_lower(stations[k].code.substr(0, stations[k].code.find('.')));
-      names = {code, site, network + site, network + "." + code, network + "." + site};
+      names = {code, site, network + site, join({network, code}, "."), join({network, site}, ".")};
     }
     for (const std::string& name : names) {
       std::vector<std::int32_t>& bearers = by_name_[name];

@@ -97,7 +97,8 @@ void read_named_picks(const Table& table, BulletinBuilder& part) {
     if (!part.bulletin().names_events) id = name_of_place(places[0].value());
     std::string label = table.has(station_label_column) ? table.text(row, station_label_column)
                                                         : name_of_place(places[1].value());
-    if (!table.text(row, network_code).empty()) label = table.text(row, network_code) + "." + label;
+    if (!table.text(row, network_code).empty())
+      label = join({table.text(row, network_code), label}, ".");
     PhaseTime time{.event = part.find_event(id), .station = part.station(label, places[1])};
     time.time =
         dated ? date_in(table, row, time_column) : table.number(row, time_column, {-1e6, 1e6});

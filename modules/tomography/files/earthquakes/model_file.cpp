@@ -59,6 +59,10 @@ void write_fields(const NcFile& file, const EarthquakeJob& job, const Tomogram& 
     if (!values.empty())
       write(name, meaning, units, [&](std::size_t n) { return factor * values[n]; });
   };
+  // Above the highest station there is only air.
+  const NodeGrid& grid = found.grid;
+  const double in_air = std::round((found.highest_station - grid.origin.z) / grid.spacing.z);
+  const std::size_t first_in_rock = grid.number(0, 0, std::llround(std::max(in_air, 0.0)));
   const auto& v = found.velocity;
   for (const int wave : {0, 1}) {
     const std::string name = wave == 0 ? "vp" : "vs";
@@ -84,7 +88,7 @@ void write_fields(const NcFile& file, const EarthquakeJob& job, const Tomogram& 
          known.semblance);
     write(name + "_resolved", "1 where rays pass and the checkerboard is recovered", "1",
           [&](std::size_t n) {
-            return static_cast<std::int8_t>(known.ray_time[n] > 0 &&
+            return static_cast<std::int8_t>(n >= first_in_rock && known.ray_time[n] > 0 &&
                                             known.semblance[n] >= least_resolved_semblance);
           });
   }

@@ -184,6 +184,7 @@ Tomogram invert(const Communicator& comm, Network network, const InversionOption
 
   result.grid = survey.grid;
   result.unknowns = survey.unknowns;
+  result.highest_station = survey.highest_station;
   result.smoothing = step.smoothing;
   result.density = model.density(result.velocity[0]);
   for (std::int64_t s = 0; s < columns.stations; ++s) {
