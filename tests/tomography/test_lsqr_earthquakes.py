@@ -255,6 +255,13 @@ def test_a_table_without_names_keeps_its_sources_fixed(seiche, examples, tmp_pat
         assert np.abs(file["vp_anomaly"][:] - truth)[file["vp_resolved"][:] == 1].max() < 1.5
 
 
+def test_a_name_with_two_places_is_refused(seiche, example):
+    table = as_table(read_phases(example / "network.pha")).replace("\n120,", "\n1.0,")
+    (example / "picks.csv").write_text(table)
+    done = run(seiche, example, 'travel_times="picks.csv"', command="check", status=2)
+    assert "1 is given two places" in done.stderr
+
+
 def test_check_says_what_is_left_out(seiche, example):
     with (example / "stations.dat").open("a") as file:
         file.write("FAR 49 10 0\n")

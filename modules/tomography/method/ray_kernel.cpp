@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "core/base/host_loops.hpp"
@@ -165,7 +166,9 @@ std::vector<std::int32_t> order_picks(const NumberedGrid& grid, std::span<const 
     std::uint64_t place;
     std::int32_t pick;
 
-    auto operator<=>(const Key&) const = default;
+    bool operator<(const Key& other) const {
+      return std::tie(place, pick) < std::tie(other.place, other.pick);
+    }
   };
   const std::int64_t first = comm.sum_before(std::ssize(picks));
   std::vector<Key> keys(picks.size());

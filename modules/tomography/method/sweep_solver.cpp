@@ -8,7 +8,7 @@ namespace seiche::tomography {
 namespace {
 
 Vector unknowns_on_device(const OperatorShape& shape, const std::vector<double>& x) {
-  const Vector vector = make_array<double>("seiche::tomography::x", shape.columns + shape.ghosts);
+  Vector vector = make_array<double>("seiche::tomography::x", shape.columns + shape.ghosts);
   copy_to_device(vector, x);
   return vector;
 }

@@ -36,7 +36,11 @@ auto reader_for(const std::filesystem::path& path) -> decltype(&detail::read_non
       to_lower(path.extension().string()) == ".pha") {
     return detail::read_hypodd_phases;
   }
-  return nullptr;
+  if (has("time")) return nullptr;
+  throw InputError(
+      "{}: expected hypoDD's phases, QuakeML, NonLinLoc's observations or locations, or a "
+      "table with a column travel_time or arrival_time",
+      path);
 }
 
 /// The times keep their reference, and the new origin time becomes a delay after it.

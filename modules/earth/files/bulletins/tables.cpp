@@ -75,12 +75,27 @@ void check_named_picks(const Table& table) {
   throw InputError("{}: add a column travel_time or arrival_time", table.where(0));
 }
 
+/// pandas writes whole numbers with a point if one of them is missing.
+std::string id_in(const Table& table, std::size_t row, int column) {
+  std::string id = table.text(row, column);
+  if (id.ends_with(".0") && parse_integer(id.substr(0, id.size() - 2))) id.resize(id.size() - 2);
+  return id;
+}
+
+void require_one_place(const std::optional<Position>& first, const std::optional<Position>& again,
+                       const std::string& name, const std::filesystem::path& path) {
+  if (!first || !again || first == again) return;
+  throw InputError("{}: {} is given two places; give each place a name of its own", path,
+                   name.substr(0, 80));
+}
+
 std::string name_of_place(const Position& place) {
   return formatted("{} {} {}", place[0], place[1], place[2]);
 }
 
 /// Into a builder of its own, since each rank sees only some of the names.
-void read_named_picks(const Table& table, BulletinBuilder& part) {
+void read_named_picks(const std::filesystem::path& path, const Table& table,
+                      BulletinBuilder& part) {
   const std::array ends{places_end(table, source_end), places_end(table, receiver_end)};
   // A column `time` may hold either.
   const bool dated =
@@ -93,7 +108,7 @@ void read_named_picks(const Table& table, BulletinBuilder& part) {
       if (const auto in_degrees = ends[k])
         places[k] = read_position(table, row, k * receiver_end, *in_degrees);
     }
-    std::string id = table.text(row, table.has(event_name) ? event_name : origin_date);
+    std::string id = id_in(table, row, table.has(event_name) ? event_name : origin_date);
     if (!part.bulletin().names_events) id = name_of_place(places[0].value());
     std::string label = table.has(station_label_column) ? table.text(row, station_label_column)
                                                         : name_of_place(places[1].value());
@@ -102,6 +117,9 @@ void read_named_picks(const Table& table, BulletinBuilder& part) {
     PhaseTime time{.event = part.find_event(id), .station = part.station(label, places[1])};
     time.time =
         dated ? date_in(table, row, time_column) : table.number(row, time_column, {-1e6, 1e6});
+    require_one_place(part.bulletin().stations[time.station].place, places[1], label, path);
+    if (time.event >= 0)
+      require_one_place(part.bulletin().events[time.event].place, places[0], id, path);
     // Associators mark a pick that belongs to no event so.
     if (time.event < 0 && !id.empty() && id != "-1") {
       BulletinEvent event{id, places[0]};
@@ -151,7 +169,7 @@ std::pair<std::vector<Item>, std::size_t> from_all_ranks(const Communicator& com
 }
 
 /// Collective. Adds all ranks' events and stations, and this rank's times.
-void merge_parts(Bulletin part, BulletinBuilder& whole) {
+void merge_parts(const std::filesystem::path& path, Bulletin part, BulletinBuilder& whole) {
   struct Origin {
     std::optional<Position> place;
     std::optional<double> time;
@@ -174,10 +192,15 @@ void merge_parts(Bulletin part, BulletinBuilder& whole) {
   for (const BulletinEvent& event : events) {
     const std::int32_t known = whole.find_event(event.id);
     event_index.push_back(known >= 0 ? known : whole.add_event(event, ""));
+    require_one_place(whole.bulletin().events[event_index.back()].place, event.place, event.id,
+                      path);
   }
   std::vector<std::int32_t> label_index;
-  for (const StationLabel& label : labels)
+  for (const StationLabel& label : labels) {
     label_index.push_back(whole.station(label.name, label.place));
+    require_one_place(whole.bulletin().stations[label_index.back()].place, label.place, label.name,
+                      path);
+  }
   Bulletin& bulletin = whole.bulletin();
   for (PhaseTime& time : part.times) {
     time.station = label_index[first_label + time.station];
@@ -204,10 +227,10 @@ void read_pick_table(const std::filesystem::path& path, BulletinBuilder& builder
                   if (const auto in_degrees = places_end(table, end))
                     builder.note_coordinates(*in_degrees, path);
                 }
-                read_named_picks(table, part);
+                read_named_picks(path, table, part);
               });
   });
-  merge_parts(std::move(part.bulletin()), builder);
+  merge_parts(path, std::move(part.bulletin()), builder);
 }
 
 std::vector<BulletinEvent> read_event_table(const std::filesystem::path& path,
@@ -229,7 +252,7 @@ std::vector<BulletinEvent> read_event_table(const std::filesystem::path& path,
   require_clear_length(table, depth, {-highest_ground_km, deepest_earthquake_km});
   std::vector<BulletinEvent> events;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    BulletinEvent& event = events.emplace_back(BulletinEvent{table.text(row, id)});
+    BulletinEvent& event = events.emplace_back(BulletinEvent{id_in(table, row, id)});
     if (table.is_missing(row, *in_degrees ? longitude : x)) continue;
     event.place = read_position(table, row, 0, *in_degrees);
     if (!table.is_missing(row, time)) event.reference_time = date_in(table, row, time);

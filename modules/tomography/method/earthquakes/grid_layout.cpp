@@ -134,7 +134,8 @@ bool is_near(const Vec3& place, const Box& box, double reach, const GridOptions&
 /// The nearest of 1, 1.5, 2, 3, 4, 5 and 7.5 times a power of ten.
 double round_length(double length) {
   const double power = std::pow(10, std::floor(std::log10(length)));
-  return power * std::ranges::min({1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 7.5, 10.0}, {},
+  constexpr std::array multiples{1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 7.5, 10.0};
+  return power * std::ranges::min(multiples, {},
                                   [&](double m) { return std::abs(std::log(m * power / length)); });
 }
 

@@ -176,9 +176,11 @@ Tomogram invert(const Communicator& comm, Network network, const InversionOption
     compute_times();
     relocate_events(Moved::all, 4);
     result.median_residuals.push_back(median_residual(comm, survey, misfit));
-    monitor.report(formatted("round {}", round),
-                   formatted("median residual {:.3g} s; smoothing {:g}, {} iterations",
-                             result.median_residuals.back(), step.smoothing, step.iterations));
+    monitor.report(
+        formatted("round {}", round),
+        formatted("median residual {:.3g} s; {} iterations{}", result.median_residuals.back(),
+                  step.iterations,
+                  columns.fields > 0 ? formatted(" with smoothing {:g}", step.smoothing) : ""));
   }
   weigh();
 

@@ -22,7 +22,12 @@ struct Parcel {
   std::int32_t given_as;
   double uncertainty;
 
-  auto operator<=>(const Parcel&) const = default;
+  bool operator<(const Parcel& other) const {
+    const auto key = [](const Parcel& p) {
+      return std::tie(p.path, p.kind, p.second_event, p.time, p.giver, p.given_as);
+    };
+    return key(*this) < key(other);
+  }
 };
 
 Use first_use(const PhaseTime& time) {
@@ -61,7 +66,8 @@ void list_paths_and_data(const std::vector<Parcel>& parcels, Survey& survey) {
   sort_on_host(paths);
   paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
   const auto find = [&](const Path& path) {
-    return static_cast<std::int32_t>(std::ranges::lower_bound(paths, path) - paths.begin());
+    return static_cast<std::int32_t>(std::lower_bound(paths.begin(), paths.end(), path) -
+                                     paths.begin());
   };
   survey.data.resize(parcels.size());
   for_each_item_on_host(parcels.size(), [&](std::size_t k) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 
 #include "modules/tomography/earthquakes.hpp"
 #include "modules/tomography/method/partition.hpp"
@@ -25,7 +26,10 @@ struct Path {
   std::int32_t station;
   std::int32_t event;
 
-  auto operator<=>(const Path&) const = default;
+  bool operator==(const Path&) const = default;
+  bool operator<(const Path& other) const {
+    return std::tie(wave, station, event) < std::tie(other.wave, other.station, other.event);
+  }
 };
 
 /// A time that is used.
