@@ -5,8 +5,8 @@
 
 #include "modules/tomography/method/first_arrival.hpp"
 
-#include <array>
 #include <limits>
+#include <map>
 #include <span>
 #include <utility>
 
@@ -186,21 +186,25 @@ class Search {
     try_turnings(outward, turnings, side);
   }
 
-  /// Branch and bound. Each try costs a pass over the layers, so only a few may be made.
+  /// Branch and bound, the most hopeful range first. Each try costs a pass over the layers, so only
+  /// a few may be made.
   void try_turnings(const Legs& outward, std::span<const Turning> turnings, Side side) {
-    constexpr std::size_t few = 4;
-    if (turnings.size() <= few) {
-      for (const auto& [layer, slowest, peak] : turnings) {
-        try_turning(std::span(outward).first(layer + 1), slowest, peak, side);
+    constexpr std::size_t few = 8;
+    std::multimap<double, std::span<const Turning>> ranges;  // by their least times
+    for (;;) {
+      if (turnings.size() > few) {
+        const std::size_t half = turnings.size() / 2;
+        for (const auto part : {turnings.first(half), turnings.subspan(half)}) {
+          ranges.emplace(least_time_of(outward, part), part);
+        }
+      } else {
+        for (const auto& [layer, slowest, peak] : turnings) {
+          try_turning(std::span(outward).first(layer + 1), slowest, peak, side);
+        }
       }
-      return;
-    }
-    const std::array halves{turnings.first(turnings.size() / 2),
-                            turnings.subspan(turnings.size() / 2)};
-    const std::array bounds{least_time_of(outward, halves[0]), least_time_of(outward, halves[1])};
-    const int better = bounds[1] < bounds[0] ? 1 : 0;
-    for (const int half : {better, 1 - better}) {
-      if (bounds[half] < best_time_) try_turnings(outward, halves[half], side);
+      if (ranges.empty() || !(ranges.begin()->first < best_time_)) return;
+      turnings = ranges.begin()->second;
+      ranges.erase(ranges.begin());
     }
   }
 

@@ -34,7 +34,7 @@ void return_fits(const Communicator& comm, const Misfit& misfit, const std::vect
 /// Collective. Sets the RMS residuals too.
 void report_residuals(const Communicator& comm, const Survey& survey, Tomogram& result,
                       Monitor& monitor) {
-  constexpr std::array labels{"RMS residual", "  of catalogue pairs", "  of correlated pairs"};
+  constexpr std::array labels{"RMS residual", "RMS, catalogue pairs", "RMS, correlated pairs"};
   for (int kind = 0; kind < time_kinds; ++kind) {
     ResidualSums sums;
     for (std::size_t k = 0; k < result.fits.size(); ++k) {
