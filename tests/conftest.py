@@ -1,5 +1,6 @@
 """Fixtures for the tests that drive executables. SEICHE_BIN names their folder."""
 
+import functools
 import os
 import subprocess
 from pathlib import Path
@@ -19,6 +20,21 @@ def bin_dir():
 def backend():
     """That of the executables, or "checked" if they run under sanitizers."""
     return os.environ.get("SEICHE_BACKEND", "openmp")
+
+
+@pytest.fixture(scope="session")
+def full_disk(tmp_path_factory):
+    """Gives the environment in which no file can grow beyond so many bytes."""
+
+    @functools.cache
+    def library():
+        path = tmp_path_factory.mktemp("preload") / "full_disk.so"
+        compiler = [os.environ.get("CXX", "c++"), "-shared", "-fPIC"]
+        subprocess.run([*compiler, ROOT / "tests/support/full_disk.cpp", "-o", path], check=True)
+        return path
+
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return lambda room: {"LD_PRELOAD": library(), "ROOM_ON_DISK": room, "ASAN_OPTIONS": sanitizer}
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """What all simulations promise of their checkpoints, on the small inputs of tests/release."""
 
-import resource
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -126,7 +125,7 @@ def test_damage_in_the_history_is_computed_again(run, name):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_full_disk_at_any_point(run, name):
+def test_a_full_disk_at_any_point(run, name, full_disk):
     # Many records make the history outgrow a checkpoint.
     often = {
         "wave": ["end_time=4"],
@@ -138,11 +137,7 @@ def test_a_full_disk_at_any_point(run, name):
     largest = max(path.stat().st_size for path in Path("whole").rglob("*.nc"))
     for limit in np.linspace(3000, largest - 5, 6).astype(int):
         shutil.rmtree("output", ignore_errors=True)
-
-        def fill_up(limit=limit):
-            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-
-        run(*often, status=1, preexec_fn=fill_up)
+        run(*often, status=1, env=full_disk(limit))
         saved = checkpoints()
         done = run(*often)
         assert "passing over" not in done.stderr and ("resumed" in done.stdout) == bool(saved)

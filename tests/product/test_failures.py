@@ -60,13 +60,12 @@ def job(request, make_case, clean_output, tmp_path):
     return Job(case, tmp_path, clean_output(case))
 
 
-def test_full_disk(seiche, bin_dir, job):
+def test_full_disk(seiche, bin_dir, job, full_disk):
     largest = max(job.sizes.values())
     # The limit holds for shared memory too, of which LLVM's OpenMP takes a kilobyte.
     least = [] if b"libomp" in (bin_dir / f"seiche-{job.name}").read_bytes() else [0]
     for room in *least, 2000, largest // 2, largest - 300:
-        full = limited(resource.RLIMIT_FSIZE, room)
-        message = the_message(seiche(job.name, *job.arguments, status=1, **full))
+        message = the_message(seiche(job.name, *job.arguments, status=1, env=full_disk(room)))
         assert str(job.output) in message and "cannot" in message
         job.assert_nothing_changed()
 

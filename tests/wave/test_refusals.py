@@ -1,7 +1,6 @@
 """Bad input ends the run with one message that names it, and writes nothing."""
 
 import re
-import resource
 
 import netCDF4
 import numpy as np
@@ -157,11 +156,8 @@ def test_slivers_are_named_and_do_not_set_the_cost(wave):
 
 
 @pytest.mark.parametrize("setting", ["receivers.interval=1e-4", "output.volume_interval=0.5"])
-def test_a_failed_write_gives_one_line_and_no_file(wave, setting):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
-
-    run = wave(setting, status=1, preexec_fn=limit_file_size)
+def test_a_failed_write_gives_one_line_and_no_file(wave, setting, full_disk):
+    run = wave(setting, status=1, env=full_disk(40_000))
     assert run.text.splitlines()[-1].endswith("is the disk full?")
     assert "HDF5-DIAG" not in run.text
     assert not [path for path in run.folder.rglob("*") if path.is_file()]
