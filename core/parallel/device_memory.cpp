@@ -1,5 +1,7 @@
 #include "core/parallel/device_memory.hpp"
 
+#include <algorithm>
+
 #include "core/base/error.hpp"
 #include "core/base/format.hpp"
 
@@ -33,6 +35,13 @@ void require_device_memory(const Communicator& comm, double bytes) {
                       device_is_gpu() ? "GPU" : "node"),
             together, free_shared_device_memory());
   });
+}
+
+void require_host_memory_on_each_rank(const Communicator& comm, const std::string& what,
+                                      double bytes) {
+  require_host_memory(what, bytes);
+  const int ranks = std::min(session_placement().ranks_on_node, comm.size());
+  require_free_memory(what, bytes * ranks, free_shared_host_memory);
 }
 
 }  // namespace seiche

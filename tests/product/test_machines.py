@@ -6,6 +6,7 @@ import resource
 import subprocess
 
 import pytest
+from cases import CASES
 
 UNSET = dict.fromkeys(["OMP_NUM_THREADS", "OMP_PROC_BIND", "OMP_PLACES"])
 UNITS = {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
@@ -88,7 +89,7 @@ def test_prediction_follows_the_machine(seiche, run_file):
         assert bad[0] in seiche("atmos", "check", arguments[2], *bad, status=2).stderr
 
 
-@pytest.mark.parametrize("name", ["wave", "enkf", "var", "stencil", "atmos", "transport"])
+@pytest.mark.parametrize("name", CASES)
 def test_every_executable_predicts_a_step(seiche, run_file, name):
     arguments = [seiche, name, run_file(name), "--ranks", 2, "--gpu", "--latency-us"]
     near, far = predicted_ms(*arguments, 0), predicted_ms(*arguments, 1000)

@@ -76,12 +76,12 @@ std::vector<RankLoad> predict_loads(const Settings& settings, int ranks) {
     if (physical) model->step(settings.schedule.dt, 0);
     model->stable_step();
   });
-  double column_bytes = 0;
+  double column_values = 0;
   for (const stencil::AnyField<double>& field : model->prognostic_fields())
-    column_bytes += saved_row_bytes(field.interior().high.k);
+    column_values += field.interior().high.k;
   for (int rank = 0; rank < ranks; ++rank) {
     const Offset size = blocks.block(rank).size();
-    loads[rank].checkpoint_bytes = column_bytes * size.i * size.j;
+    loads[rank].checkpoint_bytes = saved_row_bytes(column_values) * size.i * size.j;
     loads[rank].step.sums = 1;  // the check of stability
   }
   return loads;

@@ -113,9 +113,8 @@ BatchRoutes plan_routes(const Layout& layout, const Partition& partition,
   return routes;
 }
 
-/// A step is one assimilation, without files. The rates are those of `enkf/assimilate`,
-/// `enkf/letkf` and `enkf/cluster` in docs/performance/ensemble.md, for a member and a unit of the
-/// shares' cost.
+/// A step is one assimilation, without files. The rates are those of the benchmarks in
+/// docs/performance/ensemble.md, for a member and a unit of the shares' cost.
 void plan_times(const Layout& layout, const FilterOptions& options,
                 const SampledFootprints& footprints, const BatchRoutes& routes,
                 std::vector<RankLoad>& loads) {
@@ -137,10 +136,11 @@ void plan_times(const Layout& layout, const FilterOptions& options,
       serial ? 0.5 * nearby * observations / (routes.has_owners ? std::ssize(loads) : 1) : 0;
   const double rounds = routes.has_owners ? nearby + 1 : 0;
   const double transforms = 1.0 / (options.stride * options.stride);
+  const bool adaptive = serial && options.inflation.kind == InflationKind::adaptive;
+  const double core = serial ? (adaptive ? 185e-12 : 56e-12) : 56e-12 + 234e-12 * transforms;
+  const double gpu = serial ? (adaptive ? 2.5e-12 : 1.4e-12) : 1.4e-12 + 6.6e-12 * transforms;
   for (RankLoad& load : loads) {
     const double own = loads.size() > 1 ? load.work : cost;
-    const double core = serial ? 56e-12 : 290e-12 * transforms + 56e-12 * (1 - transforms);
-    const double gpu = serial ? 1.4e-12 : 8e-12 * transforms + 1.4e-12 * (1 - transforms);
     load.step = {.core_seconds = layout.members * (own * core + pairs * 590e-12),
                  .gpu_seconds = layout.members * (own * gpu + pairs * 29e-12),
                  .exchanges = 2 + 2 * rounds,

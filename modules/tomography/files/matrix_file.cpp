@@ -5,7 +5,7 @@
 
 #include "core/base/table.hpp"
 #include "core/base/value_coding.hpp"
-#include "core/layout/device.hpp"
+#include "core/parallel/device_memory.hpp"
 #include "modules/tomography/files/matrix_market.hpp"
 #include "modules/tomography/files/sparse_netcdf.hpp"
 #include "modules/tomography/solver/lsqr_options.hpp"
@@ -136,8 +136,7 @@ DistributedMatrix read_matrix(const Communicator& comm, const std::filesystem::p
   const auto entries = static_cast<double>(read_matrix_heading(comm, path).entries);
   const double entry_bytes = is_netcdf(path) ? compressed_entry_bytes : sizeof(Entry);
   collectively(comm, [&] {
-    const double neighbours = std::min(ranks_sharing_device(), comm.size());
-    require_host_memory(path.string(), entries * entry_bytes * neighbours / comm.size());
+    require_host_memory_on_each_rank(comm, path.string(), entries * entry_bytes / comm.size());
   });
   if (is_netcdf(path)) return read_netcdf_matrix(comm, path, column_cost);
   return distribute_columns(comm, read_market_part(comm, path, read_market_header(path)),

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/layout/device.hpp"
+#include "core/parallel/device_memory.hpp"
 #include "modules/tomography/kernels/damped_system.hpp"
 
 namespace seiche::tomography {
@@ -76,6 +76,18 @@ double peak_host_bytes(const RunShape& run, const RankShare& share, double kerne
   return lasting_host_bytes(run, share) + std::max({collecting, transposing_damping, iterating});
 }
 
+/// For all weights together, from the times in docs/performance/tomography.md.
+StepCost iteration_cost(double entries, const KernelFormat& format, int systems, int ranks) {
+  const bool bricks = format.kind == KernelFormat::Kind::bricks;
+  const int further = systems - 1;
+  return {
+      .core_seconds = entries * (bricks ? 0.43e-9 + 0.17e-9 * further : 1.5e-9 + 0.26e-9 * further),
+      .gpu_seconds = entries * (bricks ? 4.7e-12 : 19e-12) * (1 + 0.28 * further),
+      .kernels = 90,  // the waits for its norms included
+      .exchanges = 1.0 + 2 * ReductionPlan(ranks, 0).stages(),
+      .sums = 2};
+}
+
 }  // namespace
 
 void require_memory_for_vectors(const Communicator& comm, MatrixSize size, const Options& options,
@@ -88,8 +100,8 @@ void require_memory_for_vectors(const Communicator& comm, MatrixSize size, const
   const RunShape run{size, options, travel_times};
   const double bytes = peak_host_bytes(run, share, 0, vector_bytes(run, share), 0);
   collectively(comm, [&] {
-    require_host_memory(formatted("a problem of {} rows and {} columns", size.rows, size.columns),
-                        bytes * std::min(ranks_sharing_device(), comm.size()));
+    require_host_memory_on_each_rank(
+        comm, formatted("a problem of {} rows and {} columns", size.rows, size.columns), bytes);
   });
 }
 
@@ -132,7 +144,8 @@ std::vector<RankPlan> plan(Problem problem, const Options& options, int ranks, M
                         .memory_bytes = on_gpu ? arrays : host,
                         .message_bytes = sizeof(double) * static_cast<double>(sent),
                         .neighbours = std::max(share.halo.neighbours, share.reduction.neighbours),
-                        .device_bytes = arrays};
+                        .device_bytes = arrays,
+                        .step = iteration_cost(share.kernel_entries, format, run.systems(), ranks)};
     plans.push_back({share, load, host});
   }
   return plans;

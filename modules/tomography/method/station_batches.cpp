@@ -52,8 +52,7 @@ void check_slowness(const NodeGrid& grid, std::span<const double> slowness) {
 /// How many groups of stations are held at once.
 std::int64_t groups_held(const NodeGrid& grid, std::int64_t stations,
                          const EikonalOptions& options) {
-  const double bytes = options.memory_bytes > 0 ? options.memory_bytes
-                                                : free_device_memory() / ranks_sharing_device() / 2;
+  const double bytes = options.memory_bytes > 0 ? options.memory_bytes : device_memory_share() / 2;
   const auto all = static_cast<double>(ceil_div<std::int64_t>(stations, detail::group_stations));
   const double fit = std::max(1.0, bytes / detail::TimeFields::group_bytes(grid));
   return static_cast<std::int64_t>(std::min(all, fit));

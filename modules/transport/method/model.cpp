@@ -21,8 +21,8 @@ StepCost step_cost(const Plan& plan, const PredictedSubdomain& n, int ranks) {
   return {.core_seconds = size * (eulerian ? 0.04 * (2 + tracers) : 0.09 * (11 + tracers)),
           .gpu_seconds = size * (eulerian ? 0.26e-3 * (5 + tracers) : 0.22e-3 * (8 + tracers)),
           .kernels = eulerian ? 20.0 : 80.0,
-          .exchanges = eulerian ? 6.0 : 45.0,
-          .sums = eulerian ? 1.0 : 4.0,
+          .exchanges = eulerian ? 7.0 : 45.0,
+          .sums = eulerian ? 1.0 : 3.0,
           .cpu_chunks = eulerian ? 1.0 * shape.level_groups() * shape.component_groups() : 1};
 }
 
@@ -70,15 +70,15 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
     device.count<double>(buffered);  // when the initial fields' scratch is gone
     const double on_device = device.peak_bytes();
     const double on_host = Mesh::host_bytes(n) + sizeof(double) * host_values;
-    loads.push_back({.work = 1.0 * n.own_elements,
-                     .memory_bytes = on_device + (on_gpu ? 0 : on_host),
-                     .message_bytes = sent,
-                     .neighbours = n.neighbour_ranks,
-                     .device_bytes = on_device,
-                     .step = step_cost(plan, n, ranks),
-                     .checkpoint_bytes =
-                         n.owned_nodes * (saved_row_bytes(1) +
-                                          saved_row_bytes(levels) * std::ssize(problem.tracers))});
+    loads.push_back(
+        {.work = 1.0 * n.own_elements,
+         .memory_bytes = on_device + (on_gpu ? 0 : on_host),
+         .message_bytes = sent,
+         .neighbours = n.neighbour_ranks,
+         .device_bytes = on_device,
+         .step = step_cost(plan, n, ranks),
+         .checkpoint_bytes =
+             n.owned_nodes * saved_row_bytes(1.0 + levels * std::ssize(problem.tracers))});
   }
   return loads;
 }

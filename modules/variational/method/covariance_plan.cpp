@@ -125,6 +125,22 @@ double CovariancePlan::count(ArrayList& list, const Partition& partition, std::s
   return host.bytes() + (second_ ? second_->count(list, partition, rows, jacobian) : 0);
 }
 
+double CovariancePlan::products(const Partition& partition, std::span<const Row> rows,
+                                const Jacobian& jacobian) const {
+  const std::vector<ObservedSizes> observed = count_observed(problem_, rows, jacobian);
+  double one_way = 0;
+  for (int v = 0; v < std::ssize(parts_); ++v) {
+    const Variable& variable = problem_.variables[v];
+    if (!variable.controlled()) continue;
+    const Part& part = parts_[v];
+    const double weights_in_row =
+        part.sizes.weights / static_cast<double>(problem_.grid_of(variable).columns());
+    one_way +=
+        part.planes * (observed[v].columns * weights_in_row + nodes_of(partition, v) * part.modes);
+  }
+  return 2 * one_way + (second_ ? second_->products(partition, rows, jacobian) : 0);
+}
+
 double CovariancePlan::message_bytes(const Partition& partition) const {
   double values = 0;
   for (int v = 0; v < std::ssize(parts_); ++v) {

@@ -18,6 +18,9 @@ class CovariancePlan {
   /// Counts the device's arrays, and returns the bytes that the host holds beside them.
   double count(ArrayList& list, const Partition& partition, std::span<const Row> rows,
                const Jacobian& jacobian) const;
+  /// The multiplications of one iteration: to and from the observed columns, and down the nodes.
+  double products(const Partition& partition, std::span<const Row> rows,
+                  const Jacobian& jacobian) const;
   /// Of the nodes that a rank shares, in one iteration.
   double message_bytes(const Partition& partition) const;
 

@@ -127,13 +127,15 @@ RankLoad plan_rank(const State& state, const CovariancePlan& general,
     host += (variable.auxiliary ? 1 : 2) * sizeof(double) * values;
     if (variable.controlled()) work += values;
   }
-  // From an iteration on two variables in docs/performance/variational.md.
-  const double passed = work * (localization ? 1 + 0.13 * problem.ensemble.members : 1);
-  return {
-      .work = tiled ? tiled->work() : work,
-      .memory_bytes = host + list.peak_bytes(),
-      .device_bytes = list.peak_bytes(),
-      .step = {.core_seconds = 0.9e-9 * passed, .gpu_seconds = 0.015e-9 * passed, .kernels = 100}};
+  // From the iterations in docs/performance/variational.md, where the H100 is 30 to 60 cores.
+  const double covariance =
+      tiled ? 0.9e-9 * work : 0.25e-9 * general.products(partition, rows, jacobian);
+  const double seconds = covariance * (localization ? 1 + 0.13 * problem.ensemble.members : 1) +
+                         100e-9 * static_cast<double>(rows.size());
+  return {.work = tiled ? tiled->work() : work,
+          .memory_bytes = host + list.peak_bytes(),
+          .device_bytes = list.peak_bytes(),
+          .step = {.core_seconds = seconds, .gpu_seconds = seconds / 50, .kernels = 100}};
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/base/host_memory.hpp"
-#include "core/layout/device.hpp"
+#include "core/parallel/device_memory.hpp"
 #include "modules/tomography/method/earthquakes/resolution.hpp"
 #include "modules/tomography/method/earthquakes/summary.hpp"
 
@@ -109,9 +109,9 @@ Tomogram invert(const Communicator& comm, Network network, const InversionOption
   const Columns columns(survey, options);
   collectively(comm, [&] {
     // Fields of travel times that do not fit are computed in batches.
-    require_host_memory(formatted("a grid of {} nodes", survey.grid.size()),
-                        load_of(survey, columns, 1, survey.data.size(), comm.size()).memory_bytes *
-                            std::min(ranks_sharing_device(), comm.size()));
+    require_host_memory_on_each_rank(
+        comm, formatted("a grid of {} nodes", survey.grid.size()),
+        load_of(survey, columns, 1, survey.data.size(), comm.size()).memory_bytes);
   });
   const EarthModel model(network, survey, options);
   Estimate estimate{columns, std::vector<double>(columns.count()), survey.events};
