@@ -1,7 +1,9 @@
 """Other people's projects, which take Seiche through find_package or FetchContent."""
 
+import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import netCDF4
@@ -122,6 +124,55 @@ def test_fortran_model(command, prefix):
     command("cmake", "-GNinja", "-S.", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}")
     command("ninja", "-Cbuild")
     command("build/model")  # checks itself against the Kalman update
+
+
+def test_fortran_model_with_traps_and_long_integers(command, prefix):
+    if not (prefix / "lib/libseiche_fortran.a").exists():
+        pytest.skip("the Fortran module is not built")
+    Path("model.f90").write_text("""
+        use mpi
+        use seiche
+        type(seiche_observation) :: seen(1)
+        double precision :: sea(2, 2, 1, 1, 3), zero
+        integer(4) :: code
+        integer :: status, member
+        call MPI_Init(code)
+        call seiche_start(int(MPI_COMM_WORLD), status)
+        do member = 1, 3
+          sea(:, :, :, :, member) = 8 + member
+        end do
+        seen = seiche_observation(x=0d0, y=0d0, value=12d0, error=1d0)
+        call seiche_ensemble_filter(seiche_grid(x=[0d0, 1d0], y=[0d0, 1d0], z=[0d0]), [1, 1], &
+                                    sea, seen, "eakf", status, half_width=1d3)
+        print '(i0, f8.4)', status, sea(1, 1, 1, 1, 2)
+        flush (6)
+        zero = status
+        print *, 1 / zero
+        end
+    """)
+    Path("CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(Model LANGUAGES Fortran)
+        find_package(Seiche REQUIRED COMPONENTS interface)
+        find_package(MPI REQUIRED COMPONENTS Fortran)
+        add_executable(model {prefix}/include/seiche/modules/interface/fortran/seiche.f90 model.f90)
+        target_compile_options(model PRIVATE -fdefault-integer-8 -ffpe-trap=invalid,zero,overflow)
+        target_link_libraries(model PRIVATE $<LINK_ONLY:seiche::interface> MPI::MPI_Fortran)
+        set_target_properties(model PROPERTIES LINKER_LANGUAGE CXX)
+    """)
+    command("cmake", "-GNinja", "-S.", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}")
+    command("ninja", "-Cbuild")
+    # Equal variances put the mean half way. Then the model's own division is trapped as before.
+    said = command("build/model", status=-signal.SIGFPE, env=os.environ | {"OMP_NUM_THREADS": "2"})
+    assert "0 11.0000" in said
+
+
+def test_launch_bounds_fit_a_turing_card(command, prefix):
+    code = """#define __CUDA_ARCH_LIST__ 750
+        #include "core/layout/backend.hpp"
+        static_assert(seiche::resident_teams(32, 20) == 16 && seiche::resident_teams(256, 8) == 4);
+        static_assert(seiche::resident_teams(128, 5) == 5);"""
+    compile_only(command, prefix, code)
 
 
 def test_fetch_content_takes_a_module_with_those_that_it_uses(command, build_dir, tmp_path):
