@@ -61,7 +61,7 @@ struct PatchSweep {
       next_column = column_of(next, lane);
       later = slice_at(s + 2 * most_warps);
       fetch(next, lane);
-      square += sweep_slice(slice, column, lane, own_u, own_y);
+      square += sweep_slice(slice, column, next_column, lane, own_u, own_y);
     }
     sum_across_lanes<1, 1, warp_size>(&square, lane);
     if (lane == 0) add_from_group(square_sum, square);
@@ -105,9 +105,15 @@ struct PatchSweep {
     if (2 * lane < slice.depth) prefetch_on_gpu(entry_rows + slice.first_entry + 64 * lane);
   }
 
+  SEICHE_INLINE void fetch_direction(int column) const {
+    prefetch_on_gpu(direction.v + column);
+    if (direction.partial != nullptr) prefetch_on_gpu(direction.partial + column);
+    if (direction.metric != nullptr) prefetch_on_gpu(direction.metric + column);
+  }
+
   /// Returns the lane's part of the square of the norm. Only a slice deeper than slice_depth is
   /// read twice.
-  SEICHE_INLINE double sweep_slice(const ColumnSlice& slice, int column, int lane,
+  SEICHE_INLINE double sweep_slice(const ColumnSlice& slice, int column, int next_column, int lane,
                                    const double* own_u, double* own_y) const {
     double held_values[slice_depth];
     int held_rows[slice_depth];
@@ -144,6 +150,7 @@ struct PatchSweep {
     const double v = direction.gain * ((sum + partial) * metric) - direction.keep * old;
     const bool writes = column >= 0 && (lane & ((1 << slice.shift) - 1)) == 0;
     if (writes) direction.v[j] = v;
+    if (next_column >= 0) fetch_direction(next_column);
 
     for (;; hold(first -= slice_depth)) {
       SEICHE_UNROLL

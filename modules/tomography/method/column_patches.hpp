@@ -14,7 +14,7 @@
 namespace seiche::tomography {
 
 /// The most rows of a patch, and so the most entries of a column.
-inline constexpr int most_patch_rows = 7168;
+inline constexpr int most_patch_rows = 6144;
 /// The entries that a thread holds at once.
 inline constexpr int slice_depth = 8;
 
