@@ -45,6 +45,7 @@ bool encode_as(std::span<const T> values, bool swapped, bool keep_at_nan, char* 
   bool fits = true;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (keep_at_nan && std::isnan(values[i])) continue;
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): characters only go to variables of characters
     const auto value = static_cast<Stored>(values[i]);
     if constexpr (std::is_integral_v<Stored>) {
       fits &= static_cast<T>(value) == values[i];

@@ -30,10 +30,12 @@ void IncrementRelay::send(const std::vector<int>& done, const Work& work) const 
   std::vector<int> wanted;
   std::vector<Copy> copies;  // whose observations count among those wanted
   for (const int observation : done) {
-    const auto own = std::ranges::equal_range(copies_, observation, {}, &Copy::observation);
-    for (const Copy& copy : own)
-      copies.push_back({static_cast<int>(wanted.size()), copy.rank, copy.place});
-    if (!own.empty()) wanted.push_back(observation);
+    const std::size_t before = copies.size();
+    for (auto copy = std::ranges::lower_bound(copies_, observation, {}, &Copy::observation);
+         copy != copies_.end() && copy->observation == observation; ++copy) {
+      copies.push_back({static_cast<int>(wanted.size()), copy->rank, copy->place});
+    }
+    if (copies.size() > before) wanted.push_back(observation);
   }
   std::vector<std::vector<int>> places(comm_.size());
   std::vector<std::vector<double>> rows(comm_.size());

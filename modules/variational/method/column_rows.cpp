@@ -35,8 +35,10 @@ ColumnRows with_entries(const ColumnRows& own, std::vector<Entry> entries,
   return ColumnRows::build(own.size(), [&](std::size_t row, std::vector<PlaneTerm>& terms) {
     const std::ptrdiff_t first = std::ssize(terms);
     if (!replaces(row)) terms.insert(terms.end(), own.row(row).begin(), own.row(row).end());
-    for (const Entry& entry : std::ranges::equal_range(entries, row, {}, &Entry::row))
-      terms.push_back(entry.term);
+    for (auto entry = std::ranges::lower_bound(entries, row, {}, &Entry::row);
+         entry != entries.end() && entry->row == row; ++entry) {
+      terms.push_back(entry->term);
+    }
     merge_planes(terms, first);
   });
 }

@@ -145,8 +145,13 @@ class Injector {
     emitters_ = to_device("seiche::wave::emitters", emitters);
     shares_ = to_device("seiche::wave::source_shares", shares);
     targets_ = to_device("seiche::wave::source_elements", targets);
-    knots_ = make_unset_array<earth::Knot>("seiche::wave::knots", knots.size());
-    seiche::detail::copy_to_device(knots_.data(), knots.data(), knots.size_bytes());
+    if (on_gpu || room.empty()) {
+      knots_ = make_unset_array<earth::Knot>("seiche::wave::knots", knots.size());
+      seiche::detail::copy_to_device(knots_.data(), knots.data(), knots.size_bytes());
+    } else {
+      own_knots_ = std::move(room);
+      knots_ = Array<earth::Knot>(own_knots_.data(), own_knots_.size());
+    }
     changes_ = make_array<T>("seiche::wave::source_changes", source_batch * emitters.size());
   }
 
@@ -195,6 +200,7 @@ class Injector {
   Array<Emitter> emitters_;
   Array<EmitterShare<T>> shares_;
   Array<LoadTarget> targets_;
+  std::vector<earth::Knot> own_knots_;  // of a large rupture, which a CPU uses in place
   Array<earth::Knot> knots_;
   Array<double> weights_;
   Array<T> changes_;
