@@ -40,6 +40,7 @@ PatchExchange::PatchExchange(const Communicator& comm, const Layout& layout,
     : comm_(comm) {
   constexpr std::size_t values_in_a_batch = 1 << 20;
   std::vector<Patch> parts;
+  parts.reserve(locals.size());
   for (int local = 0; local < std::ssize(locals); ++local)
     parts.push_back({locals[local].subdomain(), comm.rank(), local, 0, 0});
   std::size_t values = values_in_a_batch;

@@ -18,7 +18,7 @@ using Filter = std::function<void(LocalEnsemble& local)>;
 /// relay. The filter is null if the batch is empty.
 Filter make_serial_filter(SharedBatch batch, const Layout& layout, const FilterOptions& options,
                           Stage stage = Stage::prior);
-Filter make_letkf(SharedBatch batch, int members, int stride);
+Filter make_letkf(SharedBatch given, int members, int stride);
 
 inline Filter make_filter(SharedBatch batch, const Layout& layout, const FilterOptions& options) {
   return options.method == Method::letkf

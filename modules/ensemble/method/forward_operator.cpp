@@ -43,6 +43,7 @@ ForwardOperator::ForwardOperator(const Communicator& comm, const Layout& layout,
 
   requests = comm.all_to_all(std::move(requests));
   std::vector<std::vector<std::int64_t>> first_rows;
+  first_rows.reserve(requests.size());
   for (std::int64_t rows = 0; const std::vector<Request>& part : requests)
     first_rows.push_back({std::exchange(rows, rows + std::ssize(part))});
   first_rows = comm.all_to_all(std::move(first_rows));
