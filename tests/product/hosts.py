@@ -45,6 +45,14 @@ def two_hosts(folder):
         yield [
             *["ip", "netns", "exec", first, "unshare", "--uts"],
             *["sh", "-c", f'hostname {first}; exec "$@"', "sh"],
-            *["mpirun", "--mca", "plm_rsh_agent", agent, "--bind-to", "none", "--map-by", "node"],
+            *[
+                "mpirun",
+                "--mca",
+                "plm_rsh_agent",
+                agent,
+                "--bind-to",
+                "none",
+            ],
+            *["--map-by", "node:OVERSUBSCRIBE"],
             *["--host", ",".join(f"{address}:2" for address in ADDRESSES), "-np"],
         ]

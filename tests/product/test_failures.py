@@ -150,8 +150,10 @@ def test_error_on_one_rank(bin_dir, job, tmp_path):
     for name, data in job.inputs.items():
         (damaged / name).write_bytes(data if name == "run.toml" else b"CDF\1 damaged")
     program = [bin_dir / f"seiche-{job.name}", "run", "run.toml", "--output", job.output]
-    command = ["mpirun", "-np", "1", "-wdir", job.run_file.parent, *program]
-    command += [":", "-np", "1", "-wdir", damaged, *program]
+    # Open MPI 5.0's launcher crashes when it is given a command for each rank.
+    enter = 'cd "$1"; [ "${PMIX_RANK:-$PMI_RANK}" = 0 ] || cd "$2"; shift 2; exec "$@"'
+    command = ["mpirun", "-np", "2", "sh", "-c", enter, "sh", job.run_file.parent, damaged]
+    command += program
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2, done.stdout + done.stderr
     assert any(name in the_message(done) for name in job.inputs)
