@@ -112,7 +112,7 @@ inline constexpr double largest_exponent = 700;
 inline constexpr double vanishing_exponent = -746;
 
 /// For |x| below largest_exponent, with x = n ln 2 + r: sets `scale` to 2^n, and returns exp(r) - 1
-/// from its Taylor series.
+/// from a polynomial that is exact at Chebyshev's points.
 template <class P>
 SEICHE_INLINE P reduced_exp(P x, P& scale) {
   const P shifted = fused(x, 1.4426950408889634, rounder + 1023);
@@ -120,10 +120,11 @@ SEICHE_INLINE P reduced_exp(P x, P& scale) {
   scale = reinterpret_cast<P>(reinterpret_cast<BitsOf<P>>(shifted) << 52);
   const P r = fused(n, -0x1.a39ef35793c76p-33, fused(n, -0x1.62e42fee00000p-1, x));
   const P square = strict::multiply(r, r);
-  return fused(
-      polynomial(r, square, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
-                 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800),
-      square, r);
+  return fused(polynomial(r, square, 0.5000000000000001, 0.16666666666666669, 0.04166666666662413,
+                          0.008333333333330062, 0.0013888888917213717, 0.00019841269863053618,
+                          2.4801521295954376e-05, 2.7557268459997064e-06, 2.7620088445409746e-07,
+                          2.510038549551032e-08),
+               square, r);
 }
 
 template <class P>
@@ -153,7 +154,8 @@ SEICHE_INLINE P exp_of_doubles(P exponent, P x, P y, Slow slow) {
   return exp_anywhere(exponent, x, y, slow);
 }
 
-/// For positive normal x = 2^exponent m, with m near 1: ln m = 2 artanh((m - 1) / (m + 1)).
+/// For positive normal x = 2^exponent m, with m near 1: ln m = 2 artanh((m - 1) / (m + 1)), whose
+/// series is fitted likewise.
 template <class P>
 SEICHE_INLINE P log_in_range(P x) {
   constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcd;
@@ -163,8 +165,9 @@ SEICHE_INLINE P log_in_range(P x) {
   const P m = reinterpret_cast<P>((bits & fraction) + root_half);
   const P s = (m - 1.) / (m + 1.);
   const P s2 = strict::multiply(s, s);
-  const P series = polynomial(s2, strict::multiply(s2, s2), 2., 2. / 3, 2. / 5, 2. / 7, 2. / 9,
-                              2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19);
+  const P series = polynomial(s2, strict::multiply(s2, s2), 2., 0.666666666666667,
+                              0.39999999999899444, 0.2857142862600327, 0.22222211130259878,
+                              0.18182889455674947, 0.15331710618210773, 0.14616585424888623);
   return fused(s, series, strict::multiply(exponent, splat(0.6931471805599453)));
 }
 

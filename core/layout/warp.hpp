@@ -113,8 +113,8 @@ __global__ void __launch_bounds__(Body::most_warps* warp_size, resident_groups<B
 #endif
 
 /// Runs body(WarpGroup) for `count` groups of `warps` warps. The body has the static constants
-/// `most_warps` and `least_resident_groups` (of that size, on one multiprocessor), and a constexpr
-/// function `scratch_size(warps)` that counts doubles.
+/// `most_warps` and `least_resident_groups` (of that size, on one multiprocessor), and a function
+/// `scratch_size(warps)` that counts doubles, and is static and constexpr if a CPU runs it.
 ///
 /// Kokkos 3 gives a TeamPolicy's kernel all of the first-level cache as scratch, used or not, which
 /// costs kernels that gather a tenth of their speed. This launch leaves the split to the driver.
@@ -124,7 +124,7 @@ void for_each_warp_group(const char* label, std::int64_t count, [[maybe_unused]]
 #ifdef __CUDACC__
   if (count == 0) return;
   const auto kernel = detail::run_warp_groups<Body>;
-  const int bytes = Body::scratch_size(warps) * sizeof(double);
+  const int bytes = body.scratch_size(warps) * sizeof(double);
   constexpr int unasked_bytes = 48 * 1024;
   if (bytes > unasked_bytes)
     cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);

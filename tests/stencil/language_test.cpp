@@ -156,8 +156,8 @@ void check_solve_in_place(int levels) {
 }
 
 TEST(ParallelLanguage, OverlappedTilesKeepTheLevelsThatAreStillRead) {
-  for (const int levels : {1, 2, 4, 7, 20}) {
-    check_solve_in_place<0>(levels);  // only the sweeps read other levels
+  for (const int levels : {1, 2, 4, 7, 20, 1900}) {  // the last needs over 48 kB on a GPU
+    check_solve_in_place<0>(levels);                 // only the sweeps read other levels
     check_solve_in_place<3>(levels);
   }
 }

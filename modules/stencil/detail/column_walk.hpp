@@ -68,7 +68,7 @@ class ColumnWalk {
     constexpr bool runs_with_another =
         (group == plan.stores && plan.last_sweep != none) || (group == plan.last_sweep && overlaps);
     if constexpr (own && Compiled::graph.groups[group].role == Role::solve) {
-      solve_tile<Compiled, group>(tiling_, tile.box, tile.cache, LoneThread{});
+      solve_tile<Compiled, group>(tiling_, tile.box, tile.cache, 0);
     } else if constexpr (own && !runs_with_another) {
       walk<group>(tile, previous);
     }

@@ -1,9 +1,11 @@
 // Runs a stencil on tracing values at compile time, given only the types of its arguments.
 #pragma once
 
+#include "core/layout/group_scratch.hpp"
 #include "modules/stencil/detail/arguments.hpp"
 #include "modules/stencil/detail/canonical.hpp"
 #include "modules/stencil/detail/evaluate.hpp"
+#include "modules/stencil/detail/planner.hpp"
 #include "modules/stencil/detail/tile_shape.hpp"
 
 namespace seiche::stencil::detail {
@@ -72,7 +74,8 @@ template <class Stencil, class Outputs, class... Inputs>
 struct Compiled {
   using Real = RealOf<Outputs, Inputs...>;
   static constexpr Tuning tuning = tuning_of<Stencil>();
-  static constexpr Target target{on_gpu, sizeof(Real), pack_width<Real>};
+  static constexpr Target target{on_gpu, sizeof(Real), pack_width<Real>,
+                                 on_gpu ? largest_group_scratch : 180 * 1024};
   static constexpr Graph graph =
       trace<Stencil, Outputs, Inputs...>(std::index_sequence_for<Inputs...>{});
   static_assert(!graph.reads_beyond_column,

@@ -1,9 +1,8 @@
 // One kernel of a compiled stencil: the loops of its phases over a tile, and its launch.
 #pragma once
 
-#include <Kokkos_Core.hpp>
-
 #include "core/base/index.hpp"
+#include "core/layout/warp.hpp"
 #include "modules/stencil/detail/column_walk.hpp"
 #include "modules/stencil/detail/phase.hpp"
 #include "modules/stencil/detail/tile_shape.hpp"
@@ -15,7 +14,6 @@ template <class Compiled, int index>
 class Kernel {
   using T = typename Compiled::Real;
   using In = typename Compiled::Bound;
-  using Team = typename Kokkos::TeamPolicy<>::member_type;
 
   static constexpr KernelPlan plan = Compiled::plan.kernels[index];
   static constexpr int lanes = pack_width<T>;
@@ -26,38 +24,25 @@ class Kernel {
   static constexpr bool cached = plan.slots > 0;
 
  public:
+  static constexpr int most_warps = threads / warp_size;
+  static constexpr int least_resident_groups = plan.teams;
+
   Kernel(const In& operands, const Tiling& tiling) : operands_(operands), tiling_(tiling) {}
 
   void launch(const char* label) const {
     if constexpr (on_gpu) {
-      // Without the hint, a kernel with many fields would travel through constant memory, which
-      // makes the host wait. A range, unlike a team, leaves the shared memory to the L1 cache.
-      using Kokkos::Experimental::require;
-      constexpr auto hint = Kokkos::Experimental::WorkItemProperty::HintLightWeight;
-      using Bounds = Kokkos::LaunchBounds<threads, plan.teams>;
-      if constexpr (cached) {
-        Kokkos::TeamPolicy<Bounds> teams(tiling_.tiles, threads);
-        teams.set_scratch_size(0, Kokkos::PerTeam(tiling_.cache_bytes));
-        Kokkos::parallel_for(label, require(teams, hint), *this);
-      } else {
-        const Kokkos::RangePolicy<Bounds, Kokkos::IndexType<std::int64_t>> range(
-            0, std::int64_t{tiling_.tiles} * threads);
-        Kokkos::parallel_for(label, require(range, hint), *this);
-      }
+      for_each_warp_group(label, tiling_.tiles, most_warps, *this);
     } else {
       run_tiles_on_host(label, tiling_, &run_on_host, this);
     }
   }
 
-  SEICHE_INLINE void operator()(const Team& team) const {
-    void* scratch = team.team_scratch(0).get_shmem(tiling_.cache_bytes);
-    run(tiling_[team.league_rank()], strict::in_shared_memory(static_cast<T*>(scratch)), team);
+  std::size_t scratch_size(int /*warps*/) const {
+    return ceil_div(tiling_.cache_bytes, sizeof(double));
   }
 
-  SEICHE_INLINE void operator()(std::int64_t item) const {
-    const auto number = static_cast<std::uint64_t>(item);
-    run(tiling_[static_cast<int>(number / threads)], nullptr,
-        LoneThread{static_cast<int>(number % threads)});
+  SEICHE_INLINE void operator()(const WarpGroup& team) const {
+    run(tiling_[static_cast<int>(team.index)], reinterpret_cast<T*>(team.scratch), team.thread);
   }
 
  private:
@@ -68,7 +53,7 @@ class Kernel {
       ColumnWalk<Compiled, index>(local.operands_, local.tiling_).run(first, end, cache);
     } else {
       for (int tile = first; tile < end; ++tile) {
-        local.run(local.tiling_[tile], cache, LoneThread{});
+        local.run(local.tiling_[tile], cache, 0);
       }
     }
     if (local.operands_.streaming) {
@@ -77,7 +62,7 @@ class Kernel {
   }
 
   /// One tile, on a GPU or, unless it holds whole columns, on a CPU.
-  SEICHE_INLINE void run(Box tile, T* scratch, const auto& team) const {
+  SEICHE_INLINE void run(Box tile, T* scratch, int rank) const {
     TileCache<T> cache{scratch, tile.low};
     if constexpr (columns) {
       cache.stride_k = tiling_.tile.i;
@@ -93,24 +78,24 @@ class Kernel {
       cache.fixed = true;
     }
     if (tile.low.j < tile.high.j) {
-      phases<none>(tile, cache, team, std::make_integer_sequence<int, Compiled::groups>{});
+      phases<none>(tile, cache, rank, std::make_integer_sequence<int, Compiled::groups>{});
     }
   }
 
   /// The phases in the body of a loop, or those outside all loops.
   template <int loop, int... group>
-  SEICHE_INLINE void phases(Box tile, const TileCache<T>& cache, const auto& team,
+  SEICHE_INLINE void phases(Box tile, const TileCache<T>& cache, int rank,
                             std::integer_sequence<int, group...> /*all*/) const {
-    (phase<loop, group>(tile, cache, team), ...);
+    (phase<loop, group>(tile, cache, rank), ...);
   }
 
   template <int loop, int group>
-  SEICHE_INLINE void phase(Box tile, const TileCache<T>& cache, const auto& team) const {
+  SEICHE_INLINE void phase(Box tile, const TileCache<T>& cache, int rank) const {
     constexpr GroupPlan own = Compiled::plan.groups.items[group];
     constexpr Role role = Compiled::graph.groups.items[group].role;
     constexpr bool runs = own.kernel == index && own.loop == loop;
     if constexpr (runs && role == Role::solve) {
-      solve_tile<Compiled, group>(tiling_, tile, cache, team);
+      solve_tile<Compiled, group>(tiling_, tile, cache, rank);
     } else if constexpr (runs) {
       Box box = grown(tile, own.extent);
       box.low.k = box.low.k > 0 ? box.low.k : 0;
@@ -118,22 +103,21 @@ class Kernel {
       if constexpr (!on_gpu) {
         loop_alone<group>(box, cache);
       } else if constexpr (columns) {
-        share_columns<group, role>(box, cache, team.team_rank());
+        share_columns<group, role>(box, cache, rank);
       } else if constexpr (plan.reduces) {
-        climb_columns<group>(box, cache, team.team_rank());
+        climb_columns<group>(box, cache, rank);
       } else {
-        share_planes<group>(box, cache, team.team_rank());
+        share_planes<group>(box, cache, rank);
       }
       if constexpr (own.place == Cache::tile) {
-        team.team_barrier();
+        WarpGroup::barrier();
       }
     }
     if constexpr (runs && role == Role::loop_state) {
       int turns = 0;
       do {
-        phases<group>(tile, cache, team, std::make_integer_sequence<int, Compiled::groups>{});
-      } while (goes_on<Compiled, group>(tiling_, tile, cache, operands_.levels, ++turns,
-                                        team.team_rank()));
+        phases<group>(tile, cache, rank, std::make_integer_sequence<int, Compiled::groups>{});
+      } while (goes_on<Compiled, group>(tiling_, tile, cache, operands_.levels, ++turns, rank));
     }
   }
 
@@ -175,26 +159,34 @@ class Kernel {
 
   template <int group, Role role>
   SEICHE_INLINE void share_columns(Box box, const TileCache<T>& cache, int rank) const {
-    const Divisor width = tiling_.width;
-    const int i = box.low.i + width.remainder(rank);
     constexpr bool sweeps = role == Role::forward || role == Role::backward;
-    if (i >= box.high.i || (sweeps && rank >= width.value())) return;
     constexpr int levels = Compiled::plan.groups.items[group].depth;
-    const int first = width.quotient(rank) * levels;
+    const Divisor width = tiling_.width;
     const int step = sweeps ? 1 : width.quotient(threads) * levels;
-    // Memory should stay busy while this team solves, so it fetches for a team that will start
-    // soon. Many fields would not stay in the cache that long: then it fetches its own later turns.
-    constexpr bool few_fields = Compiled::fields <= 8;
-    const int row = box.low.j + (few_fields ? tiling_.rows_ahead : 0);
-    if (!sweeps && group != plan.stores && row < tiling_.region.high.j) {
-      SEICHE_NO_UNROLL
-      for (int k = few_fields ? first : first + step; k < box.high.k; k += step) {
-        prefetch<group>({i, row, k});
-      }
-    }
+    if constexpr (!sweeps && group != plan.stores) prefetch_columns<group>(box, step, rank);
+    const int i = box.low.i + width.remainder(rank);
+    if (i >= box.high.i || (sweeps && rank >= width.value())) return;
+    const int first = width.quotient(rank) * levels;
     SEICHE_NO_UNROLL
     for (int n = first; n < box.high.k; n += step) {
       evaluate<group>(box, cache, i, box.low.j, role == Role::backward ? box.high.k - 1 - n : n);
+    }
+  }
+
+  /// A thread has registers for only some of its loads at once, so the team first asks for all, one
+  /// thread for each sector of 32 bytes. With many fields it leaves out its first `turn` of levels.
+  template <int group>
+  SEICHE_INLINE void prefetch_columns(Box box, int turn, int rank) const {
+    constexpr bool few_fields = Compiled::fields <= 8;
+    constexpr int levels = Compiled::plan.groups.items[group].depth;
+    constexpr int sector = 32 / sizeof(T);
+    const Divisor width = tiling_.width;
+    const int i = box.low.i + width.remainder(rank * sector);
+    if (i >= box.high.i) return;
+    SEICHE_NO_UNROLL
+    for (int k = width.quotient(rank * sector) * levels + (few_fields ? 0 : turn); k < box.high.k;
+         k += turn * sector) {
+      prefetch<group>({i, box.low.j, k});
     }
   }
 
@@ -219,9 +211,11 @@ class Kernel {
     constexpr unsigned height = (size.j + rows - 1) / rows;
     constexpr unsigned items = width * height * (size.k / depth);
     const auto visit = [&](unsigned item, const auto& work) {
+      constexpr bool flat = size.k == depth;  // which saves two divisions
       const int i = box.low.i + static_cast<int>(item % width);
-      const int j = box.low.j + static_cast<int>(item / width % height) * rows;
-      const int k = box.low.k + static_cast<int>(item / (width * height)) * depth;
+      const int j =
+          box.low.j + static_cast<int>(flat ? item / width : item / width % height) * rows;
+      const int k = box.low.k + static_cast<int>(flat ? 0 : item / (width * height)) * depth;
       if (item < items && i < box.high.i && j < box.high.j && k < box.high.k) work(i, j, k);
     };
     const auto fetch = [&](int i, int j, int k) { prefetch<group>({i, j, k}); };

@@ -2,19 +2,13 @@
 #pragma once
 
 #include "core/base/index.hpp"
+#include "core/layout/warp.hpp"
 #include "modules/stencil/detail/cyclic_reduction.hpp"
 #include "modules/stencil/detail/evaluate.hpp"
 #include "modules/stencil/detail/tile_shape.hpp"
 #include "modules/stencil/detail/tiling.hpp"
 
 namespace seiche::stencil::detail {
-
-/// A thread that has a tile to itself, or that needs no other thread.
-struct LoneThread {
-  int rank = 0;
-  SEICHE_INLINE int team_rank() const { return rank; }
-  SEICHE_INLINE void team_barrier() const {}
-};
 
 template <class Compiled, int group>
 struct PhaseSource {
@@ -71,7 +65,7 @@ class Phase {
 /// The phase that solves a tile's columns by cyclic reduction, in place in the cache.
 template <class Compiled, int group, class T>
 SEICHE_INLINE void solve_tile(const Tiling& tiling, Box tile, const TileCache<T>& cache,
-                              const auto& team) {
+                              [[maybe_unused]] int rank) {
   constexpr int solution = Compiled::graph.groups.items[group].first;
   constexpr int lower = Compiled::plan.quantities.items[solution - 4].slot;
   constexpr int diagonal = Compiled::plan.quantities.items[solution - 3].slot;
@@ -88,12 +82,12 @@ SEICHE_INLINE void solve_tile(const Tiling& tiling, Box tile, const TileCache<T>
                       number);
   };
   if constexpr (on_gpu) {
-    const int column = width.remainder(team.team_rank());
-    const int number = width.quotient(team.team_rank());
+    const int column = width.remainder(rank);
+    const int number = width.quotient(rank);
     const Segment<T> own = segment(column, number);
     solve_segments<T>(cut.count, [&](const auto& work) {
       if (column < used && number < cut.count) work(own);
-      team.team_barrier();
+      WarpGroup::barrier();
     });
   } else {
     solve_segments<T>(cut.count, [&](const auto& work) {

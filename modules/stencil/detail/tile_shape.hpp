@@ -20,6 +20,21 @@ constexpr int heaviest_work(const Plan& plan, int kernel) {
   return work;
 }
 
+/// The cache that a team may take if so many teams are to fit an H100's multiprocessor.
+constexpr int gpu_cache_share(int teams, Target target) {
+  constexpr int multiprocessor_bytes = 222 * 1024;
+  return std::min(multiprocessor_bytes / std::max(teams, 1), target.cache_bytes);
+}
+
+/// Fewer teams have more registers each, and room for tiles whose rims cost less.
+constexpr int choose_teams(const Plan& plan, int index) {
+  const KernelPlan& kernel = plan.kernels[index];
+  const bool heavy = heaviest_work(plan, index) > medium_work;
+  // A light kernel of columns needs its registers for loads, and a heavy one waits for its solve.
+  if (kernel.slots > 0) return heavy == kernel.columns ? 4 : 3;
+  return heavy || plan.groups[kernel.stores].depth > 1 ? 2 : 3;
+}
+
 /// Rows share their loads and recomputed stages, which pays until the registers run out. On a GPU
 /// they also share the index arithmetic, and keep more loads in flight.
 constexpr int choose_rows(const Plan& plan, int kernel, Target target) {
@@ -34,7 +49,8 @@ constexpr int choose_rows(const Plan& plan, int kernel, Target target) {
   if (!target.gpu && plan.kernels[kernel].slots > 6 && work <= medium_work) return 2;
   if (!target.gpu && long_chains && work <= 10 * medium_work) return 2;
   if (!target.gpu) return !shared || work > medium_work ? 1 : work > light_work ? 2 : 4;
-  if (plan.kernels[kernel].slots > 0) return work > medium_work ? 1 : 4;
+  if (plan.kernels[kernel].slots > 0)
+    return work > 2 * medium_work ? 1 : work > medium_work ? 2 : 4;
   return work > 3 * medium_work ? 1 : 2;
 }
 
@@ -53,7 +69,9 @@ constexpr int choose_depth(const GroupPlan& phase, Role role, Target target, Tun
   if (role == Role::forward || role == Role::backward) return 1;
   if (!target.gpu) return !phase.long_chains || phase.nodes > 400 ? 1 : phase.nodes > 120 ? 2 : 3;
   if (tuning.rows > 0) return std::min(tuning.rows, max_rows);
-  return phase.work > medium_work ? 1 : phase.work > light_work / 2 ? 2 : 5;
+  return phase.work > medium_work && phase.nodes > light_work ? 1
+         : phase.work > light_work / 2                        ? 2
+                                                              : 5;
 }
 
 /// The points of a slot's row that lie before the tile's first, which then starts a pack.
@@ -94,7 +112,7 @@ constexpr Offset choose_cached_gpu_tile(const Plan& plan, int index, Target targ
       for (int height = 2 * kernel.rows; height <= 40; height += kernel.rows) {
         kernel.tile = {width, height, depth};
         const auto values = Box{{}, cache_size(kernel, target)}.points() * kernel.slots;
-        if (values * target.value_bytes > gpu_cache_bytes) break;
+        if (values * target.value_bytes > gpu_cache_share(kernel.teams, target)) break;
         if (const double cost = gpu_tile_cost(plan, index, kernel.tile); cost < 0.97 * least) {
           best = kernel.tile;
           least = cost;
@@ -134,13 +152,13 @@ constexpr Plan with_tiles(Plan plan, const Graph& graph, Target target, Tuning t
   }
   for (int k = 0; k < plan.kernels.size; ++k) {
     KernelPlan& kernel = plan.kernels[k];
-    kernel.teams = kernel.slots > 0 ? 4 : heaviest_work(plan, k) > medium_work ? 2 : 3;
-    if (tuning.teams > 0) kernel.teams = tuning.teams;
+    int& depth = plan.groups[kernel.stores].depth;
+    if (!kernel.columns) depth = choose_levels(plan, k, target, tuning);
+    kernel.teams = tuning.teams > 0 ? tuning.teams : choose_teams(plan, k);
     if (kernel.columns) {
       kernel.tile = {tuning.tile_i, 1, 0};
       continue;
     }
-    const int depth = plan.groups[kernel.stores].depth = choose_levels(plan, k, target, tuning);
     kernel.rows = tuning.rows > 0 ? std::min(tuning.rows, max_rows) : choose_rows(plan, k, target);
     const Offset tile = choose_tile(plan, k, target);
     // A tile holds two blocks each way, so that the last can borrow from its neighbour.

@@ -21,16 +21,19 @@ int column_tile_width(const KernelPlan& kernel, Target target, Box region) {
     const int width = ceil_div(region.size().i, ceil_div(region.size().i, std::max(widest, 1)));
     return std::max(ceil_div(width, target.lanes), 2) * target.lanes;
   }
-  const int widest = kernel.tile.i > 0 ? kernel.tile.i : 32;
-  int width = gpu_team_size;
-  while (width > 0 && (width > widest || width * column_bytes > gpu_cache_bytes)) {
-    width /= 2;
-  }
-  if (width == 0) {
+  if (column_bytes > target.cache_bytes) {
     throw InputError("a column of {} levels does not fit a GPU's shared memory; use at most {}",
-                     region.size().k, gpu_cache_bytes / (kernel.slots * target.value_bytes));
+                     region.size().k, target.cache_bytes / (kernel.slots * target.value_bytes));
   }
-  return width;
+  const auto fitting = [&](int bytes) {
+    return static_cast<int>(std::bit_floor<unsigned>(bytes / std::max(column_bytes, 1)));
+  };
+  // Rows that are shorter than a line of the cache cost more than a team less does.
+  const int line = 128 / target.value_bytes;
+  const int width = std::max(fitting(gpu_cache_share(kernel.teams, target)),
+                             std::min(line, fitting(gpu_cache_share(kernel.teams - 1, target))));
+  const int widest = std::min(kernel.tile.i > 0 ? kernel.tile.i : 32, gpu_team_size);
+  return std::clamp(width, 1, static_cast<int>(std::bit_floor<unsigned>(widest)));
 }
 
 int choose_segments(Tuning tuning, int levels, std::int64_t columns, int most) {
@@ -81,7 +84,7 @@ Tiling make_tiling(const KernelPlan& kernel, Target target, Tuning tuning, Box r
   tiling.tiles = count.i * count.k * band * ceil_div(count.j, band);
   // A small grid's tiles all start at once, so there is nothing to fetch ahead.
   constexpr int few_tiles = 1000;
-  const int tiles_ahead = kernel.columns ? 40 : 20;
+  constexpr int tiles_ahead = 20;
   tiling.rows_ahead =
       tiling.tiles < few_tiles ? size.j : ceil_div(tiles_ahead, count.i) * tiling.tile.j;
   return tiling;
