@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstdint>
 #include <thread>
 #include <utility>
@@ -25,18 +26,20 @@ using PinnedSpace = Kokkos::HostSpace;
 /// The level of a team's scratch. From Kokkos 5.1 on, a CPU's level 0 holds only 32 kB.
 inline constexpr int team_scratch_level = on_gpu ? 0 : 1;
 
+/// The least compute capability that this build serves, such as 90 for an H100.
+#ifdef __CUDA_ARCH_LIST__
+inline constexpr int oldest_gpu = std::min({__CUDA_ARCH_LIST__}) / 10;
+#else
+inline constexpr int oldest_gpu = 90;
+#endif
+
 /// As many of the `wanted` teams of `threads` as a multiprocessor of the GPU can hold. nvcc ignores
 /// launch bounds that ask for more.
 constexpr int resident_teams(int threads, int wanted) {
-#ifdef __CUDA_ARCH_LIST__
-  constexpr int architectures[] = {__CUDA_ARCH_LIST__};
-  constexpr int oldest = architectures[0] / 10;
-#else
-  constexpr int oldest = 90;
-#endif
-  constexpr bool large = oldest < 75 || oldest == 80 || (oldest >= 90 && oldest < 110);
-  constexpr int most_threads = large ? 2048 : oldest == 75 ? 1024 : 1536;
-  constexpr int most_teams = large ? 32 : oldest < 89 ? 16 : 24;
+  constexpr bool large =
+      oldest_gpu < 75 || oldest_gpu == 80 || (oldest_gpu >= 90 && oldest_gpu < 110);
+  constexpr int most_threads = large ? 2048 : oldest_gpu == 75 ? 1024 : 1536;
+  constexpr int most_teams = large ? 32 : oldest_gpu < 89 ? 16 : 24;
   const int fitting = most_threads / threads < most_teams ? most_threads / threads : most_teams;
   return wanted < fitting ? wanted : fitting;
 }

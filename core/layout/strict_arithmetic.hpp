@@ -115,15 +115,4 @@ SEICHE_INLINE void prefetch_near(const void* address) {
 #endif
 }
 
-/// Tells a GPU's compiler that a pointer leads into a team's scratch memory of level 0.
-template <class T>
-SEICHE_INLINE T* in_shared_memory(T* scratch) {
-#ifdef __CUDA_ARCH__
-  return static_cast<T*>(
-      __cvta_shared_to_generic(static_cast<unsigned>(__cvta_generic_to_shared(scratch))));
-#else
-  return scratch;
-#endif
-}
-
 }  // namespace seiche::strict

@@ -12,6 +12,9 @@ namespace seiche {
 
 inline constexpr int warp_size = on_gpu ? 32 : 1;
 
+/// The most scratch that a group may ask for on every card that this build serves.
+inline constexpr int largest_group_scratch_bytes = (oldest_gpu < 80 ? 64 : 99) * 1024;
+
 /// A thread's view of its group.
 struct WarpGroup {
   std::int64_t index;

@@ -1,7 +1,6 @@
 // Runs a stencil on tracing values at compile time, given only the types of its arguments.
 #pragma once
 
-#include "core/layout/group_scratch.hpp"
 #include "modules/stencil/detail/arguments.hpp"
 #include "modules/stencil/detail/canonical.hpp"
 #include "modules/stencil/detail/evaluate.hpp"
@@ -75,7 +74,7 @@ struct Compiled {
   using Real = RealOf<Outputs, Inputs...>;
   static constexpr Tuning tuning = tuning_of<Stencil>();
   static constexpr Target target{on_gpu, sizeof(Real), pack_width<Real>,
-                                 on_gpu ? largest_group_scratch : 180 * 1024};
+                                 on_gpu ? largest_group_scratch_bytes : 180 * 1024};
   static constexpr Graph graph =
       trace<Stencil, Outputs, Inputs...>(std::index_sequence_for<Inputs...>{});
   static_assert(!graph.reads_beyond_column,
