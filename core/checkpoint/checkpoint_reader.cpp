@@ -9,6 +9,13 @@
 #include "core/parallel/routing.hpp"
 
 namespace seiche {
+
+/// A row of the file, and its id or its place among those wanted.
+struct KeyedRow {
+  GlobalIndex key;
+  GlobalIndex row;
+};
+
 namespace {
 
 CheckpointHeader header_of(const NcFile& file) {
@@ -50,12 +57,6 @@ StoredArray find_array(const NcFile& file, const std::string& name, std::size_t 
           first_byte(file.variable(keyed_by + "_id"), NcType::int64, shape[0].size),
           first_byte(values, NcType::float64, values.size())};
 }
-
-/// A row of the file, and its id or its place among those wanted.
-struct KeyedRow {
-  GlobalIndex key;
-  GlobalIndex row;
-};
 
 /// Collective. The row of each of `ids`, or -1. Each rank takes a share of the stored ids, and they
 /// meet the wanted ones at a rank that follows from the id.
