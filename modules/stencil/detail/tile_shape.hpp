@@ -11,6 +11,8 @@ inline constexpr int gpu_team_size = 256;
 /// Operations a point up to which a phase counts as light, and as medium.
 inline constexpr int light_work = 60;
 inline constexpr int medium_work = 120;
+/// So many leave room on a GPU for large tiles of four teams.
+inline constexpr int few_slots = 4;
 
 constexpr int heaviest_work(const Plan& plan, int kernel) {
   int work = 0;
@@ -31,7 +33,8 @@ constexpr int choose_teams(const Plan& plan, int index) {
   const KernelPlan& kernel = plan.kernels[index];
   const bool heavy = heaviest_work(plan, index) > medium_work;
   // A light kernel of columns needs its registers for loads, and a heavy one waits for its solve.
-  if (kernel.slots > 0) return heavy == kernel.columns ? 4 : 3;
+  if (kernel.columns && kernel.slots > 0) return heavy ? 4 : 3;
+  if (kernel.slots > 0) return heavy && kernel.slots > few_slots ? 3 : 4;
   return heavy || plan.groups[kernel.stores].depth > 1 ? 2 : 3;
 }
 
@@ -49,8 +52,8 @@ constexpr int choose_rows(const Plan& plan, int kernel, Target target) {
   if (!target.gpu && plan.kernels[kernel].slots > 6 && work <= medium_work) return 2;
   if (!target.gpu && long_chains && work <= 10 * medium_work) return 2;
   if (!target.gpu) return !shared || work > medium_work ? 1 : work > light_work ? 2 : 4;
-  if (plan.kernels[kernel].slots > 0)
-    return work > 2 * medium_work ? 1 : work > medium_work ? 2 : 4;
+  if (const int slots = plan.kernels[kernel].slots; slots > 0)
+    return work <= medium_work ? 4 : slots > few_slots && work <= 2 * medium_work ? 2 : 1;
   return work > 3 * medium_work ? 1 : 2;
 }
 
