@@ -78,7 +78,8 @@ std::vector<RankLoad> predict_loads(const Plan& plan, int ranks, IndexRange whic
          .device_bytes = on_device,
          .step = step_cost(plan, n, ranks),
          .checkpoint_bytes =
-             n.owned_nodes * saved_row_bytes(1.0 + levels * std::ssize(problem.tracers))});
+             n.owned_nodes *
+             (saved_row_bytes(1.0 * levels * std::ssize(problem.tracers)) + saved_row_bytes(1))});
   }
   return loads;
 }
