@@ -13,6 +13,7 @@
 #include "core/base/index.hpp"
 #include "core/parallel/communicator.hpp"
 #include "modules/earth/sources.hpp"
+#include "modules/wave/rupture.hpp"
 
 namespace seiche::wave {
 
@@ -117,6 +118,8 @@ struct MaterialRule {
   Sampler<Material> extended = {};
   /// Whether `sample` varies with z alone, so that one column of it tells all.
   bool by_height = false;
+  /// If set, it takes the place of `material` and `sample`, at each element's centre.
+  std::optional<Anisotropy> anisotropy = {};
 };
 
 /// Attenuation with a Q that is constant over a band. Frequencies are in Hz.
@@ -175,6 +178,10 @@ struct Outputs {
   /// Between the samples of the ground from which these two are taken; with zero, the set-up
   /// chooses.
   double shaking_interval = 0;
+  /// Between maps of the faults; one is made at the end in any case.
+  double fault_interval = 0;
+  /// Between the samples of slip rate that are kept for an SRF file; with zero, none is.
+  double srf_interval = 0;
 
   bool wants_shaking() const { return peak_acceleration || !response_periods.empty(); }
   bool wants_ground() const { return surface_interval > 0 || peak_velocity || wants_shaking(); }
@@ -200,6 +207,10 @@ struct Problem {
   Outputs output = {};
   Method method = Method::automatic;
   MatchedLayer matched_layer = {};
+  std::vector<Fault> faults = {};
+  /// Each moves to the nearest point of a fault. Only `list`, `interval` and `skip_outside` count.
+  Receivers fault_receivers = {};
+  std::optional<Plasticity> plasticity = {};
   /// For resuming what release 0.1 saved: ADER-DG with that release's mesh, walls and time step,
   /// its point sources, and the material at each element's centre.
   bool as_release_0_1 = false;
