@@ -8,6 +8,8 @@ spack:
     - kokkos-kernels
     - mpi
     - metis
+    - "lua@5.3:"
+    - yaml-cpp
     - netcdf-c@4.9: ~mpi
     - hdf5 ~mpi
     - libdeflate

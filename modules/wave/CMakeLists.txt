@@ -17,7 +17,9 @@ seiche_library(wave
     box/sizes.cpp
     box/survey.cpp
     box/turn.cpp
+    files/anisotropy.cpp
     files/commands.cpp
+    files/faults.cpp
     files/materials.cpp
     files/mesh/gmsh.cpp
     files/mesh/msh_cursor.cpp
@@ -26,6 +28,8 @@ seiche_library(wave
     files/output/paraview.cpp
     files/output/sac.cpp
     files/output/series.cpp
+    files/parameters/lua_function.cpp
+    files/parameters/reader.cpp
     files/places.cpp
     files/receivers.cpp
     files/settings.cpp
@@ -74,5 +78,5 @@ seiche_library(wave
     spectral/step.cpp
     spectral/waves.cpp
   USES seiche::earth
-  HOST_USES seiche_deps::metis Threads::Threads
+  HOST_USES seiche_deps::lua seiche_deps::metis seiche_deps::yaml_cpp Threads::Threads
 )

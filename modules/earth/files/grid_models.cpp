@@ -140,4 +140,33 @@ std::vector<Material> sample_material_grid(const Communicator& comm, const Mater
   return materials;
 }
 
+std::vector<double> sample_grid(const Communicator& comm, const GridFile& source,
+                                const std::vector<Vec3>& points, const Projection& projection) {
+  std::vector<double> values;
+  ErrorTally outside;
+  collectively(comm, [&] {
+    const NcFile file = NcFile::open(source.file, source.selection);
+    const Field field = find_field(file, {to_lower(source.variable)}, source.units);
+    if (!field) {
+      std::vector<std::string> names;
+      for (const NcVariable& variable : file.variables()) names.push_back(variable.name());
+      throw InputError("{}: it has no variable '{}'; set `variable` to one of {}", source.file,
+                       source.variable, join(names));
+    }
+    auto& frame = source.cache->frame;
+    if (!frame) frame = detail::frame_of(file, *field, projection);
+    const Trilinear at = frame->locate(points, projection, source.extend, outside);
+    values = source.cache->sample(source.variable, at, detail::window_reader(*field));
+  });
+  outside.refuse(comm, "use a larger grid, or set outside = \"nearest\"");
+  ErrorTally::among(values.size(), [&](std::size_t i, ErrorTally& holes) {
+    if (!std::isnan(values[i])) return;
+    holes.add([&] {
+      return formatted("{}: {} has no value at {}", source.file, source.variable,
+                       to_string(points[i]));
+    });
+  }).refuse(comm, "fill the grid's holes");
+  return values;
+}
+
 }  // namespace seiche::earth

@@ -44,6 +44,22 @@ std::vector<Material> sample_material_grid(const Communicator& comm, const Mater
 /// Whether a grid has vs, but neither vp nor a density. Not collective.
 bool gives_only_vs(const MaterialFile& source);
 
+/// One variable of a NetCDF file, or one member of a compound variable.
+struct GridFile {
+  std::filesystem::path file;
+  /// In any letter case.
+  std::string variable;
+  /// To which the values are converted, if the file names others.
+  std::string units = {};
+  bool extend = false;
+  Selection selection = {};
+  std::shared_ptr<detail::GridCache> cache = detail::make_grid_cache();
+};
+
+/// Linear along each axis that the variable has. Refuses missing values.
+std::vector<double> sample_grid(const Communicator& comm, const GridFile& source,
+                                const std::vector<Vec3>& points, const Projection& projection);
+
 /// NetCDF, GeoTIFF, or a table of x, y and z.
 struct TopographyFile {
   std::filesystem::path file;

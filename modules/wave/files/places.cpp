@@ -39,6 +39,7 @@ void read_sources_and_receivers(const Communicator& readers, const Section& root
     region.centre = problem.sources.points[0].position;
   const auto& event = problem.sources.event;
   problem.receivers = read_receivers(root, region, reach, event ? event->time : std::nullopt);
+  problem.fault_receivers = read_fault_receivers(root, region, reach);
 
   if (std::isfinite(extent.diagonal())) region.confirm(extent, where);
   if (box != nullptr) return;

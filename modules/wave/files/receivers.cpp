@@ -32,14 +32,10 @@ void add_station(const earth::Station& station, const Projection& geography, Rec
   receivers.list.push_back(receiver);
 }
 
-}  // namespace
-
-Receivers read_receivers(const Section& root, earth::Region& region, double reach,
-                         std::optional<DateTime> time) {
+/// What [receivers] and [fault_receivers] have in common.
+void read_places(const Section& section, earth::Region& region, double reach,
+                 std::optional<DateTime> time, Receivers& receivers) {
   const Projection& geography = region.projection;
-  Receivers receivers{.east_and_north = geography.present()};
-  if (!root.has("receivers")) return receivers;
-  const Section section = root.section("receivers");
   const Section points = section.section("points");
   receivers.skip_outside = section.choice("outside", {"error", "skip"}, "error") == "skip";
   if (section.has("file") || points.keys().empty()) {
@@ -62,21 +58,11 @@ Receivers read_receivers(const Section& root, earth::Region& region, double reac
   if (receivers.list.empty()) section.fail("file", "no station lies on the map; check [geography]");
 
   receivers.interval = positive_time(section, "interval");
-  const bool sac = section.flag("sac", false);
-  if (section.has("quantities")) receivers.quantities = section.texts("quantities");
-  for (std::string& quantity : receivers.quantities) quantity = to_lower(quantity);
-  const std::vector<std::string> snaps = {"none", "surface", "ground", "auto"};
-  const auto snap = std::ranges::find(snaps, section.choice("snap", snaps, "auto"));
 
   std::map<std::string, const Receiver*> by_name;
   for (Receiver& receiver : receivers.list) {
-    if (*snap != "auto") receiver.snap = static_cast<Receiver::Snap>(snap - snaps.begin());
     if (receiver.station.empty())
       throw InputError("{}: the receiver has no name; give it one", receiver.where);
-    if (sac && receiver.name().size() > max_sac_name_bytes) {
-      throw InputError("{}: the name is too long for a SAC file; keep it to {} bytes",
-                       receiver.where, max_sac_name_bytes);
-    }
     if (const auto [other, fresh] = by_name.emplace(receiver.name(), &receiver); !fresh) {
       throw InputError("{}: the name '{}' is taken ({}); give each receiver its own",
                        receiver.where, receiver.name(), other->second->where);
@@ -85,6 +71,36 @@ Receivers read_receivers(const Section& root, earth::Region& region, double reac
     receiver.place = geography.to_lon_lat(receiver.position, receiver.where);
     receiver.compass = geography.compass_at(receiver.position, receiver.where);
   }
+}
+
+}  // namespace
+
+Receivers read_receivers(const Section& root, earth::Region& region, double reach,
+                         std::optional<DateTime> time) {
+  Receivers receivers{.east_and_north = region.projection.present()};
+  if (!root.has("receivers")) return receivers;
+  const Section section = root.section("receivers");
+  read_places(section, region, reach, time, receivers);
+  const bool sac = section.flag("sac", false);
+  if (section.has("quantities")) receivers.quantities = section.texts("quantities");
+  for (std::string& quantity : receivers.quantities) quantity = to_lower(quantity);
+  const std::vector<std::string> snaps = {"none", "surface", "ground", "auto"};
+  const auto snap = std::ranges::find(snaps, section.choice("snap", snaps, "auto"));
+  for (Receiver& receiver : receivers.list) {
+    if (*snap != "auto") receiver.snap = static_cast<Receiver::Snap>(snap - snaps.begin());
+    if (sac && receiver.name().size() > max_sac_name_bytes) {
+      throw InputError("{}: the name is too long for a SAC file; keep it to {} bytes",
+                       receiver.where, max_sac_name_bytes);
+    }
+  }
+  return receivers;
+}
+
+Receivers read_fault_receivers(const Section& root, earth::Region& region, double reach) {
+  Receivers receivers;
+  if (!root.has("fault_receivers")) return receivers;
+  if (!root.has("fault")) root.fail("fault_receivers", "there is no [[fault]]");
+  read_places(root.section("fault_receivers"), region, reach, std::nullopt, receivers);
   return receivers;
 }
 

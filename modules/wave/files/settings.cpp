@@ -109,6 +109,11 @@ Settings read_settings(const Communicator& comm, const Section& root, bool as_re
   for (const Section& section : root.sections("material"))
     problem.materials.push_back(read_material(comm, section, settings.geography));
   read_mesh(comm, root.section("mesh"), settings);
+  const ParameterReader parameters{comm, settings.geography};
+  for (const Section& section : root.sections("fault"))
+    problem.faults.push_back(read_fault(parameters, section));
+  if (root.has("plasticity"))
+    problem.plasticity = read_plasticity(parameters, root.section("plasticity"));
   read_sources_and_receivers(comm, root, settings.geography, problem);
   settings.sac = root.has("receivers") && root.section("receivers").flag("sac", false);
   settings.checkpoint = read_checkpoint_options(root);
@@ -122,6 +127,12 @@ Settings read_settings(const Communicator& comm, const Section& root, bool as_re
     problem.output.response_periods = output.numbers("response_periods");
     problem.output.response_damping =
         output.number("response_damping", problem.output.response_damping);
+  }
+  for (const auto& [key, interval] : {std::pair{"fault_interval", &Outputs::fault_interval},
+                                      {"srf_interval", &Outputs::srf_interval}}) {
+    if (!has_time(output, key)) continue;
+    if (problem.faults.empty()) output.fail(time_key(output, key).key, "there is no [[fault]]");
+    problem.output.*interval = non_negative_time(output, key);
   }
   return settings;
 }

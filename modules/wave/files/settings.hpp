@@ -2,6 +2,7 @@
 
 #include "core/checkpoint/checkpoints.hpp"
 #include "modules/earth/files/region.hpp"
+#include "modules/wave/files/parameters/reader.hpp"
 #include "modules/wave/problem.hpp"
 
 namespace seiche::wave {
@@ -24,6 +25,12 @@ std::vector<std::string> read_groups(const Section& section, const std::string& 
 MaterialRule read_material(const Communicator& comm, const Section& section,
                            const Projection& geography);
 
+/// None if the [[material]] is isotropic.
+std::optional<Anisotropy> read_anisotropy(const ParameterReader& read, const Section& section);
+
+Fault read_fault(const ParameterReader& read, const Section& section);
+Plasticity read_plasticity(const ParameterReader& read, const Section& section);
+
 /// After the mesh. Refuses a projection that stretches it, and degrees that would pass for metres;
 /// for a file's mesh, when that is read.
 void read_sources_and_receivers(const Communicator& readers, const Section& root,
@@ -33,5 +40,7 @@ void read_sources_and_receivers(const Communicator& readers, const Section& root
 /// Stations stand where they did at `time`.
 Receivers read_receivers(const Section& root, earth::Region& region, double reach,
                          std::optional<DateTime> time = {});
+/// Likewise from [fault_receivers].
+Receivers read_fault_receivers(const Section& root, earth::Region& region, double reach);
 
 }  // namespace seiche::wave
