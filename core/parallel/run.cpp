@@ -107,8 +107,12 @@ void execute(const Application& application, const Invocation& invocation) {
   const Communicator comm = Communicator::world();
   RunFile run_file("", "");
   if (invocation.command->arguments.empty()) {
-    collectively(comm,
-                 [&] { run_file = RunFile::read(invocation.run_file, invocation.overrides); });
+    collectively(comm, [&] {
+      const std::filesystem::path& path = invocation.run_file;
+      const auto text = application.run_file_for ? application.run_file_for(path) : std::nullopt;
+      run_file = text ? RunFile(*text, path, invocation.overrides)
+                      : RunFile::read(path, invocation.overrides);
+    });
   }
   Context context(comm, run_file, invocation.options);
   context.print(formatted("{} {} on {} rank{} of {}", application.name, version(), comm.size(),

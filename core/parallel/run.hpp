@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Application {
   std::string name;
   std::string description;
   std::vector<Command> commands;
+  /// If it takes files of another kind too: the run file's text that such a file stands for.
+  std::function<std::optional<std::string>(const std::filesystem::path&)> run_file_for = {};
 };
 
 /// The whole of main(): reads the command line and the run file, starts MPI and Kokkos, runs the

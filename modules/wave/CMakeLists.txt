@@ -32,6 +32,16 @@ seiche_library(wave
     files/parameters/reader.cpp
     files/places.cpp
     files/receivers.cpp
+    files/seissol/easi.cpp
+    files/seissol/easi_grids.cpp
+    files/seissol/easi_stress.cpp
+    files/seissol/easi_yaml.cpp
+    files/seissol/function_map.cpp
+    files/seissol/materials.cpp
+    files/seissol/namelists.cpp
+    files/seissol/rupture.cpp
+    files/seissol/setup.cpp
+    files/seissol/sources.cpp
     files/settings.cpp
     method/acquisition.cpp
     method/ader_dg.cpp

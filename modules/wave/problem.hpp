@@ -120,6 +120,8 @@ struct MaterialRule {
   bool by_height = false;
   /// If set, it takes the place of `material` and `sample`, at each element's centre.
   std::optional<Anisotropy> anisotropy = {};
+  /// Whether it is no error if the mesh lacks some of the `volumes`.
+  bool volumes_may_be_absent = false;
 };
 
 /// Attenuation with a Q that is constant over a band. Frequencies are in Hz.

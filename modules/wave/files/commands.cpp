@@ -17,6 +17,9 @@ Settings read_run_file(Context& context, bool may_resume) {
   if (as_release_0_1) context.report(legacy_fact, "those of release 0.1, which began this run");
   Settings settings = read_settings(context.comm(), context.settings(), as_release_0_1);
   context.finish_settings();
+  for (const std::filesystem::path& input : settings.inputs) context.output().protect(input);
+  for (const auto& [label, remark] : settings.remarks) context.report(label, remark);
+  for (const std::string& warning : settings.warnings) context.warn(warning);
   const Outputs& output = settings.problem.output;
   if (settings.problem.receivers.list.empty() && !output.wants_ground() &&
       output.volume_interval + output.energy_interval == 0) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/unit_keys.hpp"
+#include "modules/wave/files/parameters/derived.hpp"
 #include "modules/wave/files/settings.hpp"
 
 namespace seiche::wave {
@@ -139,21 +140,12 @@ Plasticity read_plasticity(const ParameterReader& read, const Section& section) 
   if (section.has("friction")) {
     plasticity.friction = read(section, "friction", "");
   } else {
-    const Parameter angle = read(section, "friction_angle", "degree");
-    // Of no meaning where the angle has none, so that the solver names the place.
-    const auto tangent = [](double degrees) {
+    // Negative where the angle makes no sense, so that the solver names the place.
+    plasticity.friction = changed(read(section, "friction_angle", "degree"), [](double degrees) {
       return degrees >= 0 && degrees < 90 ? std::tan(degrees * pi / 180) : -1;
-    };
-    plasticity.friction = angle;
-    if (angle.callback) {
-      plasticity.friction.callback = [=](const std::vector<Place>& places) {
-        std::vector<double> values = angle.callback(places);
-        std::ranges::transform(values, values.begin(), tangent);
-        return values;
-      };
-    } else if ((plasticity.friction.constant = tangent(angle.constant)) < 0) {
+    });
+    if (plasticity.friction.constant < 0)
       section.fail("friction_angle", "expected degrees from 0 to below 90");
-    }
   }
   plasticity.prestress = read_stress(read, section.section("prestress"));
   plasticity.relaxation_time =

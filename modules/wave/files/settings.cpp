@@ -5,6 +5,7 @@
 #include "modules/earth/files/models.hpp"
 #include "modules/earth/files/settings.hpp"
 #include "modules/wave/files/mesh/readers.hpp"
+#include "modules/wave/files/seissol/setup.hpp"
 #include "modules/wave/kernels/storage.hpp"
 
 namespace seiche::wave {
@@ -68,8 +69,16 @@ void read_mesh(const Communicator& comm, const Section& section, Settings& setti
   } else {
     problem.mesh = read_box(comm, section.section("box"), settings.geography);
   }
-  problem.boundaries = {read_groups(section, "free_surface"), read_groups(section, "absorbing"),
-                        read_groups(section, "periodic")};
+}
+
+Boundaries read_boundaries(const Section& section) {
+  return {read_groups(section, "free_surface"), read_groups(section, "absorbing"),
+          read_groups(section, "periodic")};
+}
+
+/// All of [mesh] but its file or box.
+void read_mesh_options(const Section& section, Problem& problem) {
+  problem.boundaries = read_boundaries(section);
   if (section.has("matched_layer"))
     problem.matched_layer.wanted = section.flag("matched_layer", true);
   problem.matched_layer.thickness = section.non_negative("matched_layer_thickness", 0.0);
@@ -78,17 +87,7 @@ void read_mesh(const Communicator& comm, const Section& section, Settings& setti
     problem.partition = partition == "metis" ? Partitioner::metis : Partitioner::curve;
 }
 
-}  // namespace
-
-std::vector<std::string> read_groups(const Section& section, const std::string& key) {
-  return section.has(key) ? section.texts(key) : std::vector<std::string>();
-}
-
-Settings read_settings(const Communicator& comm, const Section& root, bool as_release_0_1) {
-  Settings settings;
-  Problem& problem = settings.problem;
-  problem.as_release_0_1 = as_release_0_1;
-  problem.where = [root](const std::string& key) { return where_is(root, key); };
+void read_numerics(const Section& root, Problem& problem) {
   if (root.has("order"))
     problem.order = static_cast<int>(root.integer("order", {min_order, max_order}));
   const std::string method = root.choice("method", {"auto", "ader_dg", "spectral"}, "auto");
@@ -96,12 +95,46 @@ Settings read_settings(const Communicator& comm, const Section& root, bool as_re
   problem.single_precision = root.choice("precision", {"double", "single"}, "double") == "single";
   problem.local_time_stepping = root.flag("local_time_stepping", problem.local_time_stepping);
   problem.step_factor = root.positive("step_factor", problem.step_factor);
-  if (root.has("attenuation")) {
-    const Section section = root.section("attenuation");
-    problem.attenuation = {section.positive("reference_frequency"), read_pair(section, "band"),
-                           static_cast<int>(section.integer("mechanisms", {1, max_mechanisms},
-                                                            ConstantQ().mechanisms))};
+}
+
+/// What the problem has already serves as the default, here and in read_output.
+void read_attenuation(const Section& root, Problem& problem) {
+  if (!root.has("attenuation")) return;
+  if (root.kind("attenuation") == Section::Kind::flag && !root.flag("attenuation"))
+    return problem.attenuation.reset();
+  const Section section = root.section("attenuation");
+  const bool fresh = !problem.attenuation;
+  ConstantQ& q = fresh ? problem.attenuation.emplace() : *problem.attenuation;
+  if (fresh || section.has("reference_frequency"))
+    q.reference_frequency = section.positive("reference_frequency");
+  if (fresh || section.has("band")) q.band = read_pair(section, "band");
+  q.mechanisms = static_cast<int>(section.integer("mechanisms", {1, max_mechanisms}, q.mechanisms));
+}
+
+void read_output(const Section& section, Problem& problem) {
+  Outputs& output = problem.output;
+  output.surface_interval = non_negative_time(section, "surface_interval", output.surface_interval);
+  output.volume_interval = non_negative_time(section, "volume_interval", output.volume_interval);
+  output.energy_interval = non_negative_time(section, "energy_interval", output.energy_interval);
+  output.peak_velocity = section.flag("peak_velocity", false);
+  output.peak_acceleration = section.flag("peak_acceleration", false);
+  if (section.has("response_periods")) {
+    output.response_periods = section.numbers("response_periods");
+    output.response_damping = section.number("response_damping", output.response_damping);
   }
+  for (const auto& [key, interval] : {std::pair{"fault_interval", &Outputs::fault_interval},
+                                      {"srf_interval", &Outputs::srf_interval}}) {
+    if (!has_time(section, key)) continue;
+    if (problem.faults.empty()) section.fail(time_key(section, key).key, "there is no [[fault]]");
+    output.*interval = non_negative_time(section, key);
+  }
+}
+
+/// The medium, and what moves and records it.
+Settings read_own_setup(const Communicator& comm, const Section& root, bool as_release_0_1) {
+  Settings settings;
+  Problem& problem = settings.problem;
+  problem.as_release_0_1 = as_release_0_1;
   problem.end_time = positive_time(root, "end_time");
   settings.geography = earth::read_geography(
       root.section("geography"),
@@ -116,24 +149,46 @@ Settings read_settings(const Communicator& comm, const Section& root, bool as_re
     problem.plasticity = read_plasticity(parameters, root.section("plasticity"));
   read_sources_and_receivers(comm, root, settings.geography, problem);
   settings.sac = root.has("receivers") && root.section("receivers").flag("sac", false);
-  settings.checkpoint = read_checkpoint_options(root);
+  return settings;
+}
 
-  const Section output = root.section("output");
-  problem.output = {non_negative_time(output, "surface_interval", 0.0),
-                    non_negative_time(output, "volume_interval", 0.0),
-                    non_negative_time(output, "energy_interval", 0.0),
-                    output.flag("peak_velocity", false), output.flag("peak_acceleration", false)};
-  if (output.has("response_periods")) {
-    problem.output.response_periods = output.numbers("response_periods");
-    problem.output.response_damping =
-        output.number("response_damping", problem.output.response_damping);
+/// The same from the parameter file that `seissol` names.
+Settings read_seissol_setup(const Communicator& comm, const Section& root) {
+  const Section mesh = root.section("mesh");
+  seissol::MeshChoice choice{.boundaries = read_boundaries(mesh)};
+  if (mesh.has("file")) choice.file = mesh.input_file("file");
+  Settings settings = seissol::read_setup(comm, root.input_file("seissol"), choice);
+  Problem& problem = settings.problem;
+  problem.end_time = positive_time(root, "end_time", problem.end_time);
+  for (const auto& [key, receivers] : {std::pair{"receivers", &problem.receivers},
+                                       {"fault_receivers", &problem.fault_receivers}}) {
+    if (!receivers->list.empty())
+      receivers->interval = positive_time(root.section(key), "interval", receivers->interval);
   }
-  for (const auto& [key, interval] : {std::pair{"fault_interval", &Outputs::fault_interval},
-                                      {"srf_interval", &Outputs::srf_interval}}) {
-    if (!has_time(output, key)) continue;
-    if (problem.faults.empty()) output.fail(time_key(output, key).key, "there is no [[fault]]");
-    problem.output.*interval = non_negative_time(output, key);
+  if (!root.has("order")) {
+    settings.remarks.emplace_back(
+        "SeisSol's order",
+        "is chosen when it is compiled; give it here as in --set order=4 --set precision=single");
   }
+  return settings;
+}
+
+}  // namespace
+
+std::vector<std::string> read_groups(const Section& section, const std::string& key) {
+  return section.has(key) ? section.texts(key) : std::vector<std::string>();
+}
+
+Settings read_settings(const Communicator& comm, const Section& root, bool as_release_0_1) {
+  Settings settings = root.has("seissol") ? read_seissol_setup(comm, root)
+                                          : read_own_setup(comm, root, as_release_0_1);
+  Problem& problem = settings.problem;
+  problem.where = [root](const std::string& key) { return where_is(root, key); };
+  read_numerics(root, problem);
+  read_attenuation(root, problem);
+  read_mesh_options(root.section("mesh"), problem);
+  read_output(root.section("output"), problem);
+  if (root.has("checkpoint")) settings.checkpoint = read_checkpoint_options(root);
   return settings;
 }
 

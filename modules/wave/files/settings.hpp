@@ -14,6 +14,10 @@ struct Settings {
   Projection geography;
   bool sac = false;
   CheckpointOptions checkpoint;
+  /// Of a set-up of SeisSol's: its files, which no result may replace, and lines for the plan.
+  std::vector<std::filesystem::path> inputs = {};
+  std::vector<std::pair<std::string, std::string>> remarks = {};
+  std::vector<std::string> warnings = {};
 };
 
 Settings read_settings(const Communicator& comm, const Section& root, bool as_release_0_1 = false);

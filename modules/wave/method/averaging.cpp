@@ -200,6 +200,7 @@ std::map<int, int> rules_of_volumes(const std::set<int>& volumes, const GroupNam
 void require_named_volumes(const std::set<int>& volumes, const GroupNames& names,
                            const std::vector<MaterialRule>& rules, const std::string& mesh) {
   for (const MaterialRule& rule : rules) {
+    if (rule.volumes_may_be_absent) continue;
     if (const auto word = unknown_group(rule.volumes, volumes, names)) {
       throw InputError("{}: there is no volume '{}'; {} has {}", rule.where, *word, mesh,
                        describe_groups(volumes, names));

@@ -28,16 +28,25 @@ int call_binary(lua_State* lua) {
   return 1;
 }
 
-/// Those that only some builds of Lua 5.4 keep from earlier versions, and two that none has.
-constexpr std::array<luaL_Reg, 9> more_mathematics = {{{"sinh", call_unary<std::sinh>},
-                                                       {"cosh", call_unary<std::cosh>},
-                                                       {"tanh", call_unary<std::tanh>},
-                                                       {"log10", call_unary<std::log10>},
-                                                       {"erf", call_unary<std::erf>},
-                                                       {"pow", call_binary<std::pow>},
-                                                       {"atan2", call_binary<std::atan2>},
-                                                       {"hypot", call_binary<std::hypot>},
-                                                       {nullptr, nullptr}}};
+/// Those of C that Lua lacks, or has in some builds only.
+constexpr auto more_mathematics = std::to_array<luaL_Reg>({{"acosh", call_unary<std::acosh>},
+                                                           {"asinh", call_unary<std::asinh>},
+                                                           {"atanh", call_unary<std::atanh>},
+                                                           {"cbrt", call_unary<std::cbrt>},
+                                                           {"cosh", call_unary<std::cosh>},
+                                                           {"erf", call_unary<std::erf>},
+                                                           {"erfc", call_unary<std::erfc>},
+                                                           {"expm1", call_unary<std::expm1>},
+                                                           {"log10", call_unary<std::log10>},
+                                                           {"log1p", call_unary<std::log1p>},
+                                                           {"log2", call_unary<std::log2>},
+                                                           {"round", call_unary<std::round>},
+                                                           {"sinh", call_unary<std::sinh>},
+                                                           {"tanh", call_unary<std::tanh>},
+                                                           {"atan2", call_binary<std::atan2>},
+                                                           {"hypot", call_binary<std::hypot>},
+                                                           {"pow", call_binary<std::pow>},
+                                                           {nullptr, nullptr}});
 
 /// Returns all that a user's code can see. Without pcall, that code cannot ignore a limit.
 constexpr std::string_view lua_environment = R"(
@@ -175,7 +184,7 @@ LuaFunction LuaFunction::of_tables(const std::string& text,
   std::vector<std::string> entries;
   for (const std::string& argument : arguments) {
     names.push_back(formatted("a{}", names.size()));
-    entries.push_back(formatted("[ [=[{}]=] ] = {}", argument, names.back()));
+    entries.push_back(formatted("{1}, [ [=[{0}]=] ] = {1}", argument, names.back()));
   }
   std::vector<std::string> values;
   values.reserve(results.size());

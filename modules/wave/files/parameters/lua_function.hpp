@@ -19,8 +19,8 @@ class LuaFunction {
   /// InputError that begins with `where` if the text is not Lua.
   static LuaFunction formula(const std::string& text, const std::vector<std::string>& arguments,
                              const std::string& where);
-  /// Statements that define a function f, which takes a table of the `arguments` and returns one
-  /// of the `results`.
+  /// Statements that define a function f, which takes a table of the `arguments`, by name and
+  /// by number, and returns a table of the `results`.
   static LuaFunction of_tables(const std::string& text, const std::vector<std::string>& arguments,
                                const std::vector<std::string>& results, const std::string& where);
 
