@@ -34,6 +34,7 @@ seiche_library(ensemble
     kernels/letkf.cpp
     kernels/local_ensemble.cpp
     kernels/neighbours.cpp
+    kernels/observation_sweep.cpp
     kernels/observation_update.cpp
     kernels/pointwise.cpp
     kernels/serial_filter.cpp
