@@ -116,6 +116,8 @@ class Injector {
     std::vector<Emitter> emitters;
     std::vector<EmitterShare<T>> shares;
     std::vector<LoadTarget> targets;
+    emitters.reserve(run.sources.size());
+    shares.reserve(run.sources.size());
     std::vector<LocalIndex> emitter_of(2 * sources.points.size(), -1);
     for (const SourceShare& given : run.sources) {
       const PointSource& source = sources.points[given.source];
@@ -137,13 +139,15 @@ class Injector {
         ++targets.back().end;
       }
     }
+    // A large rupture's knots need the room.
+    emitter_of = std::vector<LocalIndex>();
+    shares_ = to_device("seiche::wave::source_shares", std::exchange(shares, {}));
     std::vector<Pulse*> pulses;
     pulses.reserve(emitters.size());
     for (Emitter& emitter : emitters) pulses.push_back(&emitter.pulse);
     std::vector<earth::Knot> room;
     const std::span<const earth::Knot> knots = sources.pulses.knots_for(pulses, room);
-    emitters_ = to_device("seiche::wave::emitters", emitters);
-    shares_ = to_device("seiche::wave::source_shares", shares);
+    emitters_ = to_device("seiche::wave::emitters", std::exchange(emitters, {}));
     targets_ = to_device("seiche::wave::source_elements", targets);
     if (on_gpu || room.empty()) {
       knots_ = make_unset_array<earth::Knot>("seiche::wave::knots", knots.size());
@@ -152,7 +156,7 @@ class Injector {
       own_knots_ = std::move(room);
       knots_ = Array<earth::Knot>(own_knots_.data(), own_knots_.size());
     }
-    changes_ = make_array<T>("seiche::wave::source_changes", source_batch * emitters.size());
+    changes_ = make_array<T>("seiche::wave::source_changes", source_batch * emitters_.size());
   }
 
   /// Brings the loads from the step before to this one.
