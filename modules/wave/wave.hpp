@@ -14,7 +14,7 @@
 
 namespace seiche::wave {
 
-/// One component of one quantity, such as "vx" or "pressure", at all receivers.
+/// One component of one quantity, such as "vx" or "pressure", at each receiver.
 struct Channel {
   std::string name;
   std::string meaning;
@@ -27,6 +27,8 @@ struct Seismograms {
   /// From zero on, or for a catalogued event, from when its source begins.
   std::vector<double> times;
   std::vector<Channel> channels;
+  /// The number of the first receiver, where they hold only some.
+  std::size_t first_receiver = 0;
 
   /// Throws InputError if no such channel or receiver was recorded.
   std::span<const double> trace(std::string_view channel, std::size_t receiver) const;
@@ -108,6 +110,8 @@ class Solver final : public Simulation {
 
   /// On the root. Samples that the run has not reached are zero.
   Seismograms seismograms();
+  /// The same, but each rank gets an even share of the receivers, in their order.
+  Seismograms own_seismograms();
   /// One for each `output.energy_interval` so far.
   std::vector<EnergyAtTime> energy_history() const;
 
@@ -128,6 +132,7 @@ class Solver final : public Simulation {
   std::vector<float> element_means();
 
  private:
+  friend Seismograms simulate(const Communicator& comm, Problem problem, Monitor& monitor);
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

@@ -121,6 +121,28 @@ TEST(ParallelWaveLibrary, AnyNumberOfRanksGivesTheSameSeismograms) {
   EXPECT_EQ(found.channels.at(0).values, alone.channels[0].values);
 }
 
+TEST(ParallelWaveLibrary, EachRankGetsItsShareOfTheSeismograms) {
+  const Communicator comm = Communicator::world();
+  for (const int count : {1, 7}) {
+    Problem problem = graded_box();
+    problem.end_time /= 2;
+    for (int r = 1; r < count; ++r)
+      problem.receivers.list.push_back({.position = {300.0 - 50 * r, 100, -200.0 * r}});
+    Solver solver(comm, problem);
+    advance(solver, solver.final_time());
+    const Seismograms whole = solver.seismograms();
+    const Seismograms own = solver.own_seismograms();
+    const IndexRange share = even_share(count, comm.size(), comm.rank());
+    EXPECT_EQ(own.first_receiver, share.begin);
+    EXPECT_EQ(own.channels.at(2).values.size(), share.size() * own.times.size());
+    EXPECT_THROW(own.trace("vz", share.end), InputError);
+    const std::vector<double> joined = comm.gather(own.channels[2].values);
+    if (!comm.is_root()) continue;
+    EXPECT_NE(whole.trace("vz", count - 1).back(), 0);
+    EXPECT_EQ(joined, whole.channels.at(2).values);
+  }
+}
+
 void expect_predicted_loads(const Problem& problem) {
   const Communicator comm = Communicator::world();
   const RankLoad predicted = plan(comm, problem, comm.size())[comm.rank()];

@@ -63,6 +63,19 @@ def test_ranks_threads_and_restarts_give_the_same_bits(wave):
     assert "mesh and materials" in wave(*LOSSY, "material.density=2000", status=2, **saving).text
 
 
+def test_ranks_write_their_own_seismograms(wave):
+    """Enough samples for all to write receivers.nc, from receivers that lie between cells."""
+    points = ", ".join(f"R{i} = [{40 * i - 1000}, {30 * i - 900}, -300]" for i in range(50))
+    receivers = f"[receivers]\ninterval = 0.0001\nsac = true\npoints = {{ {points} }}\n"
+    alone, shared = (wave("end_time=0.4", receivers=receivers, ranks=n) for n in (1, 3))
+    expected = alone.read()
+    assert expected["vz"].size > 3 * 2**16 and abs(expected["vz"]).max(axis=1).min() > 0
+    for name, values in shared.read().items():
+        assert np.array_equal(values, expected[name]), name
+    sac = [{p.name: p.read_bytes() for p in run.folder.glob("sac/*")} for run in (alone, shared)]
+    assert len(sac[0]) == 150 and sac[0] == sac[1]
+
+
 def test_sigterm_saves_and_the_run_goes_on(wave, bin_dir, tmp_path):
     long = ("end_time=40", "receivers.interval=0.5", "mesh.matched_layer=false")
     whole = wave(*long, extra="[checkpoint]\nwall_interval = 0.02\n")

@@ -109,15 +109,15 @@ std::string Channels::names() const {
   return join(names);
 }
 
-std::vector<double> Channels::traces_of(const Recipe& recipe,
+std::vector<double> Channels::traces_of(const Recipe& recipe, IndexRange own,
                                         const std::vector<const double*>& records) const {
-  const std::vector<Receiver>& receivers = run_.problem().receivers.list;
+  const auto receivers = std::span(run_.problem().receivers.list).subspan(own.begin, own.size());
   const Timeline& timeline = run_.timeline();
   const std::int64_t count = timeline.returned_samples();
   std::vector<double> traces(receivers.size() * count);
   const double* const* hit = records.data();
   for (std::size_t r = 0; r < receivers.size(); ++r) {
-    const std::int64_t hits = shares_[r];
+    const std::int64_t hits = shares_[own.begin + r];
     for (std::int64_t h = 0; h < hits; ++h, hit += recording_.series.size()) {
       for (int t = 0; t < std::ssize(recipe.terms); ++t) {
         const Term& part = recipe.terms[t];
@@ -138,38 +138,67 @@ std::vector<double> Channels::traces_of(const Recipe& recipe,
   return traces;
 }
 
-Seismograms Channels::gather(Waves& waves) const {
+Seismograms Channels::gather(Waves& waves, int holders) const {
   const Communicator& comm = run_.comm();
   const Timeline& timeline = run_.timeline();
-  if (run_.problem().receivers.list.empty()) return {};
-  const std::vector<double> values = comm.gather(waves.samples(timeline.samples.end));
-  const std::vector<GlobalIndex> ids = comm.gather(recording_.ids);
-  Seismograms seismograms;
-  if (!comm.is_root()) return seismograms;
+  if (shares_.empty()) return {};
+  const GlobalIndex length = timeline.samples.end;
+  const auto receivers_of = [&](int rank) {
+    return even_share(std::ssize(shares_), holders, rank);
+  };
+  std::vector<GlobalIndex> first_ids{0};  // by holder
+  for (int rank = 0; rank < holders; ++rank) {
+    const auto own =
+        std::span(shares_).subspan(receivers_of(rank).begin, receivers_of(rank).size());
+    first_ids.push_back(first_ids.back() +
+                        std::reduce(own.begin(), own.end()) * std::ssize(recording_.series));
+  }
+  std::vector<std::vector<GlobalIndex>> places(comm.size());
+  std::vector<std::vector<double>> values(comm.size());
+  std::vector<double> samples = waves.samples(length);
+  for (auto next = samples.begin(); const GlobalIndex id : recording_.ids) {
+    const auto holder = std::ranges::upper_bound(first_ids, id) - first_ids.begin() - 1;
+    places[holder].push_back(id - first_ids[holder]);
+    if (comm.size() > 1) values[holder].insert(values[holder].end(), next, next + length);
+    next += length;
+  }
+  if (comm.size() == 1) values[0].swap(samples);
+  samples = std::vector<double>();
+  places = comm.all_to_all(std::move(places));
+  values = comm.all_to_all(std::move(values));
+  if (comm.rank() >= holders) return {};
 
-  std::vector<const double*> records(ids.size());
-  for (std::size_t i = 0; i < ids.size(); ++i) records[ids[i]] = &values[i * timeline.samples.end];
+  std::vector<const double*> records(first_ids[comm.rank() + 1] - first_ids[comm.rank()]);
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    for (GlobalIndex i = 0; i < std::ssize(places[rank]); ++i)
+      records[places[rank][i]] = &values[rank][i * length];
+  }
+  const IndexRange own = receivers_of(comm.rank());
+  Seismograms seismograms;
+  seismograms.first_receiver = own.begin;
   for (std::int64_t k = timeline.samples.begin; k < timeline.samples.end; k += timeline.stride)
     seismograms.times.push_back(static_cast<double>(k - timeline.zero_sample) *
                                 timeline.sample_interval);
   for (const Recipe& recipe : recipes_)
-    seismograms.channels.emplace_back(recipe.channel).values = traces_of(recipe, records);
+    seismograms.channels.emplace_back(recipe.channel).values = traces_of(recipe, own, records);
   return seismograms;
 }
 
-// The records of all ranks, beside first the root's own and then the channels.
-double Channels::bytes_to_gather() const {
+// The records that come, beside first those that go and then the channels.
+double Channels::bytes_to_gather(int holders) const {
   const double probes =
       std::accumulate(shares_.begin(), shares_.end(), 0.0) * recording_.series.size();
   const double traces = 1.0 * shares_.size() * recipes_.size();
-  return (probes + std::max(probes, traces)) * sizeof(double) * run_.timeline().samples.end;
+  return (probes + std::max(probes, traces)) * sizeof(double) * run_.timeline().samples.end /
+         holders;
 }
 
 std::span<const double> Seismograms::trace(std::string_view channel, std::size_t receiver) const {
   const auto found = std::ranges::find(channels, channel, &Channel::name);
-  if (found == channels.end() || receiver >= found->values.size() / times.size())
+  const std::size_t place = receiver - first_receiver;
+  if (found == channels.end() || place >= found->values.size() / times.size())
     throw InputError("this rank has no trace '{}' of receiver {}", channel, receiver);
-  return std::span(found->values).subspan(receiver * times.size(), times.size());
+  return std::span(found->values).subspan(place * times.size(), times.size());
 }
 
 }  // namespace seiche::wave

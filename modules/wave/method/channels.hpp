@@ -18,10 +18,10 @@ class Channels {
   /// "vx, vy, vz", and so on.
   std::string names() const;
 
-  /// Collective. On the root.
-  Seismograms gather(Waves& waves) const;
-  /// What that takes of the root's memory, at most.
-  double bytes_to_gather() const;
+  /// Collective. Each of the first ranks, the `holders`, gets an even share of the receivers.
+  Seismograms gather(Waves& waves, int holders) const;
+  /// About what that takes of a holder's memory.
+  double bytes_to_gather(int holders) const;
 
  private:
   struct Term {
@@ -43,8 +43,8 @@ class Channels {
   void add_rotation(const std::string& name, const std::string& meaning, const std::string& units,
                     bool integrated);
   void choose_channels(bool in_water);
-  /// (receiver, sample), from the records of all shares in the order of their numbers.
-  std::vector<double> traces_of(const Recipe& recipe,
+  /// (receiver, sample), from the records of all their shares in the order of their numbers.
+  std::vector<double> traces_of(const Recipe& recipe, IndexRange own,
                                 const std::vector<const double*>& records) const;
 
   const Discretization& run_;

@@ -35,9 +35,7 @@ struct Solver::Parts {
         energy(*run),
         friction(*run),
         waves(run->start(channels.recording())) {
-    // Better now than at the end of the run.
-    on_root(run->comm(),
-            [&] { require_host_memory("gathering the seismograms", channels.bytes_to_gather()); });
+    require_room_for_seismograms(run->comm().size());
     turn.apply(ground);
     if (!turn.is_none()) turn.apply(turned_back.emplace(run->problem()));
     if (const Outputs& output = run->problem().output; output.wants_shaking()) {
@@ -47,6 +45,20 @@ struct Solver::Parts {
       shaking.emplace(ground.numbers.size() * ground.points, output,
                       round * static_cast<double>(rounds_per_look));
     }
+  }
+
+  /// Collective. Better before the run than at its end.
+  void require_room_for_seismograms(int holders) const {
+    collectively(run->comm(), [&] {
+      if (run->comm().rank() < holders)
+        require_host_memory("gathering the seismograms", channels.bytes_to_gather(holders));
+    });
+  }
+
+  Seismograms seismograms(int holders) const {
+    Seismograms found = channels.gather(*waves, holders);
+    turn.apply(found);
+    return found;
   }
 
   std::unique_ptr<Discretization> run;
@@ -129,11 +141,8 @@ void Solver::restore(const StateReader& state) {
   parts_->friction.restore(state, waves);
 }
 
-Seismograms Solver::seismograms() {
-  Seismograms seismograms = parts_->channels.gather(*parts_->waves);
-  parts_->turn.apply(seismograms);
-  return seismograms;
-}
+Seismograms Solver::seismograms() { return parts_->seismograms(1); }
+Seismograms Solver::own_seismograms() { return parts_->seismograms(parts_->run->comm().size()); }
 
 std::vector<EnergyAtTime> Solver::energy_history() const { return parts_->energy.history(); }
 const SnapshotMesh& Solver::ground() const { return parts_->ground; }
@@ -164,6 +173,7 @@ std::vector<float> Solver::element_means() {
 
 Seismograms simulate(const Communicator& comm, Problem problem, Monitor& monitor) {
   Solver solver(comm, std::move(problem), monitor);
+  solver.parts_->require_room_for_seismograms(1);
   monitor.enter_phase("stepping");
   advance(solver, solver.final_time(), monitor);
   return solver.seismograms();
@@ -180,8 +190,8 @@ std::vector<RankLoad> plan(const Communicator& comm, Problem problem, int ranks,
         1.0 * ground.total * ground.points * Shaking::record_size(output) * sizeof(double);
   }
   std::vector<RankLoad> loads = run->predict_loads(ranks, channels.recording().series);
-  loads[0].memory_bytes += channels.bytes_to_gather();
-  for (RankLoad& load : loads) load.memory_bytes += shaking_bytes / ranks;
+  for (RankLoad& load : loads)
+    load.memory_bytes += channels.bytes_to_gather(ranks) + shaking_bytes / ranks;
   return loads;
 }
 

@@ -84,13 +84,13 @@ std::string as_file_name(const std::string& name) {
 }  // namespace
 
 void write_sac(OutputDirectory& output, const Problem& problem, const Projection& geography,
-               std::span<const double> times, const Channel& channel) {
+               const Seismograms& own, const Channel& channel) {
   const std::string& name = channel.name;
   using H = SacHeader;
   const bool is_motion = name.size() == 2;
   const char direction = name.back();
   if (is_motion && geography.present() && (direction == 'x' || direction == 'y')) return;
-  H shared = event_header(problem, geography, times);
+  H shared = event_header(problem, geography, own.times);
   std::string component = name;
   if (name.starts_with("rotation"))
     component = formatted("{}{}", name.size() > 10 ? "rr" : "r", name.substr(name.size() - 1));
@@ -102,9 +102,10 @@ void write_sac(OutputDirectory& output, const Problem& problem, const Projection
     shared.reals[H::cmpinc] = direction == 'z' ? 0 : 90;
   }
 
-  const std::int64_t count = std::ssize(times);
+  const std::int64_t count = std::ssize(own.times);
   auto next = channel.values.begin();
-  for (const Receiver& receiver : problem.receivers.list) {
+  for (std::size_t r = own.first_receiver; next != channel.values.end(); ++r) {
+    const Receiver& receiver = problem.receivers.list[r];
     const std::vector<float> trace(next, next + count);
     next += count;
     H header = shared;

@@ -1,5 +1,7 @@
 #include "modules/wave/files/output/series.hpp"
 
+#include "core/grid/grid_writer.hpp"
+
 namespace seiche::wave {
 namespace {
 
@@ -45,21 +47,27 @@ void describe_receivers(const NcFile& file, const Problem& problem,
 void write_seismograms(Context& context, const Settings& settings, Solver& solver) {
   const Problem& problem = solver.problem();
   if (problem.receivers.list.empty()) return;
-  const Seismograms seismograms = solver.seismograms();
-  on_root(context.comm(), [&] {
-    NcFile file = context.create_netcdf("receivers.nc", "Seismograms");
-    describe_receivers(file, problem, seismograms.times);
-    for (const Channel& channel : seismograms.channels) {
+  Seismograms own = solver.own_seismograms();
+  collectively(context.comm(), [&] {
+    for (const Channel& channel : own.channels) {
+      if (settings.sac) write_sac(context.output(), problem, settings.geography, own, channel);
+    }
+  });
+  ResultFile result(context, "receivers.nc", "Seismograms", [&](const NcFile& file) {
+    describe_receivers(file, problem, own.times);
+    for (const Channel& channel : own.channels) {
       file.add_variable(channel.name, NcType::float64, {"receiver", "time"})
+          .skip_fill()
           .describe(channel.meaning, channel.units)
           .set_attribute("coordinates",
-                         settings.geography.present() ? "name longitude latitude z" : "name x y z")
-          .write(channel.values);
-      if (settings.sac)
-        write_sac(context.output(), problem, settings.geography, seismograms.times, channel);
+                         settings.geography.present() ? "name longitude latitude z" : "name x y z");
     }
-    context.publish("receivers.nc", file);
   });
+  const auto first = static_cast<GlobalIndex>(own.first_receiver * own.times.size());
+  const GridWriter writer(context.comm(), {{first, first + std::ssize(own.channels[0].values)}});
+  for (Channel& channel : own.channels)
+    writer.write(result.variable(channel.name), std::move(channel.values));
+  result.publish();
 }
 
 void write_energy(Context& context, const Solver& solver) {

@@ -13,9 +13,9 @@ void write_seismograms(Context& context, const Settings& settings, Solver& solve
 /// Collective. Writes energy.nc if an interval has ended.
 void write_energy(Context& context, const Solver& solver);
 
-/// Writes sac/RECEIVER.CHANNEL.sac for each receiver. With a projection, the channels along x and y
-/// are left out in favour of east and north.
+/// Writes sac/RECEIVER.CHANNEL.sac for each receiver of a channel of `own`. With a projection, the
+/// channels along x and y are left out in favour of east and north.
 void write_sac(OutputDirectory& output, const Problem& problem, const Projection& geography,
-               std::span<const double> times, const Channel& channel);
+               const Seismograms& own, const Channel& channel);
 
 }  // namespace seiche::wave
