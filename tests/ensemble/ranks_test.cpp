@@ -33,10 +33,13 @@ Analysed analysed_on(const Communicator& comm, const Layout& layout,
   MemoryStore store(layout);
   for (std::uint64_t i = 0; i < store.members().size(); ++i)
     store.members()[i] = random_normal(3, {i});
+  // Drawing them again would not do: a fused multiply-add leaves the product's rounding as a
+  // change.
+  const std::vector<double> priors(store.members().begin(), store.members().end());
   const testing::ArrayMeter meter;
   Analysed found{analyse(comm, layout, store, set, options), {}, meter.peak_bytes()};
   for (std::uint64_t i = 0; i < store.members().size(); ++i)
-    found.members.push_back(store.members()[i] - random_normal(3, {i}));
+    found.members.push_back(store.members()[i] - priors[i]);
   comm.reduce(found.members, Communicator::Reduction::sum);
   return found;
 }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/base/host_loops.hpp"
-#include "core/layout/device.hpp"
 #include "core/parallel/routing.hpp"
 #include "modules/ensemble/method/increment_relay.hpp"
 #include "modules/ensemble/method/transform_nodes.hpp"
@@ -77,10 +76,7 @@ BatchRoutes::BatchRoutes(const Communicator& comm, int ranks, const DistanceMetr
     }
     double copies = 0;
     for (const std::vector<LocalIndex>& own : for_rank) copies += static_cast<double>(own.size());
-    // On a GPU, runs with a relay have not kept the bits of one rank's, for a cause that is
-    // unknown.
-    has_owners = relayed && !device_is_gpu() &&
-                 comm.sum(copies) < most_share_for_a_relay * ranks * comm.sum(count);
+    has_owners = relayed && comm.sum(copies) < most_share_for_a_relay * ranks * comm.sum(count);
     if (has_owners || !relayed) return;
   }
   for (std::vector<LocalIndex>& all : for_rank) {
