@@ -1,5 +1,6 @@
 #include "modules/ensemble/kernels/neighbours.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -11,11 +12,13 @@ namespace {
 
 constexpr std::int64_t max_entries = std::int64_t{1} << (on_gpu ? 28 : 26);
 
-/// The coarsest layer that is worth searching. A GPU takes as long for one sphere as for hundreds.
+/// The coarsest layer that is worth searching. A GPU takes as long for one sphere as for hundreds,
+/// but each needs room for all observations.
 int top_layer(const SphereTree& tree, std::size_t observations) {
   constexpr std::size_t most_tests = on_gpu ? 1 << 23 : 0;
+  const std::size_t most_spheres = std::min<std::size_t>(256, most_tests / (observations + 1));
   auto layer = static_cast<int>(tree.layers.size()) - 1;
-  while (layer > 0 && tree.layers[layer - 1].size() * observations < most_tests) --layer;
+  while (layer > 0 && tree.layers[layer - 1].size() <= most_spheres) --layer;
   return layer;
 }
 
@@ -33,31 +36,40 @@ KOKKOS_INLINE_FUNCTION auto places_in_list(const Team& team, int count) {
   }
 }
 
-/// Each list ends in a spare entry, which on a GPU takes the candidates that are dropped.
+/// The list ends in a spare entry, which on a GPU takes the candidates that are dropped.
+KOKKOS_INLINE_FUNCTION void filter_list(const Team& team, NeighbourList candidates, Sphere sphere,
+                                        const Array<ObservationLocation>& locations,
+                                        DistanceMetric metric, int* kept, int& kept_count) {
+  const auto count = static_cast<int>(candidates.last - candidates.first);
+  Kokkos::parallel_scan(places_in_list(team, count + 1), [&](int i, int& found, bool final) {
+    const int candidate = i < count ? candidates.first[i] : 0;
+    const ObservationLocation& location = locations(candidate);
+    const double reach = location.reach + sphere.radius;
+    const double chord2 = squared_chord(metric, sphere.centre.x - location.x,
+                                        sphere.centre.y - location.y, sphere.centre.z - location.z);
+    const bool near = (chord2 <= reach * reach) & (i < count);
+    if (final) kept[near || !on_gpu ? found : count] = candidate;
+    if (final && i == count) kept_count = found;
+    found += static_cast<int>(near);
+  });
+}
+
+/// A CPU's thread packs a run of lists end to end, so that the room left over takes up no memory.
 void filter(const Neighbours& parents, const Array<Sphere>& spheres,
             const Array<ObservationLocation>& locations, DistanceMetric metric,
             const Neighbours& lists) {
+  const std::int64_t nodes = std::ssize(spheres);
+  const int runs = static_cast<int>(on_gpu ? nodes : Device().concurrency());
   Kokkos::parallel_for(
-      "seiche::ensemble::find_neighbours",
-      Kokkos::TeamPolicy<Device>(spheres.extent_int(0), threads_per_list),
+      "seiche::ensemble::find_neighbours", Kokkos::TeamPolicy<Device>(runs, threads_per_list),
       KOKKOS_LAMBDA(const Team& team) {
-        const std::int64_t node = team.league_rank();
-        const Sphere sphere = spheres(node);
-        const NeighbourList candidates = parents.of(node << lists.shared_bits);
-        const auto count = static_cast<int>(candidates.last - candidates.first);
-        int* kept = lists.entries.data() + lists.starts(node);
-        Kokkos::parallel_scan(places_in_list(team, count + 1), [&](int i, int& found, bool final) {
-          const int candidate = i < count ? candidates.first[i] : 0;
-          const ObservationLocation& location = locations(candidate);
-          const double reach = location.reach + sphere.radius;
-          const double chord2 =
-              squared_chord(metric, sphere.centre.x - location.x, sphere.centre.y - location.y,
-                            sphere.centre.z - location.z);
-          const bool near = (chord2 <= reach * reach) & (i < count);
-          if (final) kept[near || !on_gpu ? found : count] = candidate;
-          if (final && i == count) lists.counts(node) = found;
-          found += static_cast<int>(near);
-        });
+        const std::int64_t first = nodes * team.league_rank() / runs;
+        const std::int64_t end = nodes * (team.league_rank() + 1) / runs;
+        for (std::int64_t node = first; node < end; ++node) {
+          if (node > first) lists.starts(node) = lists.starts(node - 1) + lists.counts(node - 1);
+          filter_list(team, parents.of(node << lists.shared_bits), spheres(node), locations, metric,
+                      lists.entries.data() + lists.starts(node), lists.counts(node));
+        }
       });
 }
 

@@ -7,13 +7,14 @@
 #include "core/base/freed_memory.hpp"
 #include "core/base/index.hpp"
 #include "modules/ensemble/kernels/observation_sweep.hpp"
+#include "modules/ensemble/kernels/rank_histogram.hpp"
 #include "modules/ensemble/method/increment_relay.hpp"
 
 namespace seiche::ensemble {
 namespace {
 
 constexpr int observations_per_tile = 16;
-constexpr int row_step = std::max(lane_count, 8);
+constexpr int row_step = on_gpu ? 8 : std::max(lane_count, 4);
 
 /// What the workers share while they run.
 struct WorkArrays {
@@ -140,15 +141,19 @@ Increments update_observations(SharedBatch batch, const Array<ObservationLocatio
     points.push_back({location.x, location.y, location.z});
   const SphereTree tree = make_sphere_tree(std::exchange(points, {}), observations_per_tile);
   std::vector<int> tiles(count);
-  for (std::size_t slot = 0; slot < count; ++slot) {
+  for (std::size_t slot = 0; slot < count; ++slot)
     tiles[tree.order[slot]] = static_cast<int>(slot / observations_per_tile);
-  }
 
   const auto arrays = allocate<WorkArrays>(count);
   copy_to_device(arrays.measurements, batch->measurements);
-  copy_to_device(arrays.tiles, tiles);
+  copy_to_device(arrays.tiles, std::exchange(tiles, {}));
   const int halvings = batch->extremes.halvings;
   const std::shared_ptr<const IncrementRelay> relay = batch->relay;
+  if (batch.use_count() == 1) {
+    batch->locations = std::vector<ObservationLocation>();
+    batch->measurements = std::vector<Measurement>();
+    return_freed_memory(count);
+  }
   auto result = allocate<Increments>(count, layout.members);
   copy_priors(batch->priors, layout.members, result);
   batch.reset();

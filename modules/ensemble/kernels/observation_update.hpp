@@ -46,7 +46,7 @@ struct Increments {
     return corrections(below) + (place - below) * (corrections(below + 1) - corrections(below));
   }
 
-  int row_length;        ///< the members, padded with zeros to whole packs and to a multiple of 8
+  int row_length;  ///< the members, padded with zeros to whole packs and fours; eights on a GPU
   Array<double> slopes;  ///< (observation, member): its deviations over their sum of squares
   Array<double> shifts;  ///< (observation, member): its increments less their mean
   Array<IncrementSummary> summaries;

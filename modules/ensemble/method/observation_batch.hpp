@@ -61,6 +61,6 @@ struct ObservationBatch {
 
 /// A filter lets go of its batch as soon as the device has a copy, which frees one that is
 /// unshared.
-using SharedBatch = std::shared_ptr<const ObservationBatch>;
+using SharedBatch = std::shared_ptr<ObservationBatch>;
 
 }  // namespace seiche::ensemble
