@@ -32,6 +32,8 @@ class BackgroundCovariance {
 
   /// Takes H Σ for the calls that follow, in place of any earlier one.
   virtual void observe(ArrayList& list, const Jacobian& rows) = 0;
+  /// The same, but it may free them early.
+  virtual void observe_and_free(ArrayList& list, Jacobian&& rows) { observe(list, rows); }
   /// This rank's share of H B Hᵀ × weights. The caller sums the shares.
   virtual void multiply(const Vector& weights, const Vector& share) const = 0;
   /// C Σ Hᵀ × weights on this rank's regions. Balanced and auxiliary variables are left empty, and

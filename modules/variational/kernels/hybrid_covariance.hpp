@@ -21,6 +21,9 @@ class HybridCovariance final : public BackgroundCovariance {
                    std::unique_ptr<BackgroundCovariance> fixed);
 
   void observe(ArrayList& list, const Jacobian& rows) override { fixed_->observe(list, rows); }
+  void observe_and_free(ArrayList& list, Jacobian&& rows) override {
+    fixed_->observe_and_free(list, std::move(rows));
+  }
   /// Takes H itself, on the columns that the rank owns.
   void observe_members(ArrayList& list, const Jacobian& rows);
   void multiply(const Vector& weights, const Vector& share) const override;

@@ -21,26 +21,15 @@ class TiledCovariance final : public BackgroundCovariance {
         root_(list, problem, domain, modes) {}
 
   void observe(ArrayList& list, const Jacobian& jacobian) override {
-    std::vector<int> first_planes(problem_.variables.size());
-    for (std::size_t v = 0; v < first_planes.size(); ++v) first_planes[v] = problem_.first_plane(v);
-    const auto add_row = [&](std::size_t number, std::vector<TileTerm>& terms) {
-      const Row& row = rows_[number];
-      const Box window = problem_.decomposition.independent
-                             ? Box{row.anchor - Offset{1, 1, 0}, row.anchor + Offset{2, 2, 1}}
-                             : domain_.tiles[0].observed;
-      for (const PointTerm& term : jacobian.row(number)) {
-        for_each_image(problem_, window, domain_.region.point(term.column), [&](Offset image) {
-          terms.push_back({static_cast<int>(domain_.column(row.tile, image)),
-                           first_planes[term.variable] + term.level, term.weight});
-        });
-      }
-    };
     tangent_linear_.reset();
-    tangent_linear_.emplace(list, root_.indexing(),
-                            RaggedRows<TileTerm>::build(jacobian.size(), add_row));
-    if (list.allocates()) return;
-    list.with_scratch(
-        [&] { const CovarianceRoot::Download arrays(list, problem_, domain_.region); });
+    take_rows(list, in_tiles(jacobian));
+  }
+
+  void observe_and_free(ArrayList& list, Jacobian&& jacobian) override {
+    tangent_linear_.reset();
+    const RaggedRows<TileTerm> rows = in_tiles(jacobian);
+    jacobian = {};
+    take_rows(list, rows);
   }
 
   void multiply(const Vector& weights, const Vector& share) const override {
@@ -74,6 +63,31 @@ class TiledCovariance final : public BackgroundCovariance {
   double work() const override { return 1.0 * root_.indexing().columns * root_.indexing().planes; }
 
  private:
+  RaggedRows<TileTerm> in_tiles(const Jacobian& jacobian) const {
+    std::vector<int> first_planes(problem_.variables.size());
+    for (std::size_t v = 0; v < first_planes.size(); ++v) first_planes[v] = problem_.first_plane(v);
+    const auto add_row = [&](std::size_t number, std::vector<TileTerm>& terms) {
+      const Row& row = rows_[number];
+      const Box window = problem_.decomposition.independent
+                             ? Box{row.anchor - Offset{1, 1, 0}, row.anchor + Offset{2, 2, 1}}
+                             : domain_.tiles[0].observed;
+      for (const PointTerm& term : jacobian.row(number)) {
+        for_each_image(problem_, window, domain_.region.point(term.column), [&](Offset image) {
+          terms.push_back({static_cast<int>(domain_.column(row.tile, image)),
+                           first_planes[term.variable] + term.level, term.weight});
+        });
+      }
+    };
+    return RaggedRows<TileTerm>::build(jacobian.size(), add_row);
+  }
+
+  void take_rows(ArrayList& list, const RaggedRows<TileTerm>& rows) {
+    tangent_linear_.emplace(list, root_.indexing(), rows);
+    if (list.allocates()) return;
+    list.with_scratch(
+        [&] { const CovarianceRoot::Download arrays(list, problem_, domain_.region); });
+  }
+
   /// Leaves this rank's share of C Σ Hᵀ × weights in the root's field.
   void smooth(const Vector& weights) const {
     variational::multiply(tangent_linear_.value().adjoint, weights, root_.field());

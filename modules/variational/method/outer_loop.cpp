@@ -222,13 +222,16 @@ Solution run_outer_loops(const Communicator& comm, const Problem& problem,
     ArrayList list;
     if (follows_jacobian)
       covariance = make_independent_covariance(list, comm, state, rows, jacobian);
-    covariance->observe(list, jacobian);
+    // Where rows are many, the preconditioner is seldom built, and can make the Jacobian again.
+    if (measurements.sharing.spread) {
+      covariance->observe_and_free(list, std::exchange(jacobian, {}));
+    } else {
+      covariance->observe(list, jacobian);
+    }
     if (hybrid != nullptr) {
       hybrid->observe_members(list, make_jacobian(state, measurements.samples, linear.gradients,
                                                   rows, Columns::owned, Sigma::omitted));
     }
-    // Where rows are many, the preconditioner is seldom built, and can make it again.
-    if (measurements.sharing.spread) jacobian = {};
     return_freed_memory(rows.size());
     InnerLoop loop(sharing, *covariance, rows.size(), measurements.sharing);
     std::int64_t local_problems = 0;
