@@ -144,7 +144,7 @@ CsrPanel transpose_panel(const CsrPanel& panel, GlobalIndex column_count) {
   const auto columns = panel.columns;
   for_each_index(
       "seiche::tomography::count_columns", entries,
-      KOKKOS_LAMBDA(std::int64_t k) { Kokkos::atomic_increment(&next(columns(k) + 1)); });
+      KOKKOS_LAMBDA(std::int64_t k) { Kokkos::atomic_add(&next(columns(k) + 1), 1); });
   std::vector<std::int32_t> new_starts = to_host(next);
   std::partial_sum(new_starts.begin(), new_starts.end(), new_starts.begin());
   set_starts(result, new_starts);
