@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/base/earth.hpp"
+#include "core/base/saturation.hpp"
 #include "core/grid/levels.hpp"
 #include "modules/observations/observation_operator.hpp"
 #include "modules/observations/seawater.hpp"
@@ -9,8 +10,6 @@
 namespace seiche::observations {
 namespace {
 
-using std::exp;
-using std::log;
 using std::pow;
 using std::sqrt;
 
@@ -27,19 +26,6 @@ Number exner(Number pressure) {
 template <class Number>
 Number vapour_pressure(Number specific_humidity, Number pressure) {
   return pressure * specific_humidity / (vapour_ratio + (1 - vapour_ratio) * specific_humidity);
-}
-
-/// Over water, as stations report it (Bolton 1980, Mon. Wea. Rev. 108, eq. 10), and its inverse.
-template <class Number>
-Number saturation_pressure(Number temperature) {
-  return 611.2 * exp(17.67 * (temperature - 273.15) / (temperature - 29.65));
-}
-
-template <class Number>
-Number dew_point(Number vapour) {
-  constexpr double least = 1e-3;  // Pa; a member may hold no vapour at all
-  const Number exponent = log((vapour > least ? vapour : Number{least}) / 611.2);
-  return 273.15 + 243.5 * exponent / (17.67 - exponent);
 }
 
 template <class Number>

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/base/error.hpp"
+#include "core/base/saturation.hpp"
 #include "core/base/table.hpp"
 #include "modules/atmosphere/files/sounding_file.hpp"
 
@@ -95,11 +96,6 @@ class Ascent {
   std::vector<std::vector<double>> columns_;
   std::vector<std::size_t> rows_;
 };
-
-/// Over water, in Pa, by Bolton's formula.
-double saturation_pressure(double kelvins) {
-  return 611.2 * std::exp(17.67 * (kelvins - freezing) / (kelvins - freezing + 243.5));
-}
 
 /// The mixing ratio, by the most direct column that the row has; NaN if it has none.
 double vapour_in(const Ascent& ascent, std::size_t row, double kelvins, double pascals) {
