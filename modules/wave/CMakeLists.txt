@@ -17,6 +17,13 @@ seiche_library(wave
     box/sizes.cpp
     box/survey.cpp
     box/turn.cpp
+    fault/face_rule.cpp
+    fault/fault_log.cpp
+    fault/fault_mesh.cpp
+    fault/maps.cpp
+    fault/parameters.cpp
+    fault/probes.cpp
+    fault/report.cpp
     files/anisotropy.cpp
     files/commands.cpp
     files/faults.cpp
@@ -26,8 +33,10 @@ seiche_library(wave
     files/mesh/msh_outline.cpp
     files/mesh/puml.cpp
     files/output/paraview.cpp
+    files/output/rupture.cpp
     files/output/sac.cpp
     files/output/series.cpp
+    files/output/srf.cpp
     files/parameters/lua_function.cpp
     files/parameters/reader.cpp
     files/places.cpp
@@ -68,11 +77,14 @@ seiche_library(wave
     method/partition.cpp
     method/placement.cpp
     method/report.cpp
+    method/sampling.cpp
     method/shared_report.cpp
     method/snapshots.cpp
     method/solver.cpp
     method/source_spread.cpp
+    method/stiffness.cpp
     method/validation.cpp
+    method/yielding.cpp
     spectral/hex_mesh.cpp
     spectral/matched_layer.cpp
     spectral/point_sources.cpp
@@ -82,6 +94,8 @@ seiche_library(wave
     spectral/time_warp.cpp
   KOKKOS
     ${step_kernels}
+    fault/fault_stepper.cpp
+    fault/friction.cpp
     kernels/shaking.cpp
     kernels/stepper.cpp
     spectral/costs.cpp

@@ -1,6 +1,7 @@
 // What wave.hpp simulates: a mesh, its materials, sources and receivers.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <map>
@@ -144,7 +145,7 @@ struct Receiver {
   Snap snap = Snap::none;
   /// Metres below what it snaps to.
   double burial = 0;
-  /// How far up snapping has moved it.
+  /// How far up snapping has moved it, or how far it has been moved onto a fault.
   double moved = 0;
   Compass compass = {};
   std::optional<LonLat> place = {};
@@ -210,7 +211,7 @@ struct Problem {
   Method method = Method::automatic;
   MatchedLayer matched_layer = {};
   std::vector<Fault> faults = {};
-  /// Each moves to the nearest point of a fault. Only `list`, `interval` and `skip_outside` count.
+  /// Each moves to the nearest point of a fault. They have no quantities and no compass.
   Receivers fault_receivers = {};
   std::optional<Plasticity> plasticity = {};
   /// For resuming what release 0.1 saved: ADER-DG with that release's mesh, walls and time step,
@@ -220,6 +221,10 @@ struct Problem {
   /// Turns a key, such as "mesh.box.spacing", into what messages call it: a file and line, say.
   std::function<std::string(const std::string& key)> where = std::identity();
 
+  bool is_anisotropic() const {
+    return std::ranges::any_of(
+        materials, [](const MaterialRule& rule) { return rule.anisotropy.has_value(); });
+  }
   [[noreturn]] void refuse(const std::string& key, const std::string& reason) const {
     throw InputError("{}: {}", where(key), reason);
   }

@@ -51,9 +51,18 @@ struct Energy {
   double strain = 0;
 };
 
+/// In joules, so far. What the prestress does on slip and plastic strain is spent on friction, on
+/// yielding, and on the Energy of the waves.
+struct Work {
+  double prestress = 0;
+  double friction = 0;
+  double plastic = 0;
+};
+
 struct EnergyAtTime {
   double time = 0;
   Energy energy;
+  Work work = {};
 };
 
 /// Where a snapshot's values lie: pieces of one shape that share no points. A piece is an element,
@@ -82,7 +91,11 @@ struct Signature {
   /// The shortest.
   double time_step = 0;
   std::string channels;
+  /// Of the parameters of faults, plasticity and anisotropy, if there are any.
+  std::optional<std::uint32_t> rock_checksum = {};
 };
+
+class RuptureResults;
 
 /// For those who want to watch, save or resume a run: `advance(solver, solver.final_time())` takes
 /// it to its end. All calls are collective, but for those that return a time or a reference.
@@ -112,7 +125,7 @@ class Solver final : public Simulation {
   Seismograms seismograms();
   /// The same, but each rank gets an even share of the receivers, in their order.
   Seismograms own_seismograms();
-  /// One for each `output.energy_interval` so far.
+  /// One for each `output.energy_interval` so far. Without it, a rupture still has some tens.
   std::vector<EnergyAtTime> energy_history() const;
 
   /// Rock under a free surface or under water. Empty unless `output` asks for the surface or for
@@ -130,6 +143,11 @@ class Solver final : public Simulation {
   SnapshotMesh elements() const;
   /// Stress, in the order of earth::tensor_components, and then velocity: (piece, 9).
   std::vector<float> element_means();
+  /// The mean size of each one's plastic strain; empty without plasticity.
+  std::vector<float> plastic_strain();
+
+  /// See rupture_results.hpp; null without faults.
+  const RuptureResults* rupture() const;
 
  private:
   friend Seismograms simulate(const Communicator& comm, Problem problem, Monitor& monitor);

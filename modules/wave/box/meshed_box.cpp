@@ -4,6 +4,7 @@
 #include "modules/wave/box/survey.hpp"
 #include "modules/wave/method/datum.hpp"
 #include "modules/wave/method/discrete_problem.hpp"
+#include "modules/wave/method/stiffness.hpp"
 
 namespace seiche::wave {
 namespace {
@@ -75,6 +76,8 @@ MeshedBox outline_of(const Communicator& comm, const Problem& problem) {
 /// What keeps spectral elements from the run; empty if nothing does.
 std::string obstacle_to_spectral(const Problem& problem, const Survey* survey) {
   if (survey == nullptr) return "they need [mesh.box]";
+  if (!problem.faults.empty() || problem.plasticity || problem.is_anisotropic())
+    return "they take no faults, plasticity or anisotropy";
   if (survey->has_water()) return "they take no water";
   if (!problem.boundaries.periodic.empty()) return "they have no periodic walls";
   if (problem.order != 0 && problem.order != spectral_order)
@@ -93,7 +96,8 @@ void choose_method(Problem& problem, const Survey* survey) {
     problem.method = obstacle.empty() ? Method::spectral : Method::ader_dg;
   const bool spectral = problem.method == Method::spectral;
   if (problem.order == 0) problem.order = spectral ? spectral_order : usual_ader_order;
-  if (!problem.matched_layer.wanted) problem.matched_layer.wanted = survey != nullptr;
+  if (!problem.matched_layer.wanted)
+    problem.matched_layer.wanted = survey != nullptr && !problem.is_anisotropic();
 }
 
 /// The table behind MeshedBox::steepest.
@@ -152,10 +156,12 @@ std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
                                 const Monitor& monitor) {
   validate(problem);
   apply_datum(comm, problem);
-  for (const MaterialRule& rule : problem.materials) {
+  for (MaterialRule& rule : problem.materials) {
+    if (rule.anisotropy) stand_in_for_anisotropy(comm, rule);
     if (!rule.remark.empty()) monitor.report("material", rule.remark);
   }
-  if (Outputs& output = problem.output; output.wants_shaking() && output.shaking_interval == 0)
+  if (Outputs& output = problem.output;
+      output.wants_shaking() && output.shaking_interval == 0 && problem.faults.empty())
     output.shaking_interval = 1 / (16 * std::max(highest_frequency(problem.sources), 1e-6));
   if (problem.as_release_0_1) {
     problem.method = Method::ader_dg;

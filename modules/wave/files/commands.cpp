@@ -2,7 +2,7 @@
 
 #include "core/base/interval.hpp"
 #include "core/checkpoint/time_loop.hpp"
-#include "modules/wave/files/output/paraview.hpp"
+#include "modules/wave/files/output/rupture.hpp"
 #include "modules/wave/files/output/series.hpp"
 
 namespace seiche::wave {
@@ -21,11 +21,14 @@ Settings read_run_file(Context& context, bool may_resume) {
   for (const auto& [label, remark] : settings.remarks) context.report(label, remark);
   for (const std::string& warning : settings.warnings) context.warn(warning);
   const Outputs& output = settings.problem.output;
-  if (settings.problem.receivers.list.empty() && !output.wants_ground() &&
-      output.volume_interval + output.energy_interval == 0) {
+  if (settings.problem.receivers.list.empty() && settings.problem.faults.empty() &&
+      !output.wants_ground() && output.volume_interval + output.energy_interval == 0) {
     context.settings().fail("receivers",
                             "the run would write nothing; add [receivers] or [output]");
   }
+  if (output.srf_interval > 0 && !settings.geography.present())
+    settings.problem.refuse("output.srf_interval",
+                            "SRF has longitudes and latitudes, so add [geography]");
   if (settings.geography.present()) context.report("projection", settings.geography.definition());
   return settings;
 }
@@ -39,12 +42,17 @@ std::vector<std::string> outputs_of(const Problem& problem, bool sac) {
   };
   add(!problem.receivers.list.empty(), {"receivers.nc"});
   add(sac, {"sac/any.sac"});
-  add(output.energy_interval > 0, {"energy.nc"});
+  add(output.energy_interval > 0 || !problem.faults.empty(), {"energy.nc"});
   add(output.peak_velocity, {"peak_velocity.nc", "peak_velocity.xdmf"});
   add(output.peak_acceleration, {"peak_acceleration.nc", "peak_acceleration.xdmf"});
   add(!output.response_periods.empty(), {"response.nc", "response.xdmf"});
   add(output.surface_interval > 0, {"surface.xdmf", "snapshots/surface_mesh.nc"});
   add(output.volume_interval > 0, {"volume.xdmf", "snapshots/volume_mesh.nc"});
+  add(!problem.faults.empty(), {"rupture.nc", "fault.nc", "fault.xdmf"});
+  add(!problem.fault_receivers.list.empty(), {"fault_receivers.nc"});
+  add(output.fault_interval > 0, {"fault_series.xdmf", "snapshots/fault_series_mesh.nc"});
+  add(output.srf_interval > 0, {"rupture.srf"});
+  add(problem.plasticity.has_value(), {"plastic_strain.nc", "plastic_strain.xdmf"});
   return names;
 }
 
@@ -62,9 +70,12 @@ Fingerprint fingerprint_of(const Solver& solver, int format) {
       take(std::array{knot.time, knot.value});
     });
   };
-  std::vector<double> receivers = {problem.receivers.list.empty() ? 1 : problem.receivers.interval};
-  for (const Receiver& r : problem.receivers.list)
-    receivers.insert(receivers.end(), {r.position.x, r.position.y, r.position.z});
+  const auto places_of = [](const Receivers& receivers) {
+    std::vector<double> places = {receivers.list.empty() ? 1 : receivers.interval};
+    for (const Receiver& r : receivers.list)
+      places.insert(places.end(), {r.position.x, r.position.y, r.position.z});
+    return places;
+  };
 
   Fingerprint facts("wave");
   facts.add("order", problem.order)
@@ -72,7 +83,7 @@ Fingerprint fingerprint_of(const Solver& solver, int format) {
       .add("attenuation", signature.attenuation)
       .add("time step", signature.time_step)
       .add_runs("sources", sources)
-      .add("receivers", receivers)
+      .add("receivers", places_of(problem.receivers))
       .add("receivers.quantities", signature.channels)
       .add("output.peak_velocity", problem.output.peak_velocity ? "true" : "false");
   if (format == 1) return facts.add("mesh and materials", signature.mesh_sums);
@@ -81,6 +92,14 @@ Fingerprint fingerprint_of(const Solver& solver, int format) {
   if (const Outputs& output = problem.output; output.wants_shaking()) {
     facts.add("output.response_periods", output.response_periods)
         .add("output.response_damping", output.response_damping);
+  }
+  if (signature.rock_checksum)
+    facts.add("faults, plasticity and anisotropy",
+              formatted("checksum {:x}", *signature.rock_checksum));
+  if (!problem.faults.empty()) {
+    facts.add("fault_receivers", places_of(problem.fault_receivers))
+        .add("output.fault_interval", problem.output.fault_interval)
+        .add("output.srf_interval", problem.output.srf_interval);
   }
   std::vector<double> knots;
   for (const PointSource& s : problem.sources.points)
@@ -103,6 +122,10 @@ class Results final : public SimulationOutput {
     const MeshField velocity{"velocity", "velocity along x, y and z", "m s-1", 3};
     if (wanted.surface_interval > 0)
       surface_.emplace(context, writer_, "surface", solver_.ground(), std::vector{velocity});
+    if (wanted.fault_interval > 0) {
+      const RuptureResults& rupture = *solver_.rupture();
+      fault_.emplace(context, writer_, "fault_series", rupture.mesh(), FaultMaps(rupture).fields);
+    }
     if (wanted.volume_interval == 0) return;
     std::vector<MeshField> fields;
     fields.reserve(earth::tensor_components.size() + 1);
@@ -120,16 +143,19 @@ class Results final : public SimulationOutput {
     };
     if (surface_) surface_->times() = times("surface_times");
     if (volume_) volume_->times() = times("volume_times");
+    if (fault_) fault_->times() = times("fault_times");
   }
 
   void after_step(double before, double now) override {
     const Outputs& wanted = solver_.problem().output;
     const bool surface = interval_ended(wanted.surface_interval, before, now);
     const bool volume = interval_ended(wanted.volume_interval, before, now);
-    if (!surface && !volume) return;
+    const bool fault = interval_ended(wanted.fault_interval, before, now);
+    if (!surface && !volume && !fault) return;
     const std::string phase = context_.enter_phase("writing");
     if (surface) surface_->append(now, solver_.ground_velocity());
     if (volume) volume_->append(now, solver_.element_means());
+    if (fault) fault_->append(now, FaultMaps(*solver_.rupture()).values);
     context_.enter_phase(phase);
   }
 
@@ -137,6 +163,7 @@ class Results final : public SimulationOutput {
   void wait() override {
     if (surface_) surface_->write_index();
     if (volume_) volume_->write_index();
+    if (fault_) fault_->write_index();
     writer_.wait();
   }
 
@@ -151,12 +178,20 @@ class Results final : public SimulationOutput {
           .write_alone({peaks.begin(), peaks.end()});
     }
     write_shaking();
+    if (const RuptureResults* const rupture = solver_.rupture())
+      write_rupture(context_, writer_, settings_, solver_.problem(), *rupture);
+    if (solver_.problem().plasticity) {
+      FieldSeries(context_, writer_, "plastic_strain", solver_.elements(),
+                  {{"plastic_strain", "accumulated size of the plastic strain", "1"}})
+          .write_alone(solver_.plastic_strain());
+    }
     wait();
   }
 
   void save(const CheckpointWriter& checkpoint) override {
     if (surface_ && !surface_->times().empty()) checkpoint.list("surface_times", surface_->times());
     if (volume_ && !volume_->times().empty()) checkpoint.list("volume_times", volume_->times());
+    if (fault_ && !fault_->times().empty()) checkpoint.list("fault_times", fault_->times());
   }
 
  private:
@@ -190,6 +225,7 @@ class Results final : public SimulationOutput {
   BackgroundWriter writer_;
   std::optional<FieldSeries> surface_;
   std::optional<FieldSeries> volume_;
+  std::optional<FieldSeries> fault_;
 };
 
 }  // namespace

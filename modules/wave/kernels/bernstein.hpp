@@ -74,6 +74,11 @@ struct IndexTables {
   Four layered[cell_size(Degree)]{};
   /// The number in the cell of each polynomial of each face.
   std::uint8_t trace[4 * face_size(Degree)]{};
+  /// The same for the polynomials of all degrees on each face, by rising degree.
+  struct alignas(2) Term {
+    std::uint8_t degree;
+    std::uint8_t number;
+  } term_trace[4][cell_size(Degree)]{};
 
   constexpr IndexTables() {
     for (int face = 0; face < 4; ++face) {
@@ -87,6 +92,9 @@ struct IndexTables {
         for (int k = 0; k < face_size(degree); ++k) {
           const int i = cell_number(in_layer(face_index(degree, k), face, Degree - degree));
           layered[i].of[face] = cell_size(degree - 1) + k;
+          term_trace[face][cell_size(degree - 1) + k] = {
+              static_cast<std::uint8_t>(degree),
+              static_cast<std::uint8_t>(cell_number(in_layer(face_index(degree, k), face, 0)))};
           if (degree == Degree) trace[face * face_size(Degree) + k] = i;
         }
       }

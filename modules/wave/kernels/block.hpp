@@ -46,6 +46,24 @@ SEICHE_INLINE void accumulate_traction(V* traction, const V* stress, const V* n,
   }
 }
 
+/// Adds the product of a symmetric matrix in six rows and a vector.
+template <class T>
+SEICHE_INLINE void accumulate_product(Pack<T>* product, Rows<const T> matrix, const Pack<T>* vector,
+                                      bool first) {
+  const Pack<T> entries[] = {matrix[0], matrix[1], matrix[2], matrix[3], matrix[4], matrix[5]};
+  accumulate_traction(product, entries, vector, first);
+}
+
+/// Component c of the product of a stiffness and a strain, or of a compliance and a stress.
+template <class T>
+SEICHE_INLINE Pack<T> contract(Rows<const T> triangle, int c, const Pack<T>* tensor) {
+  Pack<T> sum;
+  SEICHE_UNROLL
+  for (int j = 0; j < stress_count; ++j)
+    accumulate(sum, triangle[triangle_entry(c, j)], tensor[j], j == 0);
+  return sum;
+}
+
 /// The relative times of the kernel's loop bodies on a CPU, which pace its prefetching.
 struct Cost {
   static constexpr int riemann = 5;
@@ -57,9 +75,21 @@ struct Cost {
   static constexpr int publish = 8;
 };
 
+/// Calls part(anisotropic) with a constant. Only the parts of the kernel that hold the medium's law
+/// exist twice.
+template <class B, class Part>
+SEICHE_INLINE void by_medium(const B& block, const Part& part) {
+  if (block.data.anisotropic != nullptr) [[unlikely]] {
+    part(std::true_type{});
+  } else {
+    part(std::false_type{});
+  }
+}
+
 /// One team's block of elements during one step: where its data lies, and when it is.
 template <int Degree, class TeamType>
 struct ElementBlock {
+  using Team = TeamType;
   using T = typename TeamType::Real;
   using V = Pack<T>;
   static constexpr int degree = Degree;
@@ -114,6 +144,9 @@ struct ElementBlock {
     return team.rows(part_of(data.constants, constant_rows));
   }
   SEICHE_INLINE Rows<const T> face(int f) const { return constants() + f * rows_per_face; }
+  SEICHE_INLINE Rows<const T> anisotropic(int row) const {
+    return team.rows(part_of(data.anisotropic, anisotropic_rows)) + row;
+  }
 
   /// Scratch for the polynomial that is being worked on, and for everything else.
   SEICHE_INLINE Rows<T> current() const { return team.rows(team.scratch()); }

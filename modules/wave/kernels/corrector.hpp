@@ -11,7 +11,7 @@ namespace seiche::wave {
 
 /// Solves the Riemann problem at each face coefficient. Leaves in current() the jump of velocity,
 /// (Z + Z')^-1 (w' - u), divided by the element's height over the face.
-template <class B>
+template <bool Anisotropic, class B>
 SEICHE_INLINE void solve_riemann_problems(B& block) {
   using V = typename B::V;
   const auto jumps = block.current();
@@ -29,10 +29,18 @@ SEICHE_INLINE void solve_riemann_problems(B& block) {
     V gap[3];
     SEICHE_UNROLL
     for (int c = 0; c < 3; ++c) gap[c] = incoming(3 * i, c) - kept[3 * i + c];
-    const V s_weight = face[s_weight_row];
-    const V normal_part = (face[p_weight_row] - s_weight) * dot(n, gap);
-    SEICHE_UNROLL
-    for (int c = 0; c < 3; ++c) jumps[3 * i + c] = s_weight * gap[c] + normal_part * n[c];
+    if constexpr (Anisotropic) {
+      V jump[3];
+      accumulate_product(jump, block.anisotropic(jump_weight_row + i / B::face_coefficients * 6),
+                         gap, true);
+      SEICHE_UNROLL
+      for (int c = 0; c < 3; ++c) jumps[3 * i + c] = jump[c];
+    } else {
+      const V s_weight = face[s_weight_row];
+      const V normal_part = (face[p_weight_row] - s_weight) * dot(n, gap);
+      SEICHE_UNROLL
+      for (int c = 0; c < 3; ++c) jumps[3 * i + c] = s_weight * gap[c] + normal_part * n[c];
+    }
     block.ahead.advance(Cost::riemann);
   });
 }
@@ -83,7 +91,7 @@ SEICHE_INLINE void lift_jumps(B& block) {
 
 /// current() = state() plus the lifted jumps: their strain moves the stress, and their traction,
 /// Z times the jump, moves the velocity.
-template <class B>
+template <bool Anisotropic, class B>
 SEICHE_INLINE void add_lifted_jumps(B& block) {
   using V = typename B::V;
   const auto constants = block.constants();
@@ -110,20 +118,30 @@ SEICHE_INLINE void add_lifted_jumps(B& block) {
       const auto rows = block.work() + 3 * (f * B::coefficients + places.of[f]);
       const V jump[3] = {rows[0], rows[1], rows[2]};
       accumulate_strain(strain, n[f], jump, f == 0);
-      const V along = dot(n[f], jump);
-      SEICHE_UNROLL
-      for (int c = 0; c < 3; ++c) {
-        whole[c] = f == 0 ? jump[c] : whole[c] + jump[c];
-        accumulate(normal_part[c], n[f][c], along, f == 0);
+      if constexpr (Anisotropic) {
+        accumulate_product(whole, block.anisotropic(inner_impedance_row + 6 * f), jump, f == 0);
+      } else {
+        const V along = dot(n[f], jump);
+        SEICHE_UNROLL
+        for (int c = 0; c < 3; ++c) {
+          whole[c] = f == 0 ? jump[c] : whole[c] + jump[c];
+          accumulate(normal_part[c], n[f][c], along, f == 0);
+        }
       }
     }
     const V dilation = lambda * (strain[0] + strain[1] + strain[2]);
     const auto after = block.current() + field_count * i;
     SEICHE_UNROLL
     for (int c = 0; c < 3; ++c) {
-      after[sxx + c] = q[sxx + c] + dilation + twice_mu * strain[c];
-      after[sxy + c] = q[sxy + c] + mu * strain[3 + c];
-      after[vx + c] = q[vx + c] + s_speed * whole[c] + speed_gap * normal_part[c];
+      if constexpr (Anisotropic) {
+        after[sxx + c] = q[sxx + c] + contract(block.anisotropic(stiffness_row), sxx + c, strain);
+        after[sxy + c] = q[sxy + c] + contract(block.anisotropic(stiffness_row), sxy + c, strain);
+        after[vx + c] = q[vx + c] + constants[buoyancy_row] * whole[c];
+      } else {
+        after[sxx + c] = q[sxx + c] + dilation + twice_mu * strain[c];
+        after[sxy + c] = q[sxy + c] + mu * strain[3 + c];
+        after[vx + c] = q[vx + c] + s_speed * whole[c] + speed_gap * normal_part[c];
+      }
     }
     block.ahead.advance(Cost::add_jumps);
   });

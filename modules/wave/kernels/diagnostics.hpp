@@ -3,6 +3,7 @@
 //   kinetic = density v^2 / 2,   strain = mean stress^2 / (2 bulk) + deviator : deviator / (4 mu).
 #pragma once
 
+#include "modules/wave/kernels/block.hpp"
 #include "modules/wave/kernels/stepper.hpp"
 #include "modules/wave/kernels/wavefield.hpp"
 #include "modules/wave/method/basis.hpp"
@@ -43,6 +44,12 @@ struct EnergyKernel {
         shear += T(0.5) * (q[c] - mean) * (q[c] - mean) + q[3 + c] * q[3 + c];
       terms[2 * mode] = density * (q[vx] * q[vx] + q[vy] * q[vy] + q[vz] * q[vz]);
       terms[2 * mode + 1] = bulk_compliance * mean * mean + shear_compliance * shear;
+      if (waves.anisotropic.size() == 0) return;
+      const T* const rows = waves.anisotropic.data() + first * anisotropic_rows;
+      V strain{};
+      for (int c = 0; c < stress_count; ++c)
+        strain += q[c] * contract(team.rows(rows) + compliance_row, c, q);
+      terms[2 * mode + 1] = strain;
     });
     team.each(2, [&](int kind) {
       V sum{};

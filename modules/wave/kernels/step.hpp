@@ -6,6 +6,7 @@
 #pragma once
 
 #include "modules/wave/kernels/corrector.hpp"
+#include "modules/wave/kernels/plasticity.hpp"
 #include "modules/wave/kernels/predictor.hpp"
 #include "modules/wave/kernels/probes.hpp"
 #include "modules/wave/kernels/relaxation.hpp"
@@ -27,6 +28,8 @@ SEICHE_INLINE void plan_fetches(B& block) {
   want(data.constants, constant_rows);
   want(data.kept, 4 * B::trace_values);
   want(data.state, B::state_rows);
+  if (data.anisotropic != nullptr) want(data.anisotropic, anisotropic_rows);
+  if (data.yield_constants != nullptr) want(data.yield_constants, yield_rows);
   want(data.shares, data.mechanisms * rows_per_mechanism);
   want(data.memory, data.mechanisms * B::memory_rows);
   block.ahead.add(block.slot(block.own_slots(block.phase() & 1, 1)), 4 * B::lanes * slot_bytes);
@@ -64,9 +67,13 @@ struct StepKernel {
     const Stretches<Block> layer{block, extras.first_stretch, extras.stretches};
     plan_fetches(block);
 
-    solve_riemann_problems(block);
+    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
+      solve_riemann_problems<decltype(anisotropic)::value>(block);
+    });
     lift_jumps(block);
-    add_lifted_jumps(block);
+    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
+      add_lifted_jumps<decltype(anisotropic)::value>(block);
+    });
     if (layer.count > 0) absorb(block, layer);
     if (data.fluxes_only) {
       team.each(Block::state_rows,
@@ -74,13 +81,19 @@ struct StepKernel {
       return;
     }
     if (data.mechanisms > 0) relax(block);
+    if (data.yield_constants != nullptr && layer.count == 0) yield(block);
 
-    compute_taylor_terms(block, layer);
+    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
+      compute_taylor_terms<decltype(anisotropic)::value>(block, layer);
+    });
+    if (extras.fault_faces != 0) publish_to_faults(block, extras);
     if (extras.end_probe > extras.first_probe) record_probes(block, extras);
     if (extras.half_slots >= 0) publish_first_half(block, layer, extras.half_slots);
     sum_taylor_series(block);
-    publish_traces<true>(block, layer, block.current(), block.work(),
-                         block.own_slots(block.phase() & 1));
+    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
+      publish_traces<true, decltype(anisotropic)::value>(
+          block, layer, block.current(), block.work(), block.own_slots(block.phase() & 1));
+    });
     if (layer.count > 0) remember_gradients(block, layer);
     if (extras.half_slots >= 0 || extras.has_coarser)
       match_neighbour_steps(block, extras.half_slots);

@@ -4,9 +4,11 @@
 
 #include "core/parallel/device_memory.hpp"
 #include "core/parallel/exchange.hpp"
+#include "modules/wave/fault/fault_stepper.hpp"
 #include "modules/wave/kernels/diagnostics.hpp"
 #include "modules/wave/kernels/injector.hpp"
 #include "modules/wave/kernels/recorder.hpp"
+#include "modules/wave/method/yielding.hpp"
 
 namespace seiche::wave {
 namespace detail {
@@ -70,7 +72,8 @@ class DeviceStepper final : public Stepper {
                 const ArraySizes& sizes)
       : domain_(domain),
         numbering_(std::move(numbering)),
-        arrays_(allocate<DeviceArrays<T>>(domain.scheme, sizes)) {
+        arrays_(allocate<DeviceArrays<T>>(domain.scheme, sizes)),
+        after_tick_(acquisition.after_tick) {
     arrays_.injector.load(domain, numbering_, acquisition);
     arrays_.recorder.load(domain, numbering_, acquisition);
     arrays_.ground.load(domain, numbering_, acquisition);
@@ -87,18 +90,25 @@ class DeviceStepper final : public Stepper {
     describe_step();
   }
 
+  /// Collective.
+  void add_faults(const fault::FaultMesh& mesh) {
+    faults_ = fault::FaultStepper::create(domain_, mesh, numbering_, data_);
+  }
+
   void advance() override {
     const int top = domain_.clock.clusters() - 1;
     const auto level_now = [&] { return std::countr_zero(static_cast<std::uint64_t>(data_.tick)); };
     if (data_.tick == 0) inject(arrays_.injector, arrays_.waves, 0, top);
     for (std::int64_t left = domain_.clock.ticks_per_round(); left > 0; --left) {
       const int level = level_now();
-      step(numbering_.active[std::min(level, top)], exchanges_[std::min(level, top + 1)]);
+      step(std::min(level, top), exchanges_[std::min(level, top + 1)]);
+      if (faults_) faults_->slip(data_.tick, std::min(level, top));
       // Every fourth step of a cell samples the periods that it resolves some 25 times.
       if (level >= 2) raise_peaks(arrays_.ground, arrays_.waves, level - 2);
       // Sources come before the pending fluxes, whether or not those are settled early.
       ++data_.tick;
       inject(arrays_.injector, arrays_.waves, data_.tick, std::min(level_now(), top));
+      if (after_tick_) after_tick_(data_.tick);
     }
     settled_ = false;
   }
@@ -135,6 +145,13 @@ class DeviceStepper final : public Stepper {
   }
   void write_probes(const std::vector<double>& records, std::int64_t samples) override {
     arrays_.recorder.write(records, samples);
+  }
+  fault::FaultStepper* faults() override { return faults_.get(); }
+  std::vector<double> read_plastic_sums() override {
+    return read_rows(arrays_.waves.plastic, plastic_sums, numbering_);
+  }
+  void write_plastic_sums(const std::vector<double>& sums) override {
+    load_rows(arrays_.waves.plastic, sums, plastic_sums, numbering_);
   }
   std::vector<Energy> energies() override { return cell_energies(domain_, numbering_, settled()); }
   std::vector<float> cell_means() override { return mean_fields(settled(), arrays_.elements); }
@@ -185,6 +202,14 @@ class DeviceStepper final : public Stepper {
     data_.frequency_shift = static_cast<T>(domain_.scheme.layer.frequency_shift);
     data_.tick_seconds = domain_.clock.tick;
     arrays_.recorder.attach(data_);
+    if (domain_.scheme.anisotropic) data_.anisotropic = arrays_.waves.anisotropic.data();
+    if (!domain_.scheme.relaxation_time) return;
+    const std::vector<double> tables = node_tables_of(domain_);
+    node_tables_ =
+        to_device("seiche::wave::node_tables", std::vector<T>(tables.begin(), tables.end()));
+    data_.node_tables = node_tables_.data();
+    data_.yield_constants = arrays_.waves.yield_constants.data();
+    data_.plastic_sums = arrays_.waves.plastic.data();
   }
 
   void launch(IndexRange blocks) const {
@@ -194,11 +219,13 @@ class DeviceStepper final : public Stepper {
   }
 
   /// The traces of the blocks that touch other ranks travel while the interior is computed.
-  void step(IndexRange blocks, Exchange<T>& exchange) {
+  void step(int cluster, Exchange<T>& exchange) {
+    const IndexRange blocks = numbering_.active[cluster];
     if (numbering_.first_interior == 0) return launch(blocks);
     launch({blocks.begin, numbering_.first_interior});
     auto pending = exchange.start(
         Entries<T>{arrays_.traces.data(), arrays_.trace_values, arrays_.slot_size, 1});
+    if (faults_) faults_->start_exchange(cluster);
     // On a CPU, MPI moves large messages only while it is called.
     const GlobalIndex middle =
         numbering_.first_interior + (on_gpu ? 0 : (blocks.end - numbering_.first_interior) / 4);
@@ -224,6 +251,9 @@ class DeviceStepper final : public Stepper {
   Numbering numbering_;
   DeviceArrays<T> arrays_;
   std::vector<Exchange<T>> exchanges_;  // by level
+  Array<T> node_tables_;
+  std::unique_ptr<fault::FaultStepper> faults_;
+  std::function<void(std::int64_t)> after_tick_;
   StepData<T> data_{};
   bool settled_ = true;
 };
@@ -242,11 +272,18 @@ std::unique_ptr<Stepper> make_stepper(const Domain& domain, const Acquisition& a
                          .samples = acquisition.sample_count,
                          .ground_faces = std::ssize(acquisition.ground),
                          .track_peaks = acquisition.track_peaks};
-  require_device_memory(domain.comm, Stepper::device_bytes(domain.scheme, sizes));
-  std::unique_ptr<Stepper> stepper;
+  const fault::FaultMesh* const faults = acquisition.faults;
+  const double fault_bytes =
+      faults == nullptr
+          ? 0
+          : fault::FaultStepper::device_bytes(domain.scheme, *faults, std::ssize(faults->faces),
+                                              std::ssize(faults->probes));
+  require_device_memory(domain.comm, Stepper::device_bytes(domain.scheme, sizes) + fault_bytes);
+  std::unique_ptr<DeviceStepper<T>> stepper;
   collectively(domain.comm, [&] {
     stepper = std::make_unique<DeviceStepper<T>>(domain, acquisition, std::move(numbering), sizes);
   });
+  if (faults != nullptr) stepper->add_faults(*faults);
   return stepper;
 }
 

@@ -12,6 +12,11 @@ namespace seiche::wave {
 
 using earth::Knot;
 
+namespace fault {
+struct FaultMesh;
+class FaultStepper;
+}  // namespace fault
+
 /// A point source's share in one cell. Cells are named by their place in the domain.
 struct Forcing {
   std::size_t cell;
@@ -48,6 +53,10 @@ struct Acquisition {
   /// Where ground_velocity() and peak_velocity() are wanted: at each face's lattice points.
   std::vector<CellFace> ground = {};
   bool track_peaks = false;
+  /// If there are faults. They must outlive the stepper.
+  const fault::FaultMesh* faults = nullptr;
+  /// Hears when the steps before a tick have been launched.
+  std::function<void(std::int64_t tick)> after_tick = {};
 };
 
 /// The waves of a domain, on the device. All results are the same, bit for bit, on any number of
@@ -80,6 +89,11 @@ class Stepper {
   /// A probe's record is its integral so far, then its first `samples` samples.
   virtual std::vector<double> read_probes(std::int64_t samples) = 0;
   virtual void write_probes(const std::vector<double>& records, std::int64_t samples) = 0;
+
+  /// These belong to the state too, if the run has them. The sums are (cell, PlasticSum).
+  virtual fault::FaultStepper* faults() = 0;
+  virtual std::vector<double> read_plastic_sums() = 0;
+  virtual void write_plastic_sums(const std::vector<double>& sums) = 0;
 
   /// Of each cell.
   virtual std::vector<Energy> energies() = 0;

@@ -63,6 +63,26 @@ enum StretchRow {
   stretch_rows = excess_slope_row + 12
 };
 
+/// In a run with anisotropy, each element has these constants too. Symmetric matrices are stored
+/// like stresses, and those of size six as upper triangles.
+enum AnisotropicRow {
+  stiffness_row,
+  inner_impedance_row = 21,  // six for each face, as are the next two
+  outer_impedance_row = inner_impedance_row + 24,
+  jump_weight_row = outer_impedance_row + 24,  // the inverse of their sum, over the height
+  compliance_row = jump_weight_row + 24,
+  anisotropic_rows = compliance_row + 21
+};
+constexpr int triangle_entry(int i, int j) {
+  return i > j ? j * (11 - j) / 2 + i : i * (11 - i) / 2 + j;
+}
+
+/// In a run with plasticity: cohesion times the cosine of the angle of friction, and its sine.
+enum YieldRow { prestress_row, strength_row = stress_count, sine_row, yield_rows };
+/// An element's means so far: the size of the plastic strain, and the work that the total stress
+/// and the prestress have done on it.
+enum PlasticSum { plastic_strain_row, plastic_work_row, prestress_work_row, plastic_sums };
+
 /// The step of the neighbour beyond a face, against the element's own.
 enum class NeighbourStep : std::int8_t { same, finer, coarser };
 
@@ -72,6 +92,10 @@ struct BlockExtras {
   LocalIndex half_slots = -1;
   bool has_coarser = false;
   std::int8_t stretches = 0;
+  /// Bit f tells whether an element's face f is on a fault. Each such face has a slot for each
+  /// lane.
+  std::uint8_t fault_faces = 0;
+  LocalIndex fault_slots = 0;
   LocalIndex first_stretch = 0;
   LocalIndex first_probe = 0;
   LocalIndex end_probe = 0;
@@ -133,6 +157,15 @@ struct StepData {
   T* stretch_memory;           // (stretch of a block, coefficient, field, lane)
   const T* stretch_constants;  // (stretch of a block, row, lane)
   T frequency_shift;
+
+  /// Each of these is null unless the run has faults, anisotropy or plasticity.
+  T* fault_traces;           // slots of (degree, face coefficient, component)
+  const T* anisotropic;      // (block, row, lane)
+  const T* yield_constants;  // (block, row, lane)
+  T* plastic_sums;           // (block, row, lane)
+  /// The matrices to the nodes and back, the nodes' weights, and for each cluster the part of an
+  /// excess of stress that one step relaxes.
+  const T* node_tables;
 
   const BlockProbe* probes;
   const double* probe_weights;

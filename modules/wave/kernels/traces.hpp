@@ -11,7 +11,7 @@ namespace seiche::wave {
 /// From a time integral of the fields, publishes w = Z v - sigma n to the block's slots from
 /// `first_slot` on, by way of the rows `staging`. With Keep, the integral is over the whole step
 /// and not half of it, and u = Z' v + sigma n is stored too.
-template <bool Keep, class B>
+template <bool Keep, bool Anisotropic, class B>
 SEICHE_INLINE void publish_traces(B& block, const Stretches<B>& layer, Rows<typename B::T> integral,
                                   Rows<typename B::T> staging, LocalIndex first_slot) {
   using V = typename B::V;
@@ -32,17 +32,30 @@ SEICHE_INLINE void publish_traces(B& block, const Stretches<B>& layer, Rows<type
     for (int c = 0; c < field_count; ++c) q[c] = rows[c];
     V traction[3];
     accumulate_traction(traction, q, n, true);
-    const V normal_velocity = dot(n, q + vx);
-    const V inner_normal = z_gap * normal_velocity;
-    const V outer_normal = (face[outer_zp_row] - outer_zs) * normal_velocity;
-    SEICHE_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      outgoing(3 * i, c) = zs * q[vx + c] - traction[c] + inner_normal * n[c];
-      if (Keep) kept[3 * i + c] = outer_zs * q[vx + c] + traction[c] + outer_normal * n[c];
+    if constexpr (Anisotropic) {
+      const auto matrices = block.anisotropic(i / B::face_coefficients * 6);
+      V inner[3];
+      V outer[3];
+      accumulate_product(inner, matrices + inner_impedance_row, q + vx, true);
+      accumulate_product(outer, matrices + outer_impedance_row, q + vx, true);
+      SEICHE_UNROLL
+      for (int c = 0; c < 3; ++c) {
+        outgoing(3 * i, c) = inner[c] - traction[c];
+        if (Keep) kept[3 * i + c] = outer[c] + traction[c];
+      }
+    } else {
+      const V normal_velocity = dot(n, q + vx);
+      const V inner_normal = z_gap * normal_velocity;
+      const V outer_normal = (face[outer_zp_row] - outer_zs) * normal_velocity;
+      SEICHE_UNROLL
+      for (int c = 0; c < 3; ++c) {
+        outgoing(3 * i, c) = zs * q[vx + c] - traction[c] + inner_normal * n[c];
+        if (Keep) kept[3 * i + c] = outer_zs * q[vx + c] + traction[c] + outer_normal * n[c];
+      }
     }
     block.ahead.advance(Cost::publish);
   });
-  if (layer.count > 0)
+  if (!Anisotropic && layer.count > 0)
     stretch_traces<Keep>(block, layer, integral, block.step_seconds() / (Keep ? 1 : 2), outgoing);
   outgoing.flush();
 }
@@ -54,7 +67,48 @@ SEICHE_INLINE void publish_first_half(B& block, const Stretches<B>& layer, Local
   block.team.each(field_count, [&](int field) SEICHE_INLINE_LAMBDA {
     integrate_field(block, field, 0.5, block.state());
   });
-  publish_traces<false>(block, layer, block.state(), block.kept(), first_slot);
+  by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
+    publish_traces<false, decltype(anisotropic)::value>(block, layer, block.state(), block.kept(),
+                                                        first_slot);
+  });
+}
+
+/// For friction, which needs w all through the step: that of each Taylor term, by rising degree.
+/// The block's state() serves as scratch.
+template <class B>
+SEICHE_INLINE void publish_to_faults(B& block, const BlockExtras& extras) {
+  using V = typename B::V;
+  constexpr int values = 3 * B::coefficients;
+  const V zs = block.constants()[zs_row];
+  const V z_gap = block.constants()[zp_row] - zs;
+  LocalIndex first_slot = extras.fault_slots;
+  SEICHE_NO_UNROLL
+  for (int f = 0; f < 4; ++f) {
+    if ((extras.fault_faces >> f & 1) == 0) continue;
+    const auto outgoing = records_of<1, values>(
+        block.team, block.state(), [&](int /*part*/, int lane) SEICHE_INLINE_LAMBDA {
+          return block.data.fault_traces +
+                 std::int64_t{first_slot + lane} * record_size<typename B::T>(values);
+        });
+    const auto face = block.face(f);
+    const V n[3] = {face[normal_row], face[normal_row + 1], face[normal_row + 2]};
+    block.team.each(B::coefficients, [&](int i) SEICHE_INLINE_LAMBDA {
+      const auto source = B::tables().term_trace[f][i];
+      const auto rows =
+          block.current() + (B::term_row(source.degree) + field_count * source.number);
+      V q[field_count];
+      SEICHE_UNROLL
+      for (int c = 0; c < field_count; ++c) q[c] = rows[c];
+      V traction[3];
+      accumulate_traction(traction, q, n, true);
+      const V along_normal = z_gap * dot(n, q + vx);
+      SEICHE_UNROLL
+      for (int c = 0; c < 3; ++c)
+        outgoing(3 * i, c) = zs * q[vx + c] - traction[c] + along_normal * n[c];
+    });
+    outgoing.flush();
+    first_slot += B::lanes;
+  }
 }
 
 /// Turns the traces just published into what neighbours with other steps need. A finer one gets the

@@ -36,7 +36,13 @@ struct Wavefield {
         extras(list.zeros<BlockExtras>("seiche::wave::extras", n.elements / team_lanes<T>)),
         stretch_memory(list.zeros<T>("seiche::wave::stretch_memory", n.stretches * layer_rows())),
         stretch_constants(
-            list.zeros<T>("seiche::wave::stretch_constants", n.stretches * stretch_rows)) {}
+            list.zeros<T>("seiche::wave::stretch_constants", n.stretches * stretch_rows)),
+        anisotropic(list.zeros<T>("seiche::wave::anisotropic",
+                                  scheme.anisotropic ? n.elements * anisotropic_rows : 0)),
+        yield_constants(list.zeros<T>("seiche::wave::yield_constants",
+                                      scheme.relaxation_time ? n.elements * yield_rows : 0)),
+        plastic(list.zeros<T>("seiche::wave::plastic_sums",
+                              scheme.relaxation_time ? n.elements * plastic_sums : 0)) {}
 
   int coefficients;
   int mechanisms;
@@ -47,6 +53,9 @@ struct Wavefield {
   Array<BlockExtras> extras;
   Array<T> stretch_memory;
   Array<T> stretch_constants;
+  Array<T> anisotropic;
+  Array<T> yield_constants;
+  Array<T> plastic;
 
   KOKKOS_FUNCTION int state_rows() const { return field_count * coefficients; }
   KOKKOS_FUNCTION int memory_rows() const { return stress_count * coefficients * mechanisms; }
@@ -75,6 +84,32 @@ struct Wavefield {
                                      mechanism * rows_per_mechanism + row));
   }
 };
+
+/// From (cell, row) on the host to (block, row, lane) on the device, unless there are no values.
+template <class T>
+void load_rows(const Array<T>& array, const std::vector<double>& values, int rows,
+               const Numbering& numbering) {
+  if (values.empty()) return;
+  auto blocked = large_vector<T>("the elements' constants", array.size());
+  for_each_item_on_host(numbering.element_of.size(), [&](std::size_t c) {
+    for (int row = 0; row < rows; ++row)
+      blocked[place_in_blocks<T>(numbering.element_of[c], rows, row)] =
+          static_cast<T>(values[c * rows + row]);
+  });
+  copy_to_device(array, blocked);
+}
+
+/// The way back.
+template <class T>
+std::vector<double> read_rows(const Array<T>& array, int rows, const Numbering& numbering) {
+  const std::vector<T> blocked = to_host(array);
+  std::vector<double> values(blocked.empty() ? 0 : numbering.element_of.size() * rows);
+  for_each_item_on_host(values.size() / rows, [&](std::size_t c) {
+    for (int row = 0; row < rows; ++row)
+      values[c * rows + row] = blocked[place_in_blocks<T>(numbering.element_of[c], rows, row)];
+  });
+  return values;
+}
 
 template <class T>
 void load_constants(const Wavefield<T>& waves, const Domain& domain, const Numbering& numbering) {
@@ -110,6 +145,8 @@ void load_constants(const Wavefield<T>& waves, const Domain& domain, const Numbe
   copy_to_device(waves.constants, constants);
   copy_to_device(waves.shares, shares);
   copy_to_device(waves.stretch_constants, stretches);
+  load_rows(waves.anisotropic, domain.anisotropic_constants, anisotropic_rows, numbering);
+  load_rows(waves.yield_constants, domain.yield_constants, yield_rows, numbering);
 }
 
 }  // namespace seiche::wave

@@ -47,6 +47,7 @@ void leave_out_receivers(const PointFinder& mesh, Receivers& receivers) {
 }  // namespace
 
 void place_sources(const PointFinder& mesh, Sources& sources) {
+  if (sources.points.empty()) return;
   bury_sources(sources, [&](const std::vector<Vec3>& at) { return mesh.tops(at, false); });
   // For the plan, which tells how deep the first one lies.
   PointSource& first = sources.points[&sources.earliest() - sources.points.data()];

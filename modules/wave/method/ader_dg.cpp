@@ -1,6 +1,7 @@
 // ADER-DG on tetrahedra, as the Solver sees it.
 #include "core/checkpoint/checksum.hpp"
 #include "core/parallel/binned_sum.hpp"
+#include "modules/wave/fault/fault_log.hpp"
 #include "modules/wave/kernels/bernstein.hpp"
 #include "modules/wave/method/discrete_problem.hpp"
 
@@ -32,6 +33,22 @@ std::uint32_t checksum_of_cells(const Domain& domain) {
     for (const Side& side : cell.sides) row.push_back(static_cast<double>(side.opposite));
     checksum.add(cell.id, row);
   }
+  return checksum.over_ranks(domain.comm);
+}
+
+std::optional<std::uint32_t> checksum_of_rock(const DiscreteProblem& run) {
+  const Domain& domain = run.domain;
+  if (!run.faults && !domain.scheme.anisotropic && !domain.scheme.relaxation_time) return {};
+  RowChecksum checksum;
+  for (const std::vector<double>* all : {&domain.anisotropic_constants, &domain.yield_constants}) {
+    for (std::size_t c = 0; c < domain.cells.size() && !all->empty(); ++c) {
+      const std::size_t rows = all->size() / domain.cells.size();
+      checksum.add(domain.cells[c].id, std::span(*all).subspan(c * rows, rows));
+    }
+  }
+  if (domain.comm.is_root())
+    checksum.add(0, std::array{domain.scheme.relaxation_time.value_or(-1)});
+  if (run.faults) fault::add_parameters(checksum, *run.faults);
   return checksum.over_ranks(domain.comm);
 }
 
@@ -98,9 +115,15 @@ Acquisition acquisition_of(const DiscreteProblem& run, const std::vector<Series>
 class AderWaves final : public Waves {
  public:
   AderWaves(const DiscreteProblem& run, const Recording& recording)
-      : run_(run),
-        probe_ids_(recording.ids),
-        stepper_(Stepper::create(run.domain, acquisition_of(run, recording.series))) {}
+      : run_(run), probe_ids_(recording.ids) {
+    Acquisition acquisition = acquisition_of(run, recording.series);
+    if (run.faults) {
+      acquisition.faults = &*run.faults;
+      acquisition.after_tick = [this](std::int64_t tick) { faults_->after_tick(tick); };
+    }
+    stepper_ = Stepper::create(run.domain, acquisition);
+    if (run.faults) faults_.emplace(run.domain, run.problem, *run.faults, *stepper_->faults());
+  }
 
   void advance() override { stepper_->advance(); }
   std::int64_t rounds() const override { return stepper_->rounds(); }
@@ -109,6 +132,10 @@ class AderWaves final : public Waves {
   void save(const StateWriter& state) override {
     for (int part = 0; part <= max_stretches; ++part)
       save_cells(state, run_.domain, *stepper_, part);
+    if (faults_) faults_->save(state);
+    if (run_.problem.plasticity)
+      state.array("plastic", ids_of(run_.domain.cells), plastic_sums,
+                  stepper_->read_plastic_sums());
     if (run_.problem.receivers.list.empty()) return;
     const std::int64_t samples = run_.timeline.samples_within(rounds());
     state.scalar("samples", static_cast<double>(samples));
@@ -119,6 +146,9 @@ class AderWaves final : public Waves {
     stepper_->resume_at(rounds);
     for (int part = 0; part <= max_stretches; ++part)
       restore_cells(state, run_.domain, *stepper_, part);
+    if (faults_) faults_->restore(state, rounds * run_.domain.clock.ticks_per_round());
+    if (run_.problem.plasticity)
+      stepper_->write_plastic_sums(state.array("plastic", ids_of(run_.domain.cells), plastic_sums));
     if (run_.problem.receivers.list.empty()) return;
     const auto samples = static_cast<std::int64_t>(state.scalar("samples"));
     stepper_->write_probes(state.array("probes", probe_ids_, samples + 1), samples);
@@ -153,10 +183,32 @@ class AderWaves final : public Waves {
     stepper_->write_peak_velocity(peaks);
   }
 
+  Work work() override {
+    const std::vector<double> means = stepper_->read_plastic_sums();
+    std::vector<BinnedSum> sums(plastic_sums);
+    for (std::size_t i = 0; i < means.size(); ++i) {
+      if (means[i] != 0)
+        sums[i % plastic_sums] += means[i] * run_.domain.cells[i / plastic_sums].shape.volume();
+    }
+    const std::vector<double> rock = BinnedSum::over_ranks(run_.domain.comm, sums);
+    const RuptureAtTime slip = faults_ ? faults_->totals() : RuptureAtTime{};
+    return {slip.prestress_work + rock[prestress_work_row], slip.friction_work,
+            rock[plastic_work_row]};
+  }
+  std::vector<float> plastic_strain() override {
+    const std::vector<double> means = stepper_->read_plastic_sums();
+    std::vector<float> strains(means.empty() ? 0 : run_.domain.inner_cells().size());
+    for (std::size_t c = 0; c < strains.size(); ++c)
+      strains[c] = static_cast<float>(means[c * plastic_sums + plastic_strain_row]);
+    return strains;
+  }
+  const RuptureResults* rupture() const override { return faults_ ? &*faults_ : nullptr; }
+
  private:
   const DiscreteProblem& run_;
   std::vector<GlobalIndex> probe_ids_;
   std::unique_ptr<Stepper> stepper_;
+  std::optional<fault::FaultLog> faults_;
 };
 
 class AderDg final : public Discretization {
@@ -172,7 +224,8 @@ class AderDg final : public Discretization {
   Signature signature() const override {
     return {.mesh_checksum = checksum_of_cells(run_.domain),
             .mesh_sums = weighted_sums(run_.domain),
-            .time_step = run_.domain.clock.tick};
+            .time_step = run_.domain.clock.tick,
+            .rock_checksum = checksum_of_rock(run_)};
   }
   GlobalIndex total_elements() const override { return run_.domain.total_cells; }
   double updates_per_second() const override { return run_.domain.clock.updates_per_second(); }

@@ -34,7 +34,9 @@ double mean_product(int degree, int i, int j) {
   return multinomial(a) * multinomial(b) / multinomial(sum) / cell_size(2 * degree);
 }
 
-/// Nodes and weights from 0 to 1, by Newton's method on Legendre's polynomial.
+}  // namespace
+
+// By Newton's method on Legendre's polynomial.
 std::vector<std::pair<double, double>> gauss_rule(int points) {
   std::vector<std::pair<double, double>> rule;
   for (int i = 0; i < points; ++i) {
@@ -52,8 +54,6 @@ std::vector<std::pair<double, double>> gauss_rule(int points) {
   }
   return rule;
 }
-
-}  // namespace
 
 // The polynomials are the terms of (l0 + l1 + l2 + l3)^degree.
 std::vector<double> basis_values(int degree, const Barycentric& at) {

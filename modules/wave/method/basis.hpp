@@ -14,6 +14,9 @@ std::vector<double> basis_values(int degree, const Barycentric& at);
 /// Their derivatives along a direction in which the barycentric coordinates change at these rates.
 std::vector<double> basis_slopes(int degree, const Barycentric& at, const Barycentric& rates);
 
+/// Gauss' nodes, rising from 0 to 1, and their weights.
+std::vector<std::pair<double, double>> gauss_rule(int points);
+
 struct QuadraturePoint {
   Barycentric at;
   double weight;

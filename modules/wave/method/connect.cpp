@@ -6,7 +6,7 @@
 namespace seiche::wave {
 namespace {
 
-enum class FaceKind : std::int8_t { untagged, free_surface, absorbing, periodic };
+enum class FaceKind : std::int8_t { untagged, free_surface, absorbing, periodic, fault };
 enum class FaceFault : std::int8_t { none, crowded, tangled, tagged_inside, tagged_twice };
 
 /// A cell's side or a tagged face, known by a 128-bit hash of its corners.
@@ -92,7 +92,8 @@ void match_face(const std::vector<FaceRecord>& records, std::span<const std::siz
   }
   if (side_count > 2) match.fault = FaceFault::crowded;
   if (side_count == 2) {
-    if (match.kind != FaceKind::untagged) match.fault = FaceFault::tagged_inside;
+    if (match.kind != FaceKind::untagged && match.kind != FaceKind::fault)
+      match.fault = FaceFault::tagged_inside;
     if (records[sides[0]].above == records[sides[1]].above) match.fault = FaceFault::tangled;
   }
   for (const std::size_t i : same) {
@@ -213,9 +214,11 @@ std::set<int> absorbing_groups(const Communicator& comm, const RawMesh& mesh,
   return groups;
 }
 
-void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundaries) {
+void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundaries,
+             const std::vector<int>& faults) {
   order_corners(comm, mesh);
-  const std::map<int, FaceKind> kinds = kinds_of_groups(comm, mesh, boundaries);
+  std::map<int, FaceKind> kinds = kinds_of_groups(comm, mesh, boundaries);
+  for (const int group : faults) kinds[group] = FaceKind::fault;
   const std::vector<FaceMatch> matches = ask_together(
       comm, face_records(mesh, kinds),
       [&](const FaceRecord& record) { return record.hash[1] % comm.size(); }, match_faces);
@@ -243,7 +246,12 @@ void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundari
       broken.add([&] { return describe(problems[static_cast<int>(match.fault)]); });
     } else if (match.kind == FaceKind::periodic) {
       periodic.push_back(i);
-    } else if (match.kind == FaceKind::untagged && match.opposite < 0) {
+    } else if (match.kind == FaceKind::fault && match.opposite >= 0) {
+      // In the matched layer a fault is welded.
+      const auto number = 1 + (std::ranges::lower_bound(faults, match.group) - faults.begin());
+      cell.sides[i % 4].fault = static_cast<std::int16_t>(cell.in_layer() ? 0 : number);
+    } else if ((match.kind == FaceKind::untagged || match.kind == FaceKind::fault) &&
+               match.opposite < 0) {
       untagged.add([&] { return describe("is an outer face with no boundary condition"); });
     }
   }

@@ -1,5 +1,8 @@
 #include "modules/wave/method/discrete_problem.hpp"
 
+#include "modules/wave/method/stiffness.hpp"
+#include "modules/wave/method/yielding.hpp"
+
 namespace seiche::wave {
 namespace {
 
@@ -11,23 +14,38 @@ RawMesh make_mesh(const Communicator& comm, const Problem& problem,
   return mesh_of_box(comm, *box, !problem.as_release_0_1);
 }
 
-Domain domain_of(const Communicator& comm, const Problem& problem,
-                 const std::optional<MeshedBox>& box, Monitor& monitor) {
+/// Collective. A rupture radiates all that its elements resolve.
+double highest_resolved_frequency(const Communicator& comm, const std::vector<Cell>& cells,
+                                  int order) {
+  double highest = 0;
+  for (const Cell& cell : cells) highest = std::max(highest, resolved_frequency(cell, order));
+  return comm.max(highest);
+}
+
+Domain domain_of(const Communicator& comm, Problem& problem, const std::optional<MeshedBox>& box,
+                 std::vector<fault::Surface>& faults, Monitor& monitor) {
   RawMesh mesh = make_mesh(comm, problem, box);
   monitor.enter_phase("set-up");
   order_corners(comm, mesh);
   const Sampling averaged = box ? Sampling::averaged_in_box : Sampling::averaged;
   assign_materials(comm, mesh, problem.materials,
                    problem.as_release_0_1 ? Sampling::centres : averaged);
+  if (Outputs& output = problem.output; output.wants_shaking() && output.shaking_interval == 0)
+    output.shaking_interval = 1 / (8 * highest_resolved_frequency(comm, mesh.cells, problem.order));
   Scheme scheme{.order = problem.order,
                 .single_precision = problem.single_precision,
                 .local_time_stepping = problem.local_time_stepping,
                 .step_factor = problem.step_factor,
                 .longest_step = longest_step(problem.output),
                 .attenuation = choose_attenuation(comm, problem, materials_of(mesh.cells), monitor),
-                .cautious_step = problem.as_release_0_1};
+                .cautious_step = problem.as_release_0_1,
+                .anisotropic = problem.is_anisotropic()};
+  if (problem.plasticity) scheme.relaxation_time = problem.plasticity->relaxation_time;
   if (*problem.matched_layer.wanted) scheme.layer = add_matched_layer(comm, mesh, problem);
-  connect(comm, mesh, problem.boundaries);
+  faults = fault::find_surfaces(comm, mesh, problem);
+  std::vector<int> groups(faults.size());
+  std::ranges::transform(faults, groups.begin(), &fault::Surface::number);
+  connect(comm, mesh, problem.boundaries, groups);
   return make_domain(comm, std::move(mesh.cells), scheme);
 }
 
@@ -57,7 +75,8 @@ ElementMaterials materials_of(const std::vector<Cell>& cells) {
 DiscreteProblem discretize(const Communicator& comm, Problem problem,
                            const std::optional<MeshedBox>& box, Distribution distribution,
                            Monitor& monitor) {
-  Domain domain = domain_of(comm, problem, box, monitor);
+  std::vector<fault::Surface> surfaces;
+  Domain domain = domain_of(comm, problem, box, surfaces, monitor);
   if (distribution == Distribution::partitioned) distribute(domain, problem.partition);
   DiscreteProblem run{std::move(problem), std::move(domain)};
   const Clock& clock = run.domain.clock;
@@ -68,7 +87,20 @@ DiscreteProblem discretize(const Communicator& comm, Problem problem,
     run.source_shares = spread_sources(run.domain, homes_of_sources(run));
   run.receiver_places = place_receivers(run.domain, run.problem.receivers);
   run.ground = find_ground(run.problem, run.domain);
+  if (!surfaces.empty()) {
+    fault::FaultMesh& faults =
+        run.faults.emplace(fault::make_fault_mesh(run.domain, surfaces, run.problem));
+    faults.first_time = run.timeline.begin;
+    if (!run.problem.fault_receivers.list.empty())
+      faults.sample_interval = run.problem.fault_receivers.interval;
+    faults.sample_count = faults.samples_until(run.timeline.time_after(run.timeline.rounds));
+  }
+  if (run.domain.scheme.anisotropic)
+    run.domain.anisotropic_constants = anisotropic_constants_of(run.domain, run.problem.materials);
   report_plan(monitor, run);
+  if (run.faults) report_faults(monitor, comm, run.problem, *run.faults);
+  if (const auto& plasticity = run.problem.plasticity)
+    run.domain.yield_constants = yield_constants_of(run.domain, *plasticity, monitor);
   return run;
 }
 

@@ -2,6 +2,7 @@
 // the host.
 #pragma once
 
+#include "modules/wave/fault/fault_mesh.hpp"
 #include "modules/wave/kernels/stepper.hpp"
 #include "modules/wave/method/discretization.hpp"
 #include "modules/wave/method/source_spread.hpp"
@@ -37,6 +38,7 @@ struct DiscreteProblem {
   Locations receiver_places = {};
   /// This rank's faces of rock under a free surface or under water, if an output wants them.
   std::vector<CellFace> ground = {};
+  std::optional<fault::FaultMesh> faults = {};
 };
 
 /// Collective. The whole set-up of a settled problem.
@@ -76,5 +78,8 @@ ElementMaterials materials_of(const std::vector<Cell>& cells);
 /// face of the ground a point for each of its coefficients.
 SnapshotMesh ground_mesh(const DiscreteProblem& run);
 SnapshotMesh element_mesh(const Domain& domain);
+/// Collective. That of any faces, whose `sides` ascend.
+SnapshotMesh face_mesh(const Communicator& comm, std::vector<GlobalIndex> sides, int degree,
+                       const std::function<Triangle(std::size_t piece)>& corners_of);
 
 }  // namespace seiche::wave

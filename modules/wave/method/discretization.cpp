@@ -48,8 +48,9 @@ Attenuation choose_attenuation(const Communicator& comm, const Problem& problem,
 
 double longest_step(const Outputs& output) {
   double longest = std::numeric_limits<double>::infinity();
-  for (const double seconds : {output.surface_interval, output.volume_interval,
-                               output.energy_interval, output.shaking_interval}) {
+  for (const double seconds :
+       {output.surface_interval, output.volume_interval, output.energy_interval,
+        output.shaking_interval, output.fault_interval, output.srf_interval}) {
     if (seconds > 0) longest = std::min(longest, seconds);
   }
   return longest;
@@ -59,7 +60,9 @@ Timeline make_timeline(const Problem& problem, const Stepping& stepping) {
   const double interval =
       problem.receivers.list.empty() ? stepping.tick : problem.receivers.interval;
   const double onset =
-      std::min(0.0, problem.sources.pulses.onset(problem.sources.earliest().pulse));
+      problem.sources.points.empty()
+          ? 0
+          : std::min(0.0, problem.sources.pulses.onset(problem.sources.earliest().pulse));
   const double seconds = problem.end_time - onset;
   if (seconds / stepping.tick > max_ticks) {
     problem.refuse(
@@ -70,7 +73,10 @@ Timeline make_timeline(const Problem& problem, const Stepping& stepping) {
   }
   Timeline timeline;
   if (std::ranges::count(problem.receivers.quantities, "acceleration") > 0) {
-    const double per_period = 8 * interval * highest_frequency(problem.sources);
+    // A rupture radiates all that the steps can carry.
+    const double per_period = problem.faults.empty()
+                                  ? 8 * interval * highest_frequency(problem.sources)
+                                  : interval / (8 * stepping.tick);
     timeline.stride = static_cast<std::int64_t>(std::clamp(std::ceil(per_period), 1.0, 64.0));
   }
   if (seconds / interval * timeline.stride * problem.receivers.list.size() > max_samples) {

@@ -81,6 +81,11 @@ class Waves {
   /// The largest horizontal speed so far: (piece of ground, point).
   virtual std::vector<double> peak_velocity() = 0;
   virtual void write_peak_velocity(const std::vector<double>& peaks) = 0;
+
+  /// Of faults and plasticity, for a scheme that has them.
+  virtual Work work() { return {}; }
+  virtual std::vector<float> plastic_strain() { return {}; }
+  virtual const RuptureResults* rupture() const { return nullptr; }
 };
 
 /// What a receiver's shares record, and numbers for these records that no partition changes.

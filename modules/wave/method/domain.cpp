@@ -101,17 +101,18 @@ void set_impedances(const Communicator& comm, std::vector<Cell>& cells) {
 }
 
 /// Lowers each cell's level until it is at most `gap` above those of its neighbours, which it
-/// leaves in the `cluster` of its sides.
+/// leaves in the `cluster` of its sides. The two walls of a fault step together.
 void limit_jumps(const Communicator& comm, std::vector<Cell>& cells, std::vector<int>& levels,
                  int gap) {
   for (std::atomic changed = true; comm.any(changed.exchange(false));) {
     ask_neighbours(
         comm, cells, [&](std::size_t i) { return levels[i]; },
-        [](Side& side, int level) { side.cluster = level; });
+        [](Side& side, int level) { side.cluster = static_cast<std::int16_t>(level); });
     for_each_item_on_host(cells.size(), [&](std::size_t i) {
       for (const Side& side : cells[i].sides) {
-        if (side.on_boundary() || levels[i] <= side.cluster + gap) continue;
-        levels[i] = side.cluster + gap;
+        const int most = side.cluster + (side.fault != 0 ? 0 : gap);
+        if (side.on_boundary() || levels[i] <= most) continue;
+        levels[i] = most;
         if (!changed) changed = true;
       }
     });
@@ -159,7 +160,8 @@ void form_clusters(Domain& domain, const std::vector<double>& steps) {
     Cell& cell = domain.cells[i];
     cell.cluster = cluster_of(levels[i]);
     for (Side& side : cell.sides)
-      side.cluster = side.on_boundary() ? cell.cluster : cluster_of(side.cluster);
+      side.cluster =
+          static_cast<std::int16_t>(side.on_boundary() ? cell.cluster : cluster_of(side.cluster));
   });
 }
 
@@ -241,6 +243,7 @@ std::vector<int> assign_parts(Domain& domain, int parts, Partitioner partitioner
 
 void distribute(Domain& domain, Partitioner partitioner) {
   const Communicator& comm = domain.comm;
+  domain.partitioned = true;
   if (comm.size() == 1) return;
   const std::vector<int> part_of = assign_parts(domain, comm.size(), partitioner);
   const std::vector<Cell> arrived = route(comm, std::move(domain.cells), [&](const Cell& cell) {

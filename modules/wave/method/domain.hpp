@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/parallel/routing.hpp"
 #include "modules/wave/method/attenuation.hpp"
 #include "modules/wave/method/matched_layer.hpp"
 
@@ -20,6 +21,9 @@ struct Scheme {
   Layer layer = {};
   /// Whether each cell takes the step that its thickness allows on the hardest mesh.
   bool cautious_step = false;
+  bool anisotropic = false;
+  /// Plasticity's, if the run has it.
+  std::optional<double> relaxation_time = {};
 };
 
 /// The step that this cell allows beside its neighbours, in seconds.
@@ -57,7 +61,17 @@ struct Domain {
   Bounds bounds = {};
   Bounds outer_bounds = {};
   Clock clock = {};
+  /// Until then, the cells are block-cyclic.
+  bool partitioned = false;
+  /// If the scheme needs them: (cell, AnisotropicRow) and (cell, YieldRow).
+  std::vector<double> anisotropic_constants = {};
+  std::vector<double> yield_constants = {};
 
+  /// Of one of this rank's cells.
+  std::size_t place_of(GlobalIndex id) const {
+    return comm.size() == 1 ? id
+                            : std::ranges::lower_bound(cells, id, {}, &Cell::id) - cells.begin();
+  }
   /// The place of the first cell with so many stretches; all after it have as many.
   std::size_t first_with(int stretches) const {
     return std::ranges::lower_bound(cells, stretches, {}, &Cell::stretches) - cells.begin();
@@ -66,6 +80,26 @@ struct Domain {
   std::span<const Cell> inner_cells() const { return std::span(cells).first(first_with(1)); }
   GlobalIndex inner_total() const { return std::min(total_cells, scheme.layer.first_id); }
 };
+
+/// Collective. For each of these inner sides, what tell(cell's place, face) says of the opposite
+/// one, on its rank.
+template <class Tell>
+auto ask_across(const Domain& domain, const std::vector<CellFace>& sides, const Tell& tell) {
+  std::vector<std::array<GlobalIndex, 2>> questions;  // side and rank
+  questions.reserve(sides.size());
+  for (const auto& [cell, face] : sides) {
+    const Side& side = domain.cells[cell].sides[face];
+    questions.push_back(
+        {side.opposite, domain.partitioned
+                            ? side.rank
+                            : BlockCyclic{domain.comm.size()}.rank_of(side.neighbour())});
+  }
+  return ask(
+      domain.comm, questions, [](const auto& question) { return static_cast<int>(question[1]); },
+      [&](const auto& question) {
+        return tell(domain.place_of(question[0] / 4), static_cast<int>(question[0] % 4));
+      });
+}
 
 /// Collective. Finds the moduli and the time steps of cells that are still block-cyclic.
 Domain make_domain(const Communicator& comm, std::vector<Cell> cells, const Scheme& scheme);

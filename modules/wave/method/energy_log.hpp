@@ -23,15 +23,19 @@ class EnergyLog {
   void restore(const StateReader& state);
 
  private:
-  void refuse_growth(const std::vector<Energy>& energies, double total, double time);
+  void refuse_growth(const std::vector<Energy>& energies, double total, double time,
+                     const Work& work);
 
   const Discretization& run_;
+  /// Whether faults or plasticity draw on a prestress.
+  bool is_driven_;
   std::int64_t rounds_between_checks_;
   /// No stable run has more energy than the bound; the ceiling falls from it once the sources end.
   double bound_ = 0;
   double ceiling_ = 0;
   double sources_end_ = 0;
   std::vector<double> history_;  // time, kinetic and strain energy, and again
+  std::vector<double> work_;     // the three kinds at the same times, if it is driven
 };
 
 }  // namespace seiche::wave

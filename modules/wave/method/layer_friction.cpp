@@ -14,6 +14,11 @@ LayerFriction::LayerFriction(const Discretization& run)
     last_onset = std::max(last_onset, sources.pulses.onset(source.pulse));
     sources_end_ = std::max(sources_end_, sources.pulses.end(source.pulse));
   }
+  for (const Fault& fault : run.problem().faults) {
+    sources_end_ = Bounds::far;
+    last_onset = std::max(last_onset, 0.0);
+    for (const Nucleation& load : fault.nucleation) last_onset = std::max(last_onset, load.start);
+  }
   constexpr double crossings_to_wait = 3;  // a soft cover rings on after the waves have passed
   const double crossing = run.layer_crossing_time();
   latest_start_ = std::min(sources_end_, last_onset + crossing) + crossings_to_wait * crossing;

@@ -1,3 +1,4 @@
+#include "modules/wave/fault/fault_stepper.hpp"
 #include "modules/wave/kernels/bernstein.hpp"
 #include "modules/wave/method/discrete_problem.hpp"
 #include "modules/wave/method/numbering.hpp"
@@ -18,6 +19,7 @@ struct Count {
     forcings,
     receivers,
     ground,
+    fault_faces,
     kinds
   };
 };
@@ -41,6 +43,10 @@ std::vector<double> count_by_part(const DiscreteProblem& run, const std::vector<
     // Each face publishes its even and its odd steps, and beside a finer cell its half steps too.
     count[Count::slots] += 4 * (has_finer ? 3 : 2);
     for (const Side& side : cell.sides) {
+      if (side.fault != 0) {
+        count[Count::fault_faces] += side.rank == part_of[i] ? 0.5 : 1;
+        count[Count::updates] += std::ldexp(1.0 / 3, -cell.cluster);
+      }
       if (side.on_boundary() || side.rank == part_of[i]) continue;
       const GhostCost in = ghost_cost(cell.cluster, side.cluster, domain.clock.clusters());
       const GhostCost out = ghost_cost(side.cluster, cell.cluster, domain.clock.clusters());
@@ -123,13 +129,27 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_
                            .samples = run.timeline.samples_within(run.timeline.rounds),
                            .ground_faces = whole(Count::ground),
                            .track_peaks = run.problem.output.peak_velocity};
-    const double device_bytes = Stepper::device_bytes(scheme, sizes);
-    loads.push_back({.work = count[Count::work],
-                     .memory_bytes = device_bytes + host_bytes(run.problem.sources, sizes),
-                     .message_bytes = count[Count::sent] * trace_bytes,
-                     .device_bytes = device_bytes,
-                     .step = ader_step_cost(run.domain, count[Count::updates]),
-                     .checkpoint_bytes = ader_checkpoint_bytes(scheme, sizes)});
+    double device_bytes = Stepper::device_bytes(scheme, sizes);
+    double more_on_host =
+        sizeof(double) * count[Count::cells] *
+        ((scheme.anisotropic ? anisotropic_rows : 0) + (scheme.relaxation_time ? yield_rows : 0));
+    double more_saved = scheme.relaxation_time ? sizes.cells * saved_row_bytes(plastic_sums) : 0;
+    if (const auto& faults = run.faults) {
+      const std::int64_t faces = whole(Count::fault_faces);
+      device_bytes += fault::FaultStepper::device_bytes(
+          scheme, *faults, faces, ceil_div(std::ssize(run.problem.fault_receivers.list), std::int64_t{parts}));
+      more_on_host +=
+          1.0 * faces *
+          (sizeof(fault::Face) + sizeof(double) * faults->rule.size() * faults->parameter_rows);
+      more_saved += faces * saved_row_bytes(fault::state_rows * faults->rule.size());
+    }
+    loads.push_back(
+        {.work = count[Count::work],
+         .memory_bytes = device_bytes + more_on_host + host_bytes(run.problem.sources, sizes),
+         .message_bytes = count[Count::sent] * trace_bytes,
+         .device_bytes = device_bytes,
+         .step = ader_step_cost(run.domain, count[Count::updates]),
+         .checkpoint_bytes = ader_checkpoint_bytes(scheme, sizes) + more_saved});
   }
   for (const auto& link : links_between(run.domain, part_of)) ++loads[link[0]].neighbours;
   return loads;

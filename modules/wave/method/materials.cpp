@@ -1,5 +1,6 @@
 // The materials of tetrahedra.
 #include "modules/wave/method/averaging.hpp"
+#include "modules/wave/method/stiffness.hpp"
 
 namespace seiche::wave {
 namespace {
@@ -120,6 +121,19 @@ void average_cells(const Communicator& comm, const MaterialRule& rule,
                [&](std::size_t i, const MaterialMean& mean) { take(*rough[i], mean); });
 }
 
+/// Collective.
+void assign_envelopes(const Communicator& comm, const MaterialRule& rule, std::int8_t number,
+                      const std::vector<Cell*>& cells) {
+  std::vector<Place> places(cells.size());
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    places[i] = {cells[i]->shape.centre(), cells[i]->volume};
+  const std::vector<Material> envelopes = envelopes_of(comm, rule, places);
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    cells[i]->material = envelopes[i];
+    cells[i]->anisotropic_rule = number;
+  }
+}
+
 }  // namespace
 
 void assign_materials(const Communicator& comm, RawMesh& mesh,
@@ -128,6 +142,10 @@ void assign_materials(const Communicator& comm, RawMesh& mesh,
   for (std::size_t r = 0; r < rules.size(); ++r) {
     const MaterialRule& rule = rules[r];
     const std::vector<Cell*>& cells = served[r];
+    if (rule.anisotropy) {
+      assign_envelopes(comm, rule, static_cast<std::int8_t>(r), cells);
+      continue;
+    }
     if (!rule.sample) {
       for (Cell* cell : cells) cell->material = rule.material;
       continue;

@@ -26,7 +26,9 @@ struct Side {
   GlobalIndex opposite = free_surface;
   /// The neighbour's. A free surface has no impedance, and an absorbing face the cell's own.
   int rank = 0;
-  int cluster = 0;
+  std::int16_t cluster = 0;
+  /// If the face is on a fault, which of the faults' surfaces, from 1.
+  std::int16_t fault = 0;
   double zp = 0;
   double zs = 0;
 
@@ -51,6 +53,8 @@ struct Cell {
   std::array<Side, 4> sides;
   /// In the matched layer: along which of its axes.
   std::array<bool, 3> stretched = {};
+  /// Its MaterialRule, if that is anisotropic. `material` then has its fastest and slowest speeds.
+  std::int8_t anisotropic_rule = -1;
   /// The rate at which it loses velocity, over the layer's damping.
   float drag = 0;
 
@@ -98,6 +102,8 @@ struct RawMesh {
   std::vector<TaggedFace> faces;
   GroupNames surfaces;
   GroupNames volumes;
+  /// Whether surfaces have SeisSol's codes.
+  bool is_puml = false;
 };
 
 /// A Box, divided into bricks.
@@ -133,7 +139,9 @@ void order_corners(const Communicator& comm, RawMesh& mesh);
 
 /// Collective. Orders each cell's corners, and finds what lies opposite each side. Refuses flat and
 /// tangled elements, and outer faces without a kind of boundary.
-void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundaries);
+/// Side::fault counts the `faults`, which ascend.
+void connect(const Communicator& comm, RawMesh& mesh, const Boundaries& boundaries,
+             const std::vector<int>& faults = {});
 
 /// Collective. The surfaces that absorb.
 std::set<int> absorbing_groups(const Communicator& comm, const RawMesh& mesh,

@@ -2,6 +2,7 @@
 
 #include "core/geometry/curves.hpp"
 
+#include <bit>
 #include <tuple>
 #include <utility>
 
@@ -35,16 +36,24 @@ bool is_remote(const Domain& domain, const Side& side) {
   return !side.on_boundary() && side.rank != domain.comm.rank();
 }
 
+/// A bit for each face that is on a fault.
+int fault_faces_of(const Cell& cell) {
+  int faces = 0;
+  for (int f = 0; f < 4; ++f) faces |= cell.sides[f].fault != 0 ? 1 << f : 0;
+  return faces;
+}
+
 void order_cells(const Domain& domain, Numbering& numbering) {
   const int clusters = domain.clock.clusters();
   // (group, stretches and kinds of neighbour, place on the curve, cell). Cells that publish for
-  // other clusters lie together, because their whole block pays for it.
+  // other clusters or for faults lie together, because their whole block pays for it.
+  constexpr int per_stretch = 32;
   auto order = large_vector<std::tuple<int, int, std::uint64_t, LocalIndex>>("the mesh",
                                                                              domain.cells.size());
   for_each_item_on_host(order.size(), [&](std::size_t c) {
     const Cell& cell = domain.cells[c];
     bool remote = false;
-    int kinds = 2 * cell.stretches();
+    int kinds = per_stretch * cell.stretches() + 2 * fault_faces_of(cell);
     for (const Side& side : cell.sides) {
       remote = remote || is_remote(domain, side);
       kinds |= neighbour_step(cell.cluster, side.cluster) == NeighbourStep::finer ? 1 : 0;
@@ -63,7 +72,8 @@ void order_cells(const Domain& domain, Numbering& numbering) {
   for (int group = 0; group < 2 * clusters; ++group) {
     group_begin.push_back(numbering.blocks());
     for (int stretches = 0; next != order.end() && std::get<0>(*next) == group; ++next) {
-      if (std::exchange(stretches, std::get<1>(*next) / 2) != std::get<1>(*next) / 2) pad();
+      const int count = std::get<1>(*next) / per_stretch;
+      if (std::exchange(stretches, count) != count) pad();
       numbering.element_of[std::get<3>(*next)] = static_cast<LocalIndex>(numbering.cell_of.size());
       numbering.cell_of.push_back(std::get<3>(*next));
     }
@@ -106,6 +116,16 @@ void mark_stretches(const Domain& domain, Numbering& numbering) {
   }
 }
 
+void mark_faults(const Domain& domain, Numbering& numbering) {
+  for (std::size_t c = 0; c < domain.cells.size(); ++c)
+    numbering.extras[numbering.element_of[c] / numbering.lanes].fault_faces |=
+        fault_faces_of(domain.cells[c]);
+  for (BlockExtras& extras : numbering.extras) {
+    extras.fault_slots = numbering.fault_slot_count;
+    numbering.fault_slot_count += std::popcount(extras.fault_faces) * numbering.lanes;
+  }
+}
+
 /// Turns one of this rank's sides from 4 * id + face into 4 * element + face. `ids` lists the
 /// rank's cells, unless it has all.
 LocalIndex local_side(const std::vector<GlobalIndex>& ids, const Numbering& numbering,
@@ -133,6 +153,7 @@ Numbering::Numbering(const Domain& domain, int lanes) : lanes(lanes) {
   slot_count = zero_slot + 1;
   mark_neighbour_steps(domain, *this);
   mark_stretches(domain, *this);
+  mark_faults(domain, *this);
 
   const int clusters = domain.clock.clusters();
   std::vector<std::vector<Ghost>> ghosts_by_level(clusters + 1);
@@ -176,6 +197,12 @@ Numbering::Numbering(const Domain& domain, int lanes) : lanes(lanes) {
       return slot_of(*this, local_side(ids, *this, global / trace_kinds), global % trace_kinds);
     });
   }
+}
+
+LocalIndex Numbering::fault_slot(LocalIndex side) const {
+  const BlockExtras& block = extras[side / 4 / lanes];
+  const int earlier_faces = std::popcount(block.fault_faces & ((1U << side % 4) - 1));
+  return block.fault_slots + earlier_faces * lanes + side / 4 % lanes;
 }
 
 std::int64_t Numbering::exchanged_slots() const {

@@ -31,12 +31,15 @@ struct Numbering {
   LocalIndex slot_count = 0;
   /// Of all blocks together. Elements with different numbers of stretches share no block.
   LocalIndex stretch_count = 0;
+  LocalIndex fault_slot_count = 0;
 
   /// The slots that travel after a tick of each level. At a tick of level m, clusters below m begin
   /// a step of even number and cluster m, if there is one, a step of odd number.
   std::vector<IndexMap> ghosts;
 
   LocalIndex blocks() const { return static_cast<LocalIndex>(cell_of.size() / lanes); }
+  /// Where 4 * element + face publishes for its fault.
+  LocalIndex fault_slot(LocalIndex side) const;
   /// As ArraySizes describes them.
   std::int64_t exchanged_slots() const;
 };

@@ -41,6 +41,7 @@ std::vector<int> partition_along_curve(const Domain& domain, int parts) {
 struct GraphNode {
   idx_t id;
   int cluster;
+  int fault_faces;
   std::array<idx_t, 4> neighbours;  // -1 for none
 };
 
@@ -54,6 +55,9 @@ std::vector<idx_t> run_metis(std::vector<GraphNode> nodes, const Clock& clock, i
   }
   if (balanced.empty()) balanced.push_back(0);
 
+  // Half a face of a fault costs about a third of a cell.
+  const idx_t cell_weight =
+      std::ranges::max(nodes, {}, &GraphNode::fault_faces).fault_faces > 0 ? 3 : 1;
   auto count = static_cast<idx_t>(nodes.size());
   auto constraints = static_cast<idx_t>(balanced.size());
   std::vector<idx_t> offsets = {0};
@@ -68,7 +72,7 @@ std::vector<idx_t> run_metis(std::vector<GraphNode> nodes, const Clock& clock, i
     offsets.push_back(static_cast<idx_t>(edges.size()));
     const auto constraint = std::lower_bound(balanced.begin(), balanced.end() - 1, node.cluster);
     weights[std::int64_t{node.id} * constraints + (constraint - balanced.begin())] =
-        1 << std::max(*constraint - node.cluster, 0);
+        (cell_weight + node.fault_faces) << std::max(*constraint - node.cluster, 0);
   }
 
   std::vector<idx_t> result(nodes.size());
@@ -86,9 +90,11 @@ std::vector<int> partition_with_metis(const Domain& domain, int parts) {
   const Communicator& comm = domain.comm;
   std::vector<GraphNode> nodes;
   for (const Cell& cell : domain.cells) {
-    GraphNode& node = nodes.emplace_back(GraphNode{static_cast<idx_t>(cell.id), cell.cluster, {}});
+    GraphNode& node =
+        nodes.emplace_back(GraphNode{static_cast<idx_t>(cell.id), cell.cluster, 0, {}});
     for (int f = 0; f < 4; ++f) {
       const Side& side = cell.sides[f];
+      node.fault_faces += side.fault != 0 ? 1 : 0;
       node.neighbours[f] = side.on_boundary() ? -1 : static_cast<idx_t>(side.neighbour());
     }
   }

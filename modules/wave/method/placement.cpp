@@ -104,7 +104,18 @@ PointFinder finder_of(const Domain& domain, Locations& places) {
 
 Locations place_sources(const Domain& domain, Sources& sources) {
   Locations places;
+  std::vector<bool> potencies(sources.points.size());
+  for (std::size_t i = 0; i < potencies.size(); ++i) potencies[i] = sources.points[i].is_potency;
   place_sources(finder_of(domain, places), sources);
+  ErrorTally unknown;
+  for (const Hit& hit : places.hits) {
+    if (!potencies[hit.point] || domain.cells[hit.cell].anisotropic_rule < 0) continue;
+    unknown.add([&] {
+      return formatted("{}: slip in anisotropic rock has no one rigidity",
+                       sources.name(sources.points[hit.point]));
+    });
+  }
+  unknown.refuse(domain.comm, "give the source by its moment tensor");
   return places;
 }
 

@@ -44,6 +44,10 @@ void report_resolution(const Monitor& monitor, const DiscreteProblem& run) {
     for (const Hit& hit : places->hits)
       in_use = std::min(in_use, frequency(domain.cells[hit.cell]));
   }
+  for (const Cell& cell : domain.inner_cells()) {
+    if (std::ranges::max(cell.sides, {}, &Side::fault).fault != 0)
+      in_use = std::min(in_use, frequency(cell));
+  }
   monitor.report("resolved frequency",
                  formatted("{:.3g} Hz at the sources and receivers, {:.3g} Hz everywhere",
                            domain.comm.min(in_use), domain.comm.min(everywhere)));
@@ -70,6 +74,15 @@ std::vector<double> echo_times(const DiscreteProblem& run) {
   for (std::size_t s = 0; s < sources.points.size();
        s += ceil_div(sources.points.size(), most_sources))
     onsets.emplace_back(sources.points[s].position, sources.pulses.onset(sources.points[s].pulse));
+
+  if (run.faults) {
+    std::vector<Vec3> some;
+    const std::vector<fault::Face>& faces = run.faults->faces;
+    for (std::size_t f = 0; f < faces.size(); f += ceil_div(faces.size(), most_sources))
+      some.push_back(centre_of(faces[f].corners));
+    for (const Vec3& position : run.domain.comm.concatenate(some))
+      onsets.emplace_back(position, 0.0);
+  }
 
   std::vector<double> times(receivers.size(), Bounds::far);
   for (std::size_t f = 0; f < faces.size(); f += 1 + faces.size() * receivers.size() / most_paths) {

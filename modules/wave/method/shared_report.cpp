@@ -36,6 +36,7 @@ void report_attenuation(const Monitor& monitor, const Communicator& comm,
 }
 
 void report_sources(const Monitor& monitor, const Sources& sources) {
+  if (sources.points.empty()) return;
   // The components of slip at one point make one tensor.
   double moment = 0;
   earth::Tensor at_point{};

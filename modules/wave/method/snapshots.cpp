@@ -26,18 +26,23 @@ SnapshotMesh ground_mesh(const DiscreteProblem& run) {
   std::vector<GlobalIndex> sides;
   sides.reserve(run.ground.size());
   for (const auto& [cell, face] : run.ground) sides.push_back(4 * run.domain.cells[cell].id + face);
-  std::vector<GlobalIndex> all = run.domain.comm.concatenate(sides);
+  return face_mesh(run.domain.comm, sides, run.domain.scheme.order - 1, [&run](std::size_t piece) {
+    return run.domain.cells[run.ground[piece].cell].shape.face(run.ground[piece].face);
+  });
+}
+
+SnapshotMesh face_mesh(const Communicator& comm, std::vector<GlobalIndex> sides, int degree,
+                       const std::function<Triangle(std::size_t piece)>& corners_of) {
+  std::vector<GlobalIndex> all = comm.concatenate(sides);
   std::ranges::sort(all);
   for (GlobalIndex& side : sides) side = std::ranges::lower_bound(all, side) - all.begin();
-  const int degree = run.domain.scheme.order - 1;
   return {sides,
           std::ssize(all),
           face_size(degree),
           3,
           lattice_triangles(degree),
-          [&run, degree](std::size_t piece, int point) {
-            const auto [cell, face] = run.ground[piece];
-            const Triangle corners = run.domain.cells[cell].shape.face(face);
+          [corners_of, degree](std::size_t piece, int point) {
+            const Triangle corners = corners_of(piece);
             const MultiIndex a = face_index(degree, point);
             return (1.0 / degree) * (a[0] * corners[0] + a[1] * corners[1] + a[2] * corners[2]);
           }};

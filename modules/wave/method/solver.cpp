@@ -171,6 +171,9 @@ std::vector<float> Solver::element_means() {
   return means;
 }
 
+std::vector<float> Solver::plastic_strain() { return parts_->waves->plastic_strain(); }
+const RuptureResults* Solver::rupture() const { return parts_->waves->rupture(); }
+
 Seismograms simulate(const Communicator& comm, Problem problem, Monitor& monitor) {
   Solver solver(comm, std::move(problem), monitor);
   solver.parts_->require_room_for_seismograms(1);

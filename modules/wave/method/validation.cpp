@@ -57,14 +57,34 @@ void validate_materials(const Problem& problem) {
   if (problem.materials.empty())
     problem.refuse("material", "add a [[material]] with vp, vs and density");
   for (const MaterialRule& rule : problem.materials) {
-    const std::string why = rule.sample ? "" : rule.material.impossibility();
+    const std::string why = rule.sample || rule.anisotropy ? "" : rule.material.impossibility();
     if (!why.empty()) throw InputError("{}: this material is impossible: {}", rule.where, why);
   }
 }
 
+/// Faults, plasticity and anisotropy.
+void validate_further_physics(const Problem& problem) {
+  fault::validate_faults(problem);
+  if (problem.plasticity && !(problem.plasticity->relaxation_time >= 0))
+    problem.refuse("plasticity.relaxation_time", "expected zero or more");
+  if (const Box* const box = std::get_if<Box>(&problem.mesh);
+      box != nullptr && box->azimuth != 0 &&
+      (!problem.faults.empty() || problem.plasticity || problem.is_anisotropic()))
+    problem.refuse("mesh.box.azimuth",
+                   "a box with faults, plasticity or anisotropy cannot be turned");
+  if (!problem.is_anisotropic()) return;
+  if (problem.materials.size() > 127)
+    problem.refuse("material", "with anisotropy, give at most 127");
+  if (problem.plasticity) problem.refuse("plasticity", "it cannot be combined with anisotropy");
+  if (problem.matched_layer.wanted == true)
+    problem.refuse("mesh.matched_layer",
+                   "anisotropic waves can grow in it; let the walls absorb without it");
+}
+
 void validate_sources(Problem& problem) {
   Sources& sources = problem.sources;
-  if (sources.points.empty()) problem.refuse("source", "add a [[source]], or nothing would move");
+  if (sources.points.empty() && problem.faults.empty())
+    problem.refuse("source", "add a [[source]] or a [[fault]], or nothing would move");
   for (const PointSource& source : sources.points) {
     const Pulse& pulse = source.pulse;
     const bool has_knots = pulse.first_knot >= 0 && pulse.first_knot < pulse.end_knot &&
@@ -94,8 +114,9 @@ void validate_outputs(const Problem& problem) {
                    formatted("'{}' is not known; choose from {}", quantity, join(known)));
   }
   const Outputs& output = problem.output;
-  for (const double seconds : {output.surface_interval, output.volume_interval,
-                               output.energy_interval, output.shaking_interval}) {
+  for (const double seconds :
+       {output.surface_interval, output.volume_interval, output.energy_interval,
+        output.shaking_interval, output.fault_interval, output.srf_interval}) {
     if (seconds != 0) require_positive(problem, "output", seconds);
   }
   const std::set<double> periods(output.response_periods.begin(), output.response_periods.end());
@@ -120,6 +141,7 @@ void validate(Problem& problem) {
   if (const Box* const box = std::get_if<Box>(&problem.mesh)) validate_box(problem, *box);
   if (problem.attenuation) validate_attenuation(problem, *problem.attenuation);
   validate_materials(problem);
+  validate_further_physics(problem);
   validate_sources(problem);
   validate_outputs(problem);
 }

@@ -74,6 +74,7 @@ RawMesh read_puml(const Communicator& comm, const std::filesystem::path& path) {
         return Vec3{xyz[0], xyz[1], xyz[2]};
       });
   RawMesh mesh{.name = path, .surfaces = {{1, "free surface"}, {5, "absorbing"}, {6, "periodic"}}};
+  mesh.is_puml = true;
   std::vector<Cell> cells = make_cells(comm, my_cells.size());
   for (GlobalIndex i = 0; i < my_cells.size(); ++i) {
     cells[i] = {.id = my_cells.begin + i,

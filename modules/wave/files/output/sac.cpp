@@ -61,6 +61,7 @@ SacHeader event_header(const Problem& problem, const Projection& geography,
   header.integers[H::lcalda] = geography.present() ? 1 : 0;
   if (!event.name.empty()) header.set(H::kevnm, event.name, 16);
 
+  if (problem.sources.points.empty()) return header;
   const PointSource& first = problem.sources.earliest();
   header.reals[H::evdp] = -first.position.z / 1000;
   if (geography.present()) {

@@ -5,14 +5,27 @@
 namespace seiche::wave {
 namespace {
 
-void describe_receivers(const NcFile& file, const Problem& problem,
-                        const std::vector<double>& times) {
-  const std::vector<Receiver>& receivers = problem.receivers.list;
-  const Vec3 source = problem.sources.earliest().position;
-  file.global().set_attribute("first_source_position", std::vector{source.x, source.y, source.z});
+void describe_places(const NcFile& file, const Problem& problem) {
+  if (!problem.sources.points.empty()) {
+    const Vec3 source = problem.sources.earliest().position;
+    file.global().set_attribute("first_source_position", std::vector{source.x, source.y, source.z});
+  }
   if (problem.sources.event && problem.sources.event->time) {
     file.global().set_attribute("time_zero", problem.sources.event->time_text());
   }
+  if (!problem.receivers.east_and_north) return;
+  add_column(file, "receiver", problem.receivers.list,
+             [](const Receiver& r) { return r.place->longitude; },
+             {"longitude", "longitude", "degrees_east", "longitude"});
+  add_column(file, "receiver", problem.receivers.list,
+             [](const Receiver& r) { return r.place->latitude; },
+             {"latitude", "latitude", "degrees_north", "latitude"});
+}
+
+}  // namespace
+
+void describe_receivers(const NcFile& file, const std::vector<Receiver>& receivers,
+                        const std::vector<double>& times, const std::string& moved) {
   file.add_dimension("receiver", receivers.size());
   file.add_dimension("time", times.size());
   file.add_variable("time", NcType::float64, {"time"}).describe("time", "s").write(times);
@@ -21,28 +34,13 @@ void describe_receivers(const NcFile& file, const Problem& problem,
   file.add_variable("name", NcType::string, {"receiver"})
       .describe("name of the receiver", "")
       .write_texts(names);
-
-  const auto add = [&](const std::string& name, const std::string& meaning,
-                       const std::string& units, const auto& value) {
-    std::vector<double> values(receivers.size());
-    std::ranges::transform(receivers, values.begin(), value);
-    const bool geographic = name == "longitude" || name == "latitude";
-    file.add_variable(name, NcType::float64, {"receiver"})
-        .describe(meaning, units, geographic ? name : "")
-        .write(values);
-  };
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name(1, "xyz"[axis]);
-    add(name, name + " of the receiver", "m", [&](const Receiver& r) { return r.position[axis]; });
+    add_column(file, "receiver", receivers, [&](const Receiver& r) { return r.position[axis]; },
+               {name, name + " of the receiver", "m"});
   }
-  add("moved", "how far up snapping moved the receiver", "m", &Receiver::moved);
-  if (!problem.receivers.east_and_north) return;
-  add("longitude", "longitude", "degrees_east",
-      [](const Receiver& r) { return r.place->longitude; });
-  add("latitude", "latitude", "degrees_north", [](const Receiver& r) { return r.place->latitude; });
+  add_column(file, "receiver", receivers, &Receiver::moved, {"moved", moved, "m"});
 }
-
-}  // namespace
 
 void write_seismograms(Context& context, const Settings& settings, Solver& solver) {
   const Problem& problem = solver.problem();
@@ -54,7 +52,9 @@ void write_seismograms(Context& context, const Settings& settings, Solver& solve
     }
   });
   ResultFile result(context, "receivers.nc", "Seismograms", [&](const NcFile& file) {
-    describe_receivers(file, problem, own.times);
+    describe_receivers(file, problem.receivers.list, own.times,
+                       "how far up snapping moved the receiver");
+    describe_places(file, problem);
     for (const Channel& channel : own.channels) {
       file.add_variable(channel.name, NcType::float64, {"receiver", "time"})
           .skip_fill()
@@ -77,13 +77,19 @@ void write_energy(Context& context, const Solver& solver) {
     NcFile file = context.create_netcdf("energy.nc", "Energy of the waves");
     file.add_dimension("time", history.size());
     const auto add = [&](const char* name, const char* meaning, const char* units, auto value) {
-      std::vector<double> values(history.size());
-      std::ranges::transform(history, values.begin(), value);
-      file.add_variable(name, NcType::float64, {"time"}).describe(meaning, units).write(values);
+      add_column(file, "time", history, value, {name, meaning, units});
     };
     add("time", "time", "s", &EnergyAtTime::time);
     add("kinetic", "kinetic energy", "J", [](auto& row) { return row.energy.kinetic; });
     add("strain", "strain energy", "J", [](auto& row) { return row.energy.strain; });
+    if (solver.rupture() != nullptr || solver.problem().plasticity) {
+      add("prestress_work", "work of the prestress on slip and plastic strain", "J",
+          [](auto& row) { return row.work.prestress; });
+      add("friction_work", "work done against friction", "J",
+          [](auto& row) { return row.work.friction; });
+      add("plastic_work", "work done on yielding rock", "J",
+          [](auto& row) { return row.work.plastic; });
+    }
     context.publish("energy.nc", file);
   });
 }
