@@ -87,6 +87,7 @@ seiche_library(core
     parallel/mpi_session.cpp
     parallel/netcdf_copy.cpp
     parallel/prediction.cpp
+    parallel/rank_group.cpp
     parallel/remote_rows.cpp
     parallel/run.cpp
     parallel/shared_file.cpp

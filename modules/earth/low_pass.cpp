@@ -13,30 +13,6 @@ constexpr int steps_per_period = 256;
 constexpr int steps_per_knot = 8;
 constexpr double max_periods = 20'000;
 
-/// One pass, as a cascade of the bilinear transforms of 1 / (s^2 + 2 s sin(angle) + 1), and for an
-/// odd number of corners of 1 / (s + 1).
-void filter_forwards(std::vector<double>& values, int corners) {
-  const double k = std::tan(pi / steps_per_period);
-  for (int pole = 1; pole <= corners; pole += 2) {
-    const double damping = 2 * k * std::sin(pi * pole / (2 * corners));
-    const auto [b, a] =
-        pole == corners
-            ? std::pair(Vec3{k, k, 0}, Vec3{k + 1, k - 1, 0})
-            : std::pair(k * k * Vec3{1, 2, 1},
-                        Vec3{k * k + damping + 1, 2 * (k * k - 1), k * k - damping + 1});
-    const Vec3 in = (1 / a.x) * b;
-    const Vec3 out = (1 / a.x) * a;
-    double next = 0;
-    double after_next = 0;
-    for (double& value : values) {
-      const double result = in.x * value + next;
-      next = in.y * value - out.y * result + after_next;
-      after_next = in.z * value - out.z * result;
-      value = result;
-    }
-  }
-}
-
 /// Of a pulse whose t0 is zero.
 Pulse filtered(const LowPass& filter, const Pulse& pulse, const Pulses& from, Pulses& to,
                const std::string& where) {
@@ -65,10 +41,10 @@ Pulse filtered(const LowPass& filter, const Pulse& pulse, const Pulses& from, Pu
     before = after;
     if (time >= from.end(pulse)) break;
   }
-  filter_forwards(values, filter.corners);
+  filter_forwards(values, 1.0 / steps_per_period, filter.corners);
   if (filter.zero_phase) {
     std::ranges::reverse(values);
-    filter_forwards(values, filter.corners);
+    filter_forwards(values, 1.0 / steps_per_period, filter.corners);
     std::ranges::reverse(values);
   }
 
@@ -97,6 +73,31 @@ auto shape_of(const Pulse& pulse) {
 }
 
 }  // namespace
+
+// One pass, as a cascade of the bilinear transforms of 1 / (s^2 + 2 s sin(angle) + 1), and for an
+// odd number of corners of 1 / (s + 1).
+void filter_forwards(std::span<double> values, double corner, int corners, Pass pass) {
+  const double k = std::tan(pi * corner);
+  const bool low = pass == Pass::low;
+  for (int pole = 1; pole <= corners; pole += 2) {
+    const double damping = 2 * k * std::sin(pi * pole / (2 * corners));
+    const auto [b, a] =
+        pole == corners
+            ? std::pair(low ? Vec3{k, k, 0} : Vec3{1, -1, 0}, Vec3{k + 1, k - 1, 0})
+            : std::pair(low ? k * k * Vec3{1, 2, 1} : Vec3{1, -2, 1},
+                        Vec3{k * k + damping + 1, 2 * (k * k - 1), k * k - damping + 1});
+    const Vec3 in = (1 / a.x) * b;
+    const Vec3 out = (1 / a.x) * a;
+    double next = 0;
+    double after_next = 0;
+    for (double& value : values) {
+      const double result = in.x * value + next;
+      next = in.y * value - out.y * result + after_next;
+      after_next = in.z * value - out.z * result;
+      value = result;
+    }
+  }
+}
 
 void apply_low_pass(const LowPass& filter, std::span<PointSource> points, std::size_t first_knot,
                     Pulses& pulses, const std::string& where) {

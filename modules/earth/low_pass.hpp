@@ -15,6 +15,11 @@ struct LowPass {
   bool zero_phase = true;
 };
 
+enum class Pass { low, high };
+
+/// One pass of that filter, or of its high-pass twin, from rest. `corner` is in cycles a sample.
+void filter_forwards(std::span<double> values, double corner, int corners, Pass pass = Pass::low);
+
 /// Replaces the points' pulses by filtered samples. The knots from `first_knot` on must be theirs
 /// alone, and are dropped. `where` begins a message.
 void apply_low_pass(const LowPass& filter, std::span<PointSource> points, std::size_t first_knot,

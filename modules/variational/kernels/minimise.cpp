@@ -5,6 +5,8 @@
 #include <deque>
 #include <utility>
 
+#include "core/base/lbfgs.hpp"
+
 namespace seiche::variational {
 namespace {
 
@@ -61,7 +63,6 @@ struct Secant {
 
   Control step, change;
   double curvature = 0;
-  double share = 0;
 };
 
 /// What both methods share: the best control vector so far, and the test of convergence.
@@ -154,19 +155,6 @@ void conjugate_gradients(const Quadratic& quadratic, const Control& best, Descen
   }
 }
 
-/// Nocedal's two loops, from the identity, which is the Hessian wherever nothing is observed.
-void apply_inverse_hessian(const InnerProduct& inner, std::deque<Secant>& secants,
-                           const Control& vector) {
-  for (auto secant = secants.rbegin(); secant != secants.rend(); ++secant) {
-    secant->share = inner(secant->step, vector) / secant->curvature;
-    combine(vector, 1, vector, -secant->share, secant->change);
-  }
-  for (const Secant& secant : secants) {
-    const double back = inner(secant.change, vector) / secant.curvature;
-    combine(vector, 1, vector, secant.share - back, secant.step);
-  }
-}
-
 void lbfgs(const Quadratic& quadratic, Descent& descent) {
   const InnerProduct inner{quadratic};
   ArrayList list;
@@ -180,7 +168,10 @@ void lbfgs(const Quadratic& quadratic, Descent& descent) {
     if (full) secants.pop_front();
     combine(next.change, 1, downhill, 0, downhill);
     combine(next.step, 1, downhill, 0, downhill);
-    apply_inverse_hessian(inner, secants, next.step);
+    // From the identity, which is the Hessian wherever nothing is observed.
+    apply_inverse_hessian(
+        secants, inner, [](const Control& y, double a, const Control& x) { combine(y, 1, y, a, x); },
+        [](const Control& /*vector*/) {}, next.step);
     combine(next.step, descent.search_along(next.step), next.step, 0, next.step);
     quadratic.gram(downhill.weights, downhill.fitted);
     combine(next.change, 1, next.change, -1, downhill);

@@ -50,6 +50,11 @@ struct MeshedBox {
   std::function<double(double low, double high)> steepest = {};
 
   int bricks(int axis) const { return static_cast<int>(planes[axis].size()) - 1; }
+  /// Of a 3-D model between two true heights: one for every tenth by which it may change.
+  std::size_t samples_between(double low, double high) const {
+    const double change = steepest ? steepest(low, high) * (high - low) : 0;
+    return 1 + static_cast<std::size_t>(std::min(change / 0.1, 5.0));
+  }
   bool has_relief() const {
     return std::ranges::any_of(horizons, [](const Horizon& h) { return h.height != nullptr; });
   }

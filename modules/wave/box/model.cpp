@@ -33,12 +33,10 @@ void average_pieces(const Communicator& comm, const MaterialRule& rule, const Me
       take(k, mean.mean());
     });
   }
-  // One sample for every tenth by which the model may change.
   std::vector<std::size_t> starts(count + 1);
   for_each_item_on_host(count, [&](std::size_t k) {
     const Segment s = piece(k);
-    const double change = box.steepest ? box.steepest(s.low, s.high) * (s.high - s.low) : 0;
-    starts[k + 1] = 1 + static_cast<std::size_t>(std::min(change / 0.1, 5.0));
+    starts[k + 1] = box.samples_between(s.low, s.high);
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   auto points = large_vector<Vec3>("the model's samples", starts.back());

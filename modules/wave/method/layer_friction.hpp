@@ -21,6 +21,7 @@ class LayerFriction {
 
   /// Starts the friction at its time, or sooner if the motion in the mesh rises again.
   void after_round(Waves& waves);
+  bool acts() const { return acts_; }
 
   void save(const StateWriter& state) const;
   void restore(const StateReader& state, Waves& waves);

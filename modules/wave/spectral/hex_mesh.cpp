@@ -128,6 +128,20 @@ Vec3 HexMesh::position(const Place& place) const {
   return point;
 }
 
+std::array<Segment, edge_nodes> HexMesh::segments(const Brick& brick, int line) const {
+  const Vec3 low = position(brick, line * edge_nodes);
+  const double high = height(brick, line, brick[2] + 1);
+  const int volume = box_.volume_at(coordinate(2, brick[2], degree / 2));
+  std::array<Segment, edge_nodes> parts;
+  double below = 0;
+  for (int k = 0; k < edge_nodes; ++k) {
+    const double above = k == degree ? 1 : below + lobatto_weight(k) / 2;
+    parts[k] = {low.x, low.y, std::lerp(low.z, high, below), std::lerp(low.z, high, above), volume};
+    below = above;
+  }
+  return parts;
+}
+
 Shape HexMesh::shape(const Brick& brick) const {
   Shape shape{};
   for (const int axis : {0, 1})
@@ -192,26 +206,16 @@ void HexMesh::sample_materials(const Problem& problem) {
     materials_ = large_vector<NodeMaterial>("the materials", sampled_.count() * element_nodes);
   });
   lossiest_.resize(sampled_.count());
-  // Each node stands for the part of its line that its quadrature weight covers.
-  std::array<double, edge_nodes + 1> parts{};
-  for (int k = 0; k < edge_nodes; ++k) parts[k + 1] = parts[k] + lobatto_weight(k) / 2;
-  parts.back() = 1;
-  std::vector<Segment> segments;
+  std::vector<Segment> pieces;
   for (GlobalIndex first = 0, end = comm_.max(sampled_.count()); first < end; first += batch) {
     const GlobalIndex count = std::clamp<GlobalIndex>(sampled_.count() - first, 0, batch);
-    segments.resize(count * element_nodes);
+    pieces.resize(count * element_nodes);
     for_each_item_on_host(count * face_nodes, [&](std::size_t item) {
       const Brick brick = sampled_.brick(first + static_cast<GlobalIndex>(item) / face_nodes);
-      const int line = static_cast<int>(item % face_nodes);
-      const Vec3 low = position(brick, line * edge_nodes);
-      const double high = height(brick, line, brick[2] + 1);
-      const int volume = box_.volume_at(coordinate(2, brick[2], degree / 2));
-      for (int k = 0; k < edge_nodes; ++k) {
-        segments[item * edge_nodes + k] = {low.x, low.y, std::lerp(low.z, high, parts[k]),
-                                           std::lerp(low.z, high, parts[k + 1]), volume};
-      }
+      std::ranges::copy(segments(brick, static_cast<int>(item % face_nodes)),
+                        &pieces[item * edge_nodes]);
     });
-    const std::vector<Material> found = materials_along(comm_, problem, box_, segments);
+    const std::vector<Material> found = materials_along(comm_, problem, box_, pieces);
     const auto keep = [&](std::size_t e, ErrorTally& fluid) {
       Material& lossiest = lossiest_[first + e] = found[e * element_nodes];
       for (std::size_t i = e * element_nodes; i < (e + 1) * element_nodes; ++i) {

@@ -82,6 +82,8 @@ class HexMesh {
   double coordinate(int axis, int brick, int node) const;
   Vec3 position(const Brick& brick, int node) const;
   Vec3 position(const Place& place) const;
+  /// The parts of a vertical line that its nodes stand for: those that their weights cover.
+  std::array<Segment, edge_nodes> segments(const Brick& brick, int line) const;
   Shape shape(const Brick& brick) const;
   std::string name(const Brick& brick) const;
   /// Of the user's box, with its topography.

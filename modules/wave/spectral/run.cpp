@@ -104,28 +104,6 @@ void report_run(const Monitor& monitor, const Run& run, const Stepping& stepping
   warn_of_near_receivers(monitor, run);
 }
 
-Run set_up(const Communicator& comm, Problem problem, const MeshedBox& box, Monitor& monitor) {
-  monitor.enter_phase("set-up");
-  if (problem.output.wants_ground() && box.walls[2][1] != Wall::free_surface)
-    problem.refuse("output", "surface output needs ground: a free surface at the top of the box");
-  HexMesh mesh(comm, problem, box, monitor);
-  Run run{std::move(problem), std::move(mesh)};
-  run.layer = layer_profiles(run.mesh);
-  Stepping stepping = choose_step(run.problem, run.mesh);
-  const auto steps = static_cast<double>(make_timeline(run.problem, stepping).rounds);
-  if (!run.problem.receivers.list.empty())
-    stepping.overrun = (TimeWarp::overrun(steps + 1) + 2) * stepping.tick;
-  run.timeline = make_timeline(run.problem, stepping);
-  place_sources(finder_of(run, run.source_places), run.problem.sources);
-  place_receivers(finder_of(run, run.receiver_places), run.problem.receivers);
-  run.sources = share_sources(run.mesh, run.problem, run.source_places);
-  for (std::size_t r = 0; r < run.receiver_places.size(); ++r) {
-    if (run.mesh.owned().contains(run.receiver_places[r].brick)) run.receivers.push_back(r);
-  }
-  report_run(monitor, run, stepping);
-  return run;
-}
-
 std::vector<GlobalIndex> numbers_within(const Block& whole, const Block& part) {
   std::vector<GlobalIndex> numbers(part.count());
   for (GlobalIndex e = 0; e < part.count(); ++e) numbers[e] = whole.number(part.brick(e));
@@ -262,6 +240,36 @@ class SpectralElements final : public Discretization {
 
 }  // namespace
 
+Run mesh_problem(const Communicator& comm, Problem problem, const MeshedBox& box,
+                 const Monitor& monitor) {
+  if (problem.output.wants_ground() && box.walls[2][1] != Wall::free_surface)
+    problem.refuse("output", "surface output needs ground: a free surface at the top of the box");
+  auto mesh = std::make_shared<const HexMesh>(comm, problem, box, monitor);
+  Run run{std::move(problem), std::move(mesh)};
+  run.layer = layer_profiles(run.mesh);
+  run.stepping = choose_step(run.problem, run.mesh);
+  return run;
+}
+
+void acquire(Run& run, const Monitor& monitor) {
+  Stepping stepping = run.stepping;
+  const auto steps = static_cast<double>(make_timeline(run.problem, stepping).rounds);
+  if (!run.problem.receivers.list.empty())
+    stepping.overrun = (TimeWarp::overrun(steps + 1) + 2) * stepping.tick;
+  run.timeline = make_timeline(run.problem, stepping);
+  place_sources(finder_of(run, run.source_places), run.problem.sources);
+  place_receivers(finder_of(run, run.receiver_places), run.problem.receivers);
+  run.sources = share_sources(run.mesh, run.problem, run.source_places);
+  for (std::size_t r = 0; r < run.receiver_places.size(); ++r) {
+    if (run.mesh.owned().contains(run.receiver_places[r].brick)) run.receivers.push_back(r);
+  }
+  report_run(monitor, run, stepping);
+}
+
+std::unique_ptr<Discretization> as_discretization(Run run) {
+  return std::make_unique<SpectralElements>(std::move(run));
+}
+
 Block Run::ground(const Block& among) const {
   Block top = mesh.inner();
   top.first[2] += top.size[2] - 1;
@@ -273,8 +281,10 @@ Block Run::ground(const Block& among) const {
 
 std::unique_ptr<Discretization> discretize_spectral(const Communicator& comm, Problem problem,
                                                     const MeshedBox& box, Monitor& monitor) {
-  return std::make_unique<spectral::SpectralElements>(
-      spectral::set_up(comm, std::move(problem), box, monitor));
+  monitor.enter_phase("set-up");
+  spectral::Run run = spectral::mesh_problem(comm, std::move(problem), box, monitor);
+  spectral::acquire(run, monitor);
+  return spectral::as_discretization(std::move(run));
 }
 
 }  // namespace seiche::wave

@@ -11,8 +11,11 @@ namespace seiche::wave::spectral {
 /// After r steps, the last two displacements are therefore centred on time_after(r).
 struct Run {
   Problem problem;
-  HexMesh mesh;
+  /// Runs with other sources may share it.
+  std::shared_ptr<const HexMesh> shared_mesh;
+  const HexMesh& mesh = *shared_mesh;
   LayerProfiles layer = {};
+  Stepping stepping = {};
   Timeline timeline = {};
   /// Of all ranks.
   std::vector<Place> source_places = {};
@@ -28,6 +31,14 @@ struct Run {
   /// The top elements of the user's box among these, if an output wants the ground.
   Block ground(const Block& among) const;
 };
+
+/// Collective. The two halves of the set-up: what follows from the model, and what from the
+/// problem's sources and receivers.
+Run mesh_problem(const Communicator& comm, Problem problem, const MeshedBox& box,
+                 const Monitor& monitor);
+void acquire(Run& run, const Monitor& monitor);
+
+std::unique_ptr<Discretization> as_discretization(Run run);
 
 /// The weights of one step of r' = rate (target - r), by the trapezoidal rule, in a form that keeps
 /// one value: r = kept + gain target, and then kept = decay r + gain target.

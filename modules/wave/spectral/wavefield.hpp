@@ -62,18 +62,24 @@ struct Blocks {
 /// The arrays that StepArrays describes.
 template <class T>
 struct Wavefield {
-  Wavefield(ArrayList& list, const Run& run, const Blocks<T>& blocks)
+  /// It shares the constants of `medium`, if that is given.
+  Wavefield(ArrayList& list, const Run& run, const Blocks<T>& blocks,
+            const Wavefield* medium = nullptr)
       : mechanisms(run.mesh.attenuation().mechanisms()), margin(size(blocks.margin, vector_rows)) {
     const auto zeros = [&](const std::string& name, LocalIndex count, int rows) {
       return list.zeros<T>("seiche::wave::" + name, size(count, rows));
     };
+    const auto constant = [&](Array<T> Wavefield::*array, const char* name, LocalIndex count,
+                              int rows) {
+      this->*array = medium != nullptr ? medium->*array : zeros(name, count, rows);
+    };
     for (Array<T>& array : parts)
       array = zeros("parts", blocks.count + 2 * blocks.margin, vector_rows);
     before = zeros("before", blocks.count, 3 * blocks.nodes.count());
-    kept_speed = zeros("kept_speed", blocks.count, blocks.nodes.count());
-    constants = zeros("constants", blocks.count, block_constant_rows);
-    lines = zeros("lines", run.mesh.curved() ? blocks.count : 0, rows_per_line * face_nodes);
-    felt_moduli = zeros("felt_moduli", blocks.count, 2 * element_nodes * mechanisms);
+    constant(&Wavefield::kept_speed, "kept_speed", blocks.count, blocks.nodes.count());
+    constant(&Wavefield::constants, "constants", blocks.count, block_constant_rows);
+    constant(&Wavefield::lines, "lines", run.mesh.curved() ? blocks.count : 0, rows_per_line * face_nodes);
+    constant(&Wavefield::felt_moduli, "felt_moduli", blocks.count, 2 * element_nodes * mechanisms);
     memory = zeros("memory", blocks.count, stress_rows * mechanisms);
     layers = zeros("layers", blocks.layers, layer_rows);
     loads = zeros("loads", blocks.loads, load_rows);
@@ -90,6 +96,24 @@ struct Wavefield {
   Array<T> before, kept_speed, constants, lines, felt_moduli, memory, layers, loads, measures;
   Array<BlockParts> extras;
 };
+
+/// The waves, as other kernels of this scheme see them.
+template <class T>
+class ElementWaves : public Waves {
+ public:
+  /// Of the next step.
+  virtual StepArrays<T> arrays() const = 0;
+  virtual const Wavefield<T>& field() const = 0;
+  virtual Blocks<T>& blocks() = 0;
+  /// For a state that has been written into the field.
+  virtual void resume_at(std::int64_t steps) = 0;
+};
+
+/// Collective. As start_waves. `medium` may be a field of the same mesh that has taken no step, and
+/// then gives the constants and the matched layer.
+template <class T>
+std::unique_ptr<ElementWaves<T>> start_in(const Run& run, const Recording& recording,
+                                          const Wavefield<T>* medium);
 
 /// The host's copy of some consecutive blocks of an array.
 template <class T>

@@ -137,24 +137,28 @@ double bytes_for(const Run& run, const Block& owned, int values) {
 }
 
 template <class T>
-class SpectralWaves final : public Waves {
+class SpectralWaves final : public ElementWaves<T> {
  public:
-  SpectralWaves(const Run& run, const Recording& recording)
+  SpectralWaves(const Run& run, const Recording& recording, const Wavefield<T>* medium)
       : run_(run),
         series_(recording.series),
         blocks_(run, run.mesh.owned()),
         exchange_(shared_parts(run, blocks_)),
-        waves_(allocate<Wavefield<T>>(run, blocks_)),
+        waves_(allocate<Wavefield<T>>(run, blocks_, medium)),
         seen_(allocate<Observers>(run, blocks_.owned, recorded_values(series_))),
         injector_(run, blocks_) {
     load_probes();
     copy_to_device(seen_.ground, elements_of(run.ground(blocks_.owned)));
     copy_to_device(waves_.extras, blocks_.extras);
-    ConstantLoader<T>(run, blocks_, waves_).load();
-    share(0);
-    assemble_masses(arrays(), waves_.constants.data());
-    clear(waves_.parts[0]);
-    load_layer(waves_, DeviceProfiles(run, blocks_.held), blocks_.nodes, run.step());
+    if (medium != nullptr) {
+      Kokkos::deep_copy(waves_.layers, medium->layers);
+    } else {
+      ConstantLoader<T>(run, blocks_, waves_).load();
+      share(0);
+      assemble_masses(SpectralWaves::arrays(), waves_.constants.data());
+      clear(waves_.parts[0]);
+      load_layer(waves_, DeviceProfiles(run, blocks_.held), blocks_.nodes, run.step());
+    }
     // Peaks are sought some 25 times in the shortest period.
     steps_between_peaks_ =
         std::llround(std::clamp(0.04 / (run.mesh.box().frequency * run.step()), 1.0, 1e3));
@@ -168,6 +172,9 @@ class SpectralWaves final : public Waves {
   }
   std::int64_t rounds() const override { return steps_; }
   void set_friction(bool acts) override { friction_ = acts; }
+  const Wavefield<T>& field() const override { return waves_; }
+  Blocks<T>& blocks() override { return blocks_; }
+  void resume_at(std::int64_t steps) override { steps_ = steps; }
 
   void save(const StateWriter& state) override {
     for (const Saved& saved : saved_arrays()) {
@@ -262,7 +269,7 @@ class SpectralWaves final : public Waves {
       exchange_.start(Entries<T>{parts(steps), 3, 1, element_nodes * team_lanes<T>}).finish();
   }
 
-  StepArrays<T> arrays() const {
+  StepArrays<T> arrays() const override {
     const Brick& size = blocks_.held.size;
     StepArrays<T> a{};
     a.parts = parts(steps_);
@@ -414,12 +421,21 @@ double device_bytes(const Run& run, const Block& owned, int recorded_values) {
                                       : detail::bytes_for<double>(run, owned, recorded_values);
 }
 
+template <class T>
+std::unique_ptr<ElementWaves<T>> start_in(const Run& run, const Recording& recording,
+                                          const Wavefield<T>* medium) {
+  return std::make_unique<detail::SpectralWaves<T>>(run, recording, medium);
+}
+template std::unique_ptr<ElementWaves<float>> start_in(const Run&, const Recording&,
+                                                       const Wavefield<float>*);
+template std::unique_ptr<ElementWaves<double>> start_in(const Run&, const Recording&,
+                                                        const Wavefield<double>*);
+
 std::unique_ptr<Waves> start_waves(const Run& run, const Recording& recording) {
   require_device_memory(run.mesh.comm(),
                         device_bytes(run, run.mesh.owned(), recorded_values(recording.series)));
-  if (run.problem.single_precision)
-    return std::make_unique<detail::SpectralWaves<float>>(run, recording);
-  return std::make_unique<detail::SpectralWaves<double>>(run, recording);
+  if (run.problem.single_precision) return start_in<float>(run, recording, nullptr);
+  return start_in<double>(run, recording, nullptr);
 }
 
 }  // namespace seiche::wave::spectral
