@@ -33,6 +33,9 @@ struct GridFrame {
 
 GridFrame frame_of(const NcFile& file, const GriddedVariable& field, const Projection& projection);
 
+/// That of a 3-D model of materials.
+GridFrame frame_of_model(const NcFile& file, const Projection& projection);
+
 /// The values in a box of nodes, x fastest; NaN where they are missing.
 using WindowReader = std::function<std::vector<double>(const Trilinear::Window&)>;
 WindowReader window_reader(const GriddedVariable& field);

@@ -105,6 +105,15 @@ std::vector<Material> sample_fields(const ModelFields& fields, const MaterialFil
 
 }  // namespace
 
+detail::GridFrame detail::frame_of_model(const NcFile& file, const Projection& projection) {
+  const ModelFields fields(file);
+  return frame_of(file,
+                  fields.density ? *fields.density
+                  : fields.vs    ? *fields.vs
+                                 : *fields.vp,
+                  projection);
+}
+
 bool gives_only_vs(const MaterialFile& source) {
   const NcFile file = open_model(source);
   const ModelFields fields(file);
@@ -125,12 +134,7 @@ std::vector<Material> sample_material_grid(const Communicator& comm, const Mater
                                  source.defaults, source.relations, source.file, "grid");
     }
     auto& frame = source.cache->frame;
-    if (!frame)
-      frame = detail::frame_of(file,
-                               fields.density ? *fields.density
-                               : fields.vs    ? *fields.vs
-                                              : *fields.vp,
-                               projection);
+    if (!frame) frame = detail::frame_of_model(file, projection);
     materials = sample_fields(
         fields, source, frame->locate(points, projection, source.extend, outside), points.size());
   });

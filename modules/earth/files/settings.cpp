@@ -138,7 +138,8 @@ void set_clock(const Section& section, detail::SourceFacts facts, std::span<Poin
 }
 
 /// The points before `dealt` have had their knots dealt out.
-void read_source(const Section& section, Region& region, Sources& sources, std::size_t& dealt) {
+void read_source(const Section& section, Region& region, Sources& sources, std::size_t& dealt,
+                 detail::CatalogueCursor* cursor = nullptr) {
   sources.origins.push_back(section.where());
   const std::size_t first = sources.points.size();
   const std::optional<LowPass> filter = read_low_pass(section);
@@ -163,7 +164,7 @@ void read_source(const Section& section, Region& region, Sources& sources, std::
   };
   detail::SourceFacts facts;
   if (section.has("file")) {
-    facts = detail::read_source_file(section, region, sources, between_points);
+    facts = detail::read_source_file(section, region, sources, between_points, cursor);
   } else {
     read_point_source(section, region, sources);
   }
@@ -221,6 +222,20 @@ Sources read_sources(const Section& root, Region& region) {
   for (const Section& section : root.sections("source"))
     read_source(section, region, sources, dealt);
   return sources;
+}
+
+std::vector<Sources> detail::read_catalogue(const Section& section, Region& region) {
+  std::vector<Sources> events;
+  const auto read = [&](CatalogueCursor* cursor) {
+    std::size_t dealt = 0;
+    read_source(section, region, events.emplace_back(), dealt, cursor);
+  };
+  if (!section.has("file")) read(nullptr);
+  for (const auto& path : section.has("file") ? section.input_files("file")
+                                              : std::vector<std::filesystem::path>()) {
+    for (CatalogueCursor cursor{path}; cursor.number < cursor.count; ++cursor.number) read(&cursor);
+  }
+  return events;
 }
 
 Sources read_sources(const Section& root, const Projection& projection) {

@@ -11,6 +11,14 @@ namespace seiche::earth::detail {
 
 inline constexpr std::uint64_t max_catalogue_bytes = std::uint64_t{1} << 30;
 
+/// For reading a catalogue's earthquakes one after another.
+struct CatalogueCursor {
+  std::filesystem::path path;
+  std::size_t number = 0;
+  /// Its reader tells.
+  std::size_t count = 1;
+};
+
 struct SourceFile {
   std::filesystem::path path;
   /// Its [[source]], for the settings that only some formats have.
@@ -18,6 +26,7 @@ struct SourceFile {
   Region& region;
   /// A reader of many sampled pulses, which the run file cannot replace, calls it between points.
   std::function<void()> between_points;
+  CatalogueCursor* cursor = nullptr;
 };
 
 /// What a file says beside its points.
@@ -32,7 +41,8 @@ struct SourceFacts {
 
 /// Tells the format by the file's first bytes, unless `format` is set.
 SourceFacts read_source_file(const Section& section, Region& region, Sources& sources,
-                             const std::function<void()>& between_points);
+                             const std::function<void()>& between_points,
+                             CatalogueCursor* cursor = nullptr);
 
 SourceFacts read_cmtsolution(const SourceFile& source, Sources& sources);
 SourceFacts read_forcesolution(const SourceFile& source, Sources& sources);
@@ -67,10 +77,13 @@ struct Centroid {
 std::optional<DateTime> find_origin_time(std::string_view line);
 
 /// The one of a file's earthquakes whose name the setting `event` is, or is part of. Without that
-/// setting there must be only one.
+/// setting, or a cursor, there must be only one.
 std::size_t choose_event(const SourceFile& source, const std::vector<std::string>& names);
 
 /// Throws InputError, which begins with `where`, unless the text is a finite number.
 double finite_number(std::string_view text, const std::string& where);
+
+/// From one section with the keys of a [[source]]: each earthquake of each file that it names.
+std::vector<Sources> read_catalogue(const Section& section, Region& region);
 
 }  // namespace seiche::earth::detail

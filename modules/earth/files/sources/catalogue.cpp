@@ -61,8 +61,9 @@ std::vector<std::string_view> unsigned_numbers(std::string_view line) {
 }  // namespace
 
 SourceFacts read_source_file(const Section& section, Region& region, Sources& sources,
-                             const std::function<void()>& between_points) {
-  const SourceFile source{section.input_file("file"), section, region, between_points};
+                             const std::function<void()>& between_points, CatalogueCursor* cursor) {
+  const SourceFile source{cursor != nullptr ? cursor->path : section.input_file("file"), section,
+                          region, between_points, cursor};
   std::vector<std::string> names(source_formats.size());
   std::ranges::transform(source_formats, names.begin(), &SourceFormat::name);
   const std::string format =
@@ -101,6 +102,10 @@ std::optional<DateTime> find_origin_time(std::string_view line) {
 std::size_t choose_event(const SourceFile& source, const std::vector<std::string>& names) {
   if (names.empty()) throw InputError("{}: the file holds no earthquake", source.path);
   const std::string wanted = source.section.has("event") ? source.section.text("event") : "";
+  if (source.cursor != nullptr && wanted.empty()) {
+    source.cursor->count = names.size();
+    return source.cursor->number;
+  }
   std::vector<std::size_t> found;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (names[i] == wanted && !wanted.empty()) return i;
