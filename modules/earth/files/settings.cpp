@@ -231,8 +231,8 @@ std::vector<Sources> detail::read_catalogue(const Section& section, Region& regi
     read_source(section, region, events.emplace_back(), dealt, cursor);
   };
   if (!section.has("file")) read(nullptr);
-  for (const auto& path : section.has("file") ? section.input_files("file")
-                                              : std::vector<std::filesystem::path>()) {
+  for (const auto& path :
+       section.has("file") ? section.input_files("file") : std::vector<std::filesystem::path>()) {
     for (CatalogueCursor cursor{path}; cursor.number < cursor.count; ++cursor.number) read(&cursor);
   }
   return events;

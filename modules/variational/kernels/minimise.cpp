@@ -170,7 +170,8 @@ void lbfgs(const Quadratic& quadratic, Descent& descent) {
     combine(next.step, 1, downhill, 0, downhill);
     // From the identity, which is the Hessian wherever nothing is observed.
     apply_inverse_hessian(
-        secants, inner, [](const Control& y, double a, const Control& x) { combine(y, 1, y, a, x); },
+        secants, inner,
+        [](const Control& y, double a, const Control& x) { combine(y, 1, y, a, x); },
         [](const Control& /*vector*/) {}, next.step);
     combine(next.step, descent.search_along(next.step), next.step, 0, next.step);
     quadratic.gram(downhill.weights, downhill.fitted);

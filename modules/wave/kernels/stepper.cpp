@@ -118,6 +118,9 @@ class DeviceStepper final : public Stepper {
   void resume_at(std::int64_t rounds) override {
     data_.tick = rounds * domain_.clock.ticks_per_round();
   }
+  std::variant<const Wavefield<float>*, const Wavefield<double>*> fields() override {
+    return &settled();
+  }
   int record_size(int part) const override {
     const Wavefield<T>& waves = arrays_.waves;
     return part == 0 ? waves.state_rows() + waves.memory_rows() : waves.layer_rows();

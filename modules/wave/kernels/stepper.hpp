@@ -59,6 +59,9 @@ struct Acquisition {
   std::function<void(std::int64_t tick)> after_tick = {};
 };
 
+template <class T>
+struct Wavefield;
+
 /// The waves of a domain, on the device. All results are the same, bit for bit, on any number of
 /// ranks and threads.
 class Stepper {
@@ -85,6 +88,8 @@ class Stepper {
   virtual void write_cells(const std::vector<std::size_t>& cells,
                            const std::vector<double>& records, int part = 0) = 0;
   virtual void resume_at(std::int64_t rounds) = 0;
+  /// The same records where they lie, for other kernels to read or write before the next round.
+  virtual std::variant<const Wavefield<float>*, const Wavefield<double>*> fields() = 0;
 
   /// A probe's record is its integral so far, then its first `samples` samples.
   virtual std::vector<double> read_probes(std::int64_t samples) = 0;

@@ -125,6 +125,8 @@ class AderWaves final : public Waves {
     if (run.faults) faults_.emplace(run.domain, run.problem, *run.faults, *stepper_->faults());
   }
 
+  Stepper& stepper() { return *stepper_; }
+
   void advance() override { stepper_->advance(); }
   std::int64_t rounds() const override { return stepper_->rounds(); }
   void set_friction(bool acts) override { stepper_->set_friction(acts); }
@@ -215,6 +217,8 @@ class AderDg final : public Discretization {
  public:
   explicit AderDg(DiscreteProblem run) : run_(std::move(run)) {}
 
+  const DiscreteProblem& run() const { return run_; }
+
   const Communicator& comm() const override { return run_.domain.comm; }
   const Problem& problem() const override { return run_.problem; }
   const Timeline& timeline() const override { return run_.timeline; }
@@ -292,10 +296,20 @@ class AderDg final : public Discretization {
 
 }  // namespace
 
+std::unique_ptr<Discretization> as_discretization(DiscreteProblem run) {
+  return std::make_unique<AderDg>(std::move(run));
+}
+
+const DiscreteProblem& discrete_problem_of(const Discretization& ader_dg) {
+  return dynamic_cast<const AderDg&>(ader_dg).run();
+}
+
+Stepper& stepper_of(Waves& ader_dg) { return dynamic_cast<AderWaves&>(ader_dg).stepper(); }
+
 std::unique_ptr<Discretization> discretize_ader_dg(const Communicator& comm, Problem problem,
                                                    const std::optional<MeshedBox>& box,
                                                    Distribution distribution, Monitor& monitor) {
-  return std::make_unique<AderDg>(discretize(comm, std::move(problem), box, distribution, monitor));
+  return as_discretization(discretize(comm, std::move(problem), box, distribution, monitor));
 }
 
 }  // namespace seiche::wave

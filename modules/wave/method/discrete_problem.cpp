@@ -72,13 +72,7 @@ ElementMaterials materials_of(const std::vector<Cell>& cells) {
           [&cells](std::size_t i) { return cells[i].name(); }};
 }
 
-DiscreteProblem discretize(const Communicator& comm, Problem problem,
-                           const std::optional<MeshedBox>& box, Distribution distribution,
-                           Monitor& monitor) {
-  std::vector<fault::Surface> surfaces;
-  Domain domain = domain_of(comm, problem, box, surfaces, monitor);
-  if (distribution == Distribution::partitioned) distribute(domain, problem.partition);
-  DiscreteProblem run{std::move(problem), std::move(domain)};
+void acquire(DiscreteProblem& run) {
   const Clock& clock = run.domain.clock;
   run.timeline =
       make_timeline(run.problem, {clock.tick, clock.limiting_cell, clock.ticks_per_round()});
@@ -86,6 +80,16 @@ DiscreteProblem discretize(const Communicator& comm, Problem problem,
   if (spreads_sources(run.problem))
     run.source_shares = spread_sources(run.domain, homes_of_sources(run));
   run.receiver_places = place_receivers(run.domain, run.problem.receivers);
+}
+
+DiscreteProblem discretize(const Communicator& comm, Problem problem,
+                           const std::optional<MeshedBox>& box, Distribution distribution,
+                           Monitor& monitor) {
+  std::vector<fault::Surface> surfaces;
+  Domain domain = domain_of(comm, problem, box, surfaces, monitor);
+  if (distribution == Distribution::partitioned) distribute(domain, problem.partition);
+  DiscreteProblem run{std::move(problem), std::move(domain)};
+  acquire(run);
   run.ground = find_ground(run.problem, run.domain);
   if (!surfaces.empty()) {
     fault::FaultMesh& faults =

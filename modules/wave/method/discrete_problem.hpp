@@ -46,6 +46,20 @@ DiscreteProblem discretize(const Communicator& comm, Problem problem,
                            const std::optional<MeshedBox>& box, Distribution distribution,
                            Monitor& monitor);
 
+/// Collective. Its part that follows from the sources and receivers: the timeline and the places.
+void acquire(DiscreteProblem& run);
+
+/// ADER-DG as the Solver sees it, and the ways back from that and from its waves.
+std::unique_ptr<Discretization> as_discretization(DiscreteProblem run);
+const DiscreteProblem& discrete_problem_of(const Discretization& ader_dg);
+Stepper& stepper_of(Waves& ader_dg);
+
+/// A cell's material is the mean over such a lattice with two points along each edge, or with more
+/// where those differ by some 10%.
+std::vector<Barycentric> even_points(int across);
+inline constexpr int rough_lattice = 5;
+inline constexpr double rough_variance = 0.002;
+
 /// Refuses what can be seen to be wrong without a mesh. Numbers the sources unless all have an
 /// origin.
 void validate(Problem& problem);

@@ -1,5 +1,6 @@
 // The materials of tetrahedra.
 #include "modules/wave/method/averaging.hpp"
+#include "modules/wave/method/discrete_problem.hpp"
 #include "modules/wave/method/stiffness.hpp"
 
 namespace seiche::wave {
@@ -58,23 +59,6 @@ MaterialMean mean_over(const Tetrahedron& shape, const earth::DepthModel& model)
   return mean;
 }
 
-/// A lattice with `across` points along each edge, drawn in from the faces so that points of equal
-/// weight give the mean of any quadratic.
-std::vector<Barycentric> even_points(int across) {
-  const double shrink = std::sqrt((across - 1.0) / (across + 3));
-  std::vector<Barycentric> points;
-  for (int i = 0; i < across; ++i) {
-    for (int j = 0; i + j < across; ++j) {
-      for (int k = 0; i + j + k < across; ++k) {
-        Barycentric at = {1.0 * i, 1.0 * j, 1.0 * k, across - 1.0 - i - j - k};
-        for (double& part : at) part = 0.25 + shrink * (part / (across - 1) - 0.25);
-        points.push_back(at);
-      }
-    }
-  }
-  return points;
-}
-
 /// Collective. Calls take(i, mean) for each of the cells.
 template <class Take>
 void sample_cells(const Communicator& comm, const MaterialRule& rule,
@@ -114,10 +98,10 @@ void average_cells(const Communicator& comm, const MaterialRule& rule,
   }
   sample_cells(comm, rule, cells, even_points(2),
                [&](std::size_t i, const MaterialMean& mean) { take(*cells[i], mean); });
-  std::vector<Cell*> rough;  // where four points differ by some 10%
+  std::vector<Cell*> rough;
   std::ranges::copy_if(cells, std::back_inserter(rough),
-                       [](const Cell* cell) { return cell->material_variance > 0.002; });
-  sample_cells(comm, rule, rough, even_points(5),
+                       [](const Cell* cell) { return cell->material_variance > rough_variance; });
+  sample_cells(comm, rule, rough, even_points(rough_lattice),
                [&](std::size_t i, const MaterialMean& mean) { take(*rough[i], mean); });
 }
 
@@ -135,6 +119,23 @@ void assign_envelopes(const Communicator& comm, const MaterialRule& rule, std::i
 }
 
 }  // namespace
+
+// A lattice with `across` points along each edge, drawn in from the faces so that points of equal
+// weight give the mean of any quadratic.
+std::vector<Barycentric> even_points(int across) {
+  const double shrink = std::sqrt((across - 1.0) / (across + 3));
+  std::vector<Barycentric> points;
+  for (int i = 0; i < across; ++i) {
+    for (int j = 0; i + j < across; ++j) {
+      for (int k = 0; i + j + k < across; ++k) {
+        Barycentric at = {1.0 * i, 1.0 * j, 1.0 * k, across - 1.0 - i - j - k};
+        for (double& part : at) part = 0.25 + shrink * (part / (across - 1) - 0.25);
+        points.push_back(at);
+      }
+    }
+  }
+  return points;
+}
 
 void assign_materials(const Communicator& comm, RawMesh& mesh,
                       const std::vector<MaterialRule>& rules, Sampling sampling) {

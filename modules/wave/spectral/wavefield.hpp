@@ -78,7 +78,8 @@ struct Wavefield {
     before = zeros("before", blocks.count, 3 * blocks.nodes.count());
     constant(&Wavefield::kept_speed, "kept_speed", blocks.count, blocks.nodes.count());
     constant(&Wavefield::constants, "constants", blocks.count, block_constant_rows);
-    constant(&Wavefield::lines, "lines", run.mesh.curved() ? blocks.count : 0, rows_per_line * face_nodes);
+    constant(&Wavefield::lines, "lines", run.mesh.curved() ? blocks.count : 0,
+             rows_per_line * face_nodes);
     constant(&Wavefield::felt_moduli, "felt_moduli", blocks.count, 2 * element_nodes * mechanisms);
     memory = zeros("memory", blocks.count, stress_rows * mechanisms);
     layers = zeros("layers", blocks.layers, layer_rows);
