@@ -1,10 +1,12 @@
 seiche_test(wave
   SOURCES
     fixtures.cpp
+    friction_test.cpp
     input_test.cpp
     library_test.cpp
     mesh_test.cpp
     physics_test.cpp
+    rupture_test.cpp
     spectral_test.cpp
     stability_test.cpp
     tetrahedra_test.cpp

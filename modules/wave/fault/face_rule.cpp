@@ -95,21 +95,14 @@ std::vector<double> FaceRule::weights_at(const OnFace& at, int n) const {
   return shares;
 }
 
-std::vector<double> FaceRule::evaluation(int most) const {
-  std::vector<double> plain;
+std::vector<double> FaceRule::evaluation() const {
+  std::vector<double> values;
   for (const OnFace& point : points) {
     for (int n = 0; n <= degree; ++n)
-      std::ranges::copy(face_basis(n, point), std::back_inserter(plain));
+      std::ranges::copy(face_basis(n, point), std::back_inserter(values));
   }
-  if (most >= degree) return plain;
-  const int columns = cell_size(degree);
-  std::vector<double> projected(plain.size());
-  for (int p = 0; p < size(); ++p) {
-    const std::vector<double> shares = weights_at(points[p], most);
-    for (std::size_t i = 0; i < plain.size(); ++i)
-      projected[p * columns + i % columns] += shares[i / columns] * plain[i];
-  }
-  return projected;
+  for (int n = 0; n <= degree; ++n) values.insert(values.end(), face_size(n), 1.0 / face_size(n));
+  return values;
 }
 
 }  // namespace seiche::wave::fault

@@ -23,9 +23,9 @@ struct FaceRule {
   std::vector<double> projection(int n) const;
   /// What each point's value adds to that polynomial at a place.
   std::vector<double> weights_at(const OnFace& at, int n) const;
-  /// (point, degree, coefficient): each polynomial of each degree, projected on those of degree
-  /// `most`.
-  std::vector<double> evaluation(int most) const;
+  /// (point, degree, coefficient): each polynomial of each degree, and after the last point, its
+  /// mean.
+  std::vector<double> evaluation() const;
 };
 
 }  // namespace seiche::wave::fault

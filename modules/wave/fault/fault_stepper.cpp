@@ -17,8 +17,7 @@ struct FaceLayout {
   FaceLayout(const Domain& domain, const FaultMesh& mesh, const Numbering& numbering)
       : place_of(mesh.faces.size()), ends(domain.clock.clusters()) {
     const auto block_of = [&](std::size_t f) {
-      const Face& face = mesh.faces[f];
-      return std::tuple(face.cluster, face.fault, face.is_in_one_rock());
+      return std::pair(mesh.faces[f].cluster, mesh.faces[f].fault);
     };
     const auto element_of = [&](std::size_t f) {
       return numbering.element_of[mesh.faces[f].walls[mesh.faces[f].is_own() ? 0 : 1].cell];
@@ -32,8 +31,8 @@ struct FaceLayout {
     };
     for (const std::size_t f : order) {
       if (!face_at.empty() && block_of(f) != block_of(face_at.back())) pad();
-      const auto [cluster, fault, one_rock] = block_of(f);
-      if (face_at.size() % face_lanes == 0) blocks.push_back({fault, cluster, one_rock});
+      const auto [cluster, fault] = block_of(f);
+      if (face_at.size() % face_lanes == 0) blocks.push_back({fault, cluster});
       place_of[f] = static_cast<LocalIndex>(face_at.size());
       face_at.push_back(f);
       std::fill(ends.begin() + cluster, ends.end(), std::ssize(blocks));
@@ -80,8 +79,7 @@ struct FaultArrays {
         state(list.zeros<double>("seiche::wave::fault_state",
                                  n.places * mesh.rule.size() * state_rows)),
         weights(list.copy_of("seiche::wave::fault_weights", mesh.rule.weights)),
-        to_points(list.copy_of("seiche::wave::to_points", mesh.rule.evaluation(mesh.rule.degree))),
-        smooth_to_points(list.copy_of("seiche::wave::to_points", mesh.rule.evaluation(0))),
+        to_points(list.copy_of("seiche::wave::to_points", mesh.rule.evaluation())),
         from_points(
             list.copy_of("seiche::wave::from_points", mesh.rule.projection(mesh.rule.degree))),
         probes(list.zeros<BlockProbe>("seiche::wave::fault_probes", n.probes)),
@@ -101,7 +99,6 @@ struct FaultArrays {
   Array<double> state;
   Array<double> weights;
   Array<double> to_points;
-  Array<double> smooth_to_points;
   Array<double> from_points;
   Array<BlockProbe> probes;
   Array<double> probe_weights;
@@ -130,7 +127,7 @@ void average_faces(Array<double> state, Array<double> weights, Array<FaceMeans> 
       });
 }
 
-std::vector<double> constants_of(const FaultMesh& mesh) {
+std::vector<double> constants_of(const FaultMesh& mesh, const Scheme& scheme) {
   std::vector<double> all(mesh.faces.size() * face_rows);
   for (std::size_t f = 0; f < mesh.faces.size(); ++f) {
     const auto& walls = mesh.faces[f].walls;
@@ -142,6 +139,10 @@ std::vector<double> constants_of(const FaultMesh& mesh) {
       rows[impedance_row + wall] = walls[wall].zs;
     }
     rows[eta_row] = walls[0].zs * rows[shear_part_row];
+    // Slip changes the normal stress beside it only if the walls differ, or yield differently.
+    rows[detail_row] = scheme.relaxation_time || !mesh.faces[f].is_in_one_rock() ? 1 : 0;
+    rows[fading_row] = std::min(walls[0].zs / walls[0].density, walls[1].zs / walls[1].density) /
+                       mesh.faces[f].mean_edge();
   }
   return all;
 }
@@ -161,7 +162,8 @@ class DeviceFaults final : public FaultStepper {
     link(domain, numbering);
     load_probes();
     copy_to_device(arrays_.blocks, layout_.blocks);
-    copy_to_device(arrays_.constants, layout_.interleaved(constants_of(mesh), face_rows));
+    copy_to_device(arrays_.constants,
+                   layout_.interleaved(constants_of(mesh, domain.scheme), face_rows));
     copy_to_device(arrays_.parameters,
                    layout_.interleaved(mesh.parameters, mesh.rule.size() * mesh.parameter_rows));
     DeviceFaults::write_state(initial_state(mesh));
@@ -278,7 +280,6 @@ class DeviceFaults final : public FaultStepper {
              .degree = mesh_.rule.degree,
              .points = mesh_.rule.size(),
              .to_points = arrays_.to_points.data(),
-             .smooth_to_points = arrays_.smooth_to_points.data(),
              .from_points = arrays_.from_points.data(),
              .times = mesh_.rule.degree / 2 + 1,  // which integrate the Taylor series exactly
              .time_nodes = {},

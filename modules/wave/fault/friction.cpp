@@ -16,7 +16,7 @@ using FaceTeam = Team<double, 16>;
 struct Scratch {
   SEICHE_INLINE Scratch(int degree, int points)
       : series(3 * cell_size(degree)),
-        slips(series + 3 * points * (degree + 1)),
+        slips(series + 3 * (points + 1) * (degree + 1)),
         loads(slips + 2 * points),
         end(loads + max_times * max_nucleations) {}
 
@@ -111,40 +111,43 @@ class FaceBlock {
 
   SEICHE_INLINE void evaluate_at_points() const {
     const int terms = data_.degree + 1;
-    const double* const for_normal = block_.one_rock ? data_.smooth_to_points : data_.to_points;
     for (int n = 0; n < terms; ++n) {
       const int first = cell_size(n - 1);
-      const auto matrix = [&](const double* values) SEICHE_INLINE_LAMBDA {
-        return DenseMatrix<double>{values + first, data_.points, face_size(n),
-                                   cell_size(data_.degree)};
-      };
-      const auto in = rows_ + (at_.coefficients + 3 * first);
-      const auto out = rows_ + (at_.series + 3 * n);
-      multiply<2>(team_, matrix(data_.to_points), in, 3,
-                  [&](int p, const V* shear) SEICHE_INLINE_LAMBDA {
-                    out[3 * terms * p + along_strike] = shear[along_strike];
-                    out[3 * terms * p + along_dip] = shear[along_dip];
+      const DenseMatrix<double> matrix{data_.to_points + first, data_.points + 1, face_size(n),
+                                       cell_size(data_.degree)};
+      multiply<3>(team_, matrix, rows_ + (at_.coefficients + 3 * first), 3,
+                  [&](int p, const V* theta) SEICHE_INLINE_LAMBDA {
+                    SEICHE_UNROLL
+                    for (int d = 0; d < 3; ++d)
+                      rows_[at_.series + 3 * (terms * p + n) + d] = theta[d];
                   });
-      multiply<1>(team_, matrix(for_normal), in + along_normal, 3,
-                  [&](int p, const V* normal)
-                      SEICHE_INLINE_LAMBDA { out[3 * terms * p + along_normal] = normal[0]; });
     }
   }
 
-  /// The prestress with the nucleations, and the traction of a locked fault, at a time of the rule.
-  SEICHE_INLINE void load_at(const Point& point, int p, int time, V* load, V* locked) const {
+  /// Theta at a time of the rule. A mesh that is not mirrored across the fault leaks slip into the
+  /// normal stress within a face, and through friction that grows into spikes. So the difference
+  /// from the face's mean counts only where it can be real, and only while it changes.
+  SEICHE_INLINE void locked_traction(const Point& point, int p, int time, V* theta) const {
     const auto series = rows_ + (at_.series + 3 * (data_.degree + 1) * p);
+    const auto means = rows_ + (at_.series + 3 * (data_.degree + 1) * data_.points + along_normal);
+    V mean = means[0];
     SEICHE_UNROLL
-    for (int d = 0; d < 3; ++d) {
-      load[d] = point.parameters[load_row + d];
-      locked[d] = series[d];
-    }
+    for (int d = 0; d < 3; ++d) theta[d] = series[d];
     SEICHE_NO_UNROLL
     for (int n = 1; n <= data_.degree; ++n) {
       SEICHE_UNROLL
-      for (int d = 0; d < 3; ++d)
-        locked[d] = locked[d] * data_.time_nodes[time] + series[3 * n + d];
+      for (int d = 0; d < 3; ++d) theta[d] = theta[d] * data_.time_nodes[time] + series[3 * n + d];
+      mean = mean * data_.time_nodes[time] + means[3 * n];
     }
+    const V detail = theta[along_normal] - mean - point.state[drift_row];
+    point.state[drift_row] += data_.time_weights[time] * seconds_ * constants_[fading_row] * detail;
+    theta[along_normal] = mean + constants_[detail_row] * detail;
+  }
+
+  /// The prestress with the nucleations.
+  SEICHE_INLINE void load_at(const Point& point, int time, V* load) const {
+    SEICHE_UNROLL
+    for (int d = 0; d < 3; ++d) load[d] = point.parameters[load_row + d];
     const auto added = point.parameters + first_nucleation_row(law_.friction);
     SEICHE_NO_UNROLL
     for (int k = 0; k < law_.nucleations; ++k) {
@@ -152,8 +155,6 @@ class FaceBlock {
       for (int d = 0; d < 3; ++d)
         load[d] += rows_[at_.loads + max_times * k + time] * added[3 * k + d];
     }
-    SEICHE_UNROLL
-    for (int d = 0; d < 3; ++d) locked[d] += load[d];
   }
 
   /// The mean over the step, as a part of the whole slip in a second.
@@ -181,7 +182,10 @@ class FaceBlock {
       const Interval now{begin_ + data_.time_nodes[time] * seconds_, weight * seconds_};
       V load[3];
       V traction[3];
-      load_at(point, p, time, load, traction);
+      load_at(point, time, load);
+      locked_traction(point, p, time, traction);
+      SEICHE_UNROLL
+      for (int d = 0; d < 3; ++d) traction[d] += load[d];
       V rates[2];
       V rate;
       if constexpr (std::is_void_v<FrictionLaw>) {

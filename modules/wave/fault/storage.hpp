@@ -30,6 +30,8 @@ enum StateRow {
   target_row = recorded_rows,
   last_rate_row,
   log_rate_row,  // where the search for the next slip rate starts
+  /// The running mean of what the normal stress differs by from the face's mean.
+  drift_row,
   peak_rate_row,
   rupture_time_row,
   weakened_time_row,
@@ -68,6 +70,9 @@ enum FaceRow {
   normal_part_row = 11,
   impedance_row = 13,  // for each wall, Zs
   eta_row = 15,
+  /// The share of the normal stress's detail that friction feels, and the rate at which that fades.
+  detail_row,
+  fading_row,
   face_rows
 };
 
@@ -86,7 +91,6 @@ struct Law {
 struct Block {
   int fault;
   int cluster;
-  bool one_rock;
   LocalIndex first_probe = 0;
   LocalIndex end_probe = 0;
 };
@@ -122,9 +126,9 @@ struct FrictionData {
 
   int degree;
   int points;
-  const double* to_points;         // (point, degree, coefficient)
-  const double* smooth_to_points;  // the same, for the normal stress in one rock
-  const double* from_points;       // (coefficient, point)
+  /// (point, degree, coefficient); a last point stands for the mean.
+  const double* to_points;
+  const double* from_points;  // (coefficient, point)
   /// Gauss' rule, in parts of a step.
   int times;
   double time_nodes[max_times];

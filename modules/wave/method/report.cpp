@@ -111,7 +111,8 @@ void report_echoes(const Monitor& monitor, const DiscreteProblem& run) {
     arrivals.push_back(formatted("the others by {:.3g} s", times[order.back()]));
   const bool in_time = times[order[0]] < run.problem.end_time;
   monitor.report("echoes", formatted("from the absorbing faces can reach {}{}", join(arrivals),
-                                     in_time && !*run.problem.matched_layer.wanted
+                                     in_time && !*run.problem.matched_layer.wanted &&
+                                             !run.domain.scheme.anisotropic
                                          ? "; mesh.matched_layer = true removes them"
                                          : ""));
 }

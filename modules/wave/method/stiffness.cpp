@@ -42,7 +42,8 @@ std::array<double, 3> eigenvalues_of(const Tensor& m) {
   const Tensor square = square_of(deviator);
   const double spread = std::sqrt((square[sxx] + square[syy] + square[szz]) / 6);
   const double cosine = spread > 0 ? determinant_of(deviator) / (2 * spread * spread * spread) : 1;
-  const double angle = std::acos(std::clamp(cosine, -1.0, 1.0)) / 3;
+  // Rounding would split an equal pair by its square root.
+  const double angle = cosine > 1 - 1e-13 ? 0 : std::acos(std::max(cosine, -1.0)) / 3;
   const double most = mean + 2 * spread * std::cos(angle);
   const double least = mean + 2 * spread * std::cos(angle + 2 * std::numbers::pi / 3);
   return {most, 3 * mean - most - least, least};
