@@ -11,6 +11,8 @@ seiche_library(wave
     box/meshed_box.cpp
     box/model.cpp
     box/paths.cpp
+    box/plane_cutter.cpp
+    box/plane_fault.cpp
     box/planes.cpp
     box/relief.cpp
     box/resolution.cpp

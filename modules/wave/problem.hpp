@@ -28,6 +28,22 @@ using earth::Sources;
 template <class Value>
 using Sampler = std::function<std::vector<Value>(const std::vector<Vec3>& points)>;
 
+/// A rectangle that the faces of a Box follow, as the surface "fault", number 103.
+struct PlaneFault {
+  /// In degrees. The strike counts clockwise from +y, and has the dip on its right.
+  double strike = 0;
+  double dip = 90;
+  /// Along the strike, and down the dip.
+  double length = 0;
+  double width = 0;
+  /// The middle of its top edge.
+  Vec3 top = {};
+  /// The longest side of its squares, each of two faces. Elements grow by the box's `growth`.
+  double spacing = 0;
+  /// What messages call it.
+  std::string where = "the box's fault";
+};
+
 /// The built-in mesh. Its volumes count from 1 at the top, and its surfaces are named xmin, xmax,
 /// ymin, ymax, bottom and top.
 struct Box {
@@ -52,6 +68,8 @@ struct Box {
   double frequency = 0;
   /// Degrees by which the box, with `fine`, is turned clockwise about its centre.
   double azimuth = 0;
+  /// With it, the box needs neither a spacing nor a frequency.
+  std::optional<PlaneFault> fault = {};
 };
 
 /// The names of surfaces or of volumes, by number.

@@ -1,6 +1,7 @@
 #include <memory>
 #include <numeric>
 
+#include "modules/wave/box/plane_fault.hpp"
 #include "modules/wave/box/survey.hpp"
 #include "modules/wave/method/datum.hpp"
 #include "modules/wave/method/discrete_problem.hpp"
@@ -76,7 +77,8 @@ MeshedBox outline_of(const Communicator& comm, const Problem& problem) {
 /// What keeps spectral elements from the run; empty if nothing does.
 std::string obstacle_to_spectral(const Problem& problem, const Survey* survey) {
   if (survey == nullptr) return "they need [mesh.box]";
-  if (!problem.faults.empty() || problem.plasticity || problem.is_anisotropic())
+  if (!problem.faults.empty() || problem.plasticity || problem.is_anisotropic() ||
+      std::get<Box>(problem.mesh).fault)
     return "they take no faults, plasticity or anisotropy";
   if (survey->has_water()) return "they take no water";
   if (!problem.boundaries.periodic.empty()) return "they have no periodic walls";
@@ -167,7 +169,7 @@ std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
     problem.method = Method::ader_dg;
     problem.matched_layer.wanted = false;
   }
-  const Box* const given = std::get_if<Box>(&problem.mesh);
+  Box* const given = std::get_if<Box>(&problem.mesh);
   if (given == nullptr) {
     choose_method(problem, nullptr);
     return std::nullopt;
@@ -177,6 +179,12 @@ std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
     choose_method(problem, nullptr);
     divide_box(comm, problem, {}, box);
     return box;
+  }
+  if (given->fault) {
+    box.fault = fitted_fault(problem, box);
+    box.growth = given->growth;
+    if (box.frequency == 0 && given->spacing == 0)
+      given->spacing = std::max(box.fault->spacing, box.inner.diagonal() / 16);
   }
   if (box.frequency == 0 && given->spacing == 0)
     problem.refuse("mesh.box.frequency", "the sources have no highest frequency; give one");
@@ -188,7 +196,7 @@ std::optional<MeshedBox> settle(const Communicator& comm, Problem& problem,
   require_coverage(comm, problem, box, size / 4);
   const Boreholes boreholes = drill(comm, problem, box);
   const std::size_t horizons = box.horizons.size();
-  add_jumps(comm, boreholes, survey, size, box);
+  add_jumps(comm, boreholes, survey, box.fault ? std::min(size, box.fault->spacing) : size, box);
   if (box.horizons.size() > horizons) survey = survey_model(comm, problem, box);
   box.steepest = steepness_by_height(comm, box, survey);
 

@@ -44,6 +44,10 @@ struct MeshedBox {
   /// that is graded in all directions at once. Horizons may force thinner ones.
   std::function<double(const Bounds& region)> size_within = {};
 
+  /// If set, the mesh follows it and not the planes, and grows away from it by `growth`.
+  std::optional<PlaneFault> fault = {};
+  double growth = 0;
+
   /// No part of the top is higher.
   double highest = 0;
   /// In 1/m: how fast the logarithm of the material changes between two true heights, at most.

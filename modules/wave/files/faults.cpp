@@ -133,6 +133,28 @@ Fault read_fault(const ParameterReader& read, const Section& section) {
   return fault;
 }
 
+void read_plane(const Section& section, Fault& fault, Problem& problem) {
+  Box* const box = std::get_if<Box>(&problem.mesh);
+  if (box == nullptr)
+    section.fail("plane", "it needs [mesh.box]; a mesh file has its faults tagged");
+  if (box->fault) section.fail("plane", "the box takes one plane; give several faults a mesh file");
+  const Section given = section.section("plane");
+  const auto length = [&](const std::string& name) {
+    const UnitKey key = length_key(given, name);
+    return key.scale * given.positive(key.key);
+  };
+  PlaneFault plane{given.number("strike"), given.number("dip"), length("length"), length("width")};
+  plane.spacing = length("spacing");
+  plane.where = given.where();
+  if (given.has("top") == given.has("centre"))
+    given.fail("top", "give either top = [x, y, z], the middle of its top edge, or its centre");
+  const std::vector<double> at = given.numbers(given.has("top") ? "top" : "centre", 3);
+  const earth::FaultAxes axes(plane.strike, plane.dip, 0, {});
+  plane.top = Vec3{at[0], at[1], at[2]} + (given.has("top") ? 0 : plane.width / 2) * axes.across;
+  box->fault = plane;
+  if (!fault.hanging_wall) fault.hanging_wall = {axes.normal};
+}
+
 Plasticity read_plasticity(const ParameterReader& read, const Section& section) {
   Plasticity plasticity{.cohesion = read(section, "cohesion", "Pa")};
   if (section.has("friction") == section.has("friction_angle"))

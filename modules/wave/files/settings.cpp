@@ -143,8 +143,10 @@ Settings read_own_setup(const Communicator& comm, const Section& root, bool as_r
     problem.materials.push_back(read_material(comm, section, settings.geography));
   read_mesh(comm, root.section("mesh"), settings);
   const ParameterReader parameters{comm, settings.geography};
-  for (const Section& section : root.sections("fault"))
-    problem.faults.push_back(read_fault(parameters, section));
+  for (const Section& section : root.sections("fault")) {
+    Fault& fault = problem.faults.emplace_back(read_fault(parameters, section));
+    if (section.has("plane")) read_plane(section, fault, problem);
+  }
   if (root.has("plasticity"))
     problem.plasticity = read_plasticity(parameters, root.section("plasticity"));
   read_sources_and_receivers(comm, root, settings.geography, problem);

@@ -33,6 +33,8 @@ MaterialRule read_material(const Communicator& comm, const Section& section,
 std::optional<Anisotropy> read_anisotropy(const ParameterReader& read, const Section& section);
 
 Fault read_fault(const ParameterReader& read, const Section& section);
+/// From the `plane` of a [[fault]], which becomes the box's.
+void read_plane(const Section& section, Fault& fault, Problem& problem);
 Plasticity read_plasticity(const ParameterReader& read, const Section& section);
 
 /// After the mesh. Refuses a projection that stretches it, and degrees that would pass for metres;

@@ -1,4 +1,5 @@
 #include "modules/wave/box/meshed_box.hpp"
+#include "modules/wave/box/plane_fault.hpp"
 #include "modules/wave/method/mesh.hpp"
 
 namespace seiche::wave {
@@ -62,6 +63,7 @@ RawMesh make_box_mesh(const Communicator& comm, const Bricks& box) {
 }
 
 RawMesh mesh_of_box(const Communicator& comm, const MeshedBox& box, bool graded) {
+  if (box.fault) return make_faulted_mesh(comm, box);
   // The twin of a periodic wall must be cut alike.
   for (const auto& walls : box.walls) graded = graded && walls[0] != Wall::periodic;
   if (std::optional<RawMesh> mesh = graded ? make_graded_mesh(comm, box) : std::nullopt)

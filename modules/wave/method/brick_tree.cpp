@@ -8,10 +8,13 @@ namespace {
 /// Edges come in doublings, so one is left this much too long rather than halved.
 constexpr double slack = 1.2;
 constexpr int samples = 4096;
+/// A brick of twelve elements with so much longer edges has as many as one of six.
+constexpr double body_centred_scale = 1.26;
 
 }  // namespace
 
-BrickTree::BrickTree(const MeshedBox& box, double scale, int ranks) : box_(box), scale_(scale) {
+BrickTree::BrickTree(const MeshedBox& box, int ranks)
+    : inner_(box.inner), size_within_(box.size_within) {
   // The edge that causes most of the work is met exactly, and others within a doubling.
   const std::vector<double> edges = sampled_edges();
   const Vec3 size = box.inner.high - box.inner.low;
@@ -26,7 +29,22 @@ BrickTree::BrickTree(const MeshedBox& box, double scale, int ranks) : box_(box),
   double finest = std::min(*usual, box.inner.diagonal());
   for (const double least = wanted_edge(box.inner); finest > slack * least;) finest /= 2;
   for (const int axis : {0, 1}) place_columns(axis, finest, *usual, edges.back());
-  place_rows();
+  place_rows(box.horizons);
+  divide_all();
+}
+
+BrickTree::BrickTree(Vec3 step, int half, Sizes size_within)
+    : inner_{-half * step, half * step},
+      size_within_(std::move(size_within)),
+      runs_{half, half, half},
+      horizons_{0, half, 2 * half} {
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int i = -half; i <= half; ++i) planes_[axis].push_back(i * step[axis]);
+  }
+  divide_all();
+}
+
+void BrickTree::divide_all() {
   Brick whole{};
   for (int axis = 0; axis < 3; ++axis)
     whole.high[axis] = static_cast<int>(planes_[axis].size()) - 1;
@@ -40,33 +58,33 @@ double BrickTree::wanted_edge(const Bounds& region) const {
     const Vec3 inset = 1e-4 * (region.high - region.low);
     Bounds wide = region.widened(Vec3{margin, margin, margin} - inset);
     for (int axis = 0; axis < 3; ++axis) {
-      wide.low[axis] = std::max(wide.low[axis], box_.inner.low[axis]);
-      wide.high[axis] = std::min(wide.high[axis], box_.inner.high[axis]);
+      wide.low[axis] = std::max(wide.low[axis], inner_.low[axis]);
+      wide.high[axis] = std::min(wide.high[axis], inner_.high[axis]);
     }
-    return scale_ * box_.size_within(wide);
+    return body_centred_scale * size_within_(wide);
   };
-  double edge = std::min(within(0), box_.inner.diagonal());
+  double edge = std::min(within(0), inner_.diagonal());
   while (edge > 2.1 * within(0.4 * edge)) edge *= 0.8;
   return edge;
 }
 
 std::vector<double> BrickTree::sampled_edges() const {
-  const Vec3 size = box_.inner.high - box_.inner.low;
+  const Vec3 size = inner_.high - inner_.low;
   std::vector<double> edges;
   for (int n = 0; n < samples; ++n) {
-    Vec3 point = box_.inner.low;
+    Vec3 point = inner_.low;
     // Evenly spread, on the lattice of the generalized golden ratio.
     for (int axis = 0; axis < 3; ++axis)
       point[axis] += size[axis] * std::fmod(0.5 + n * std::pow(0.8191725134, axis + 1), 1);
-    edges.push_back(scale_ * box_.size_within({point, point}));
+    edges.push_back(body_centred_scale * size_within_({point, point}));
   }
   std::ranges::sort(edges);
   return edges;
 }
 
 void BrickTree::place_columns(int axis, double finest, double usual, double longest) {
-  const double low = box_.inner.low[axis];
-  const double high = box_.inner.high[axis];
+  const double low = inner_.low[axis];
+  const double high = inner_.high[axis];
   const double needed = (high - low) / finest;
   const auto count_in = [&](int run) { return run * std::ceil(0.97 * needed / run); };
   int& run = runs_[axis];
@@ -81,15 +99,15 @@ void BrickTree::place_columns(int axis, double finest, double usual, double long
 }
 
 // Between two horizons, each row holds an equal share of the integral of 1 / wanted edge.
-void BrickTree::place_rows() {
+void BrickTree::place_rows(const std::vector<Horizon>& horizons) {
   std::vector<double>& planes = planes_[2];
-  planes = {box_.horizons[0].z};
+  planes = {horizons[0].z};
   horizons_ = {0};
-  for (std::size_t h = 1; h < box_.horizons.size(); ++h) {
-    const double top = box_.horizons[h].z;
+  for (std::size_t h = 1; h < horizons.size(); ++h) {
+    const double top = horizons[h].z;
     std::vector<double> heights = {planes.back()};
     std::vector<double> rows_below = {0};
-    Bounds slice = box_.inner;
+    Bounds slice = inner_;
     for (double step = 1e-3 * (top - planes.back()); heights.back() < top;) {
       slice.low.z = heights.back();
       slice.high.z = top - slice.low.z < 1.5 * step ? top : slice.low.z + step;

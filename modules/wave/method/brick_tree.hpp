@@ -15,9 +15,17 @@ class BrickTree {
     Place high;
   };
 
-  /// A brick's edges may be `scale` times the box's `size_within`. Refuses at once if the elements
-  /// would not fit in the memory of so many ranks.
-  BrickTree(const MeshedBox& box, double scale, int ranks);
+  /// Each corner is a corner of a brick, or the middle of a rectangle or a brick: the mean of the
+  /// corners of a Brick that may have no extent.
+  using Element = std::array<Brick, 4>;
+  using Sizes = std::function<double(const Bounds& region)>;
+
+  /// By the box's `size_within`. Refuses at once if the elements would not fit in the memory of so
+  /// many ranks.
+  BrickTree(const MeshedBox& box, int ranks);
+  /// On an even lattice with `half` steps to each side of the origin, which is a power of two. The
+  /// plane z = 0 is a horizon.
+  BrickTree(Vec3 step, int half, Sizes size_within);
 
   /// Neighbours in the list lie near each other.
   const std::vector<Brick>& bricks() const { return bricks_; }
@@ -41,14 +49,15 @@ class BrickTree {
   /// Those wanted at points throughout the box, ascending.
   std::vector<double> sampled_edges() const;
   void place_columns(int axis, double finest, double usual, double longest);
-  void place_rows();
+  void place_rows(const std::vector<Horizon>& horizons);
+  void divide_all();
   /// The plane at which to cut along each axis, or zero.
   Place cuts_of(const Brick& brick) const;
   void divide(std::size_t node);
   void collect(std::size_t node, const Brick& brick, std::vector<Brick>& found) const;
 
-  const MeshedBox& box_;
-  double scale_;
+  Bounds inner_;
+  Sizes size_within_;
   std::array<std::vector<double>, 3> planes_;
   /// Along each axis, runs of so many of the finest bricks halve evenly all the way down.
   Place runs_ = {1, 1, 1};
@@ -56,5 +65,8 @@ class BrickTree {
   std::vector<Node> nodes_;
   std::vector<Brick> bricks_;
 };
+
+/// The tetrahedra of one brick, some of which reach into its neighbours.
+std::vector<BrickTree::Element> elements_of(const BrickTree& tree, const BrickTree::Brick& brick);
 
 }  // namespace seiche::wave

@@ -15,13 +15,9 @@ namespace {
 using Brick = BrickTree::Brick;
 using Place = BrickTree::Place;
 
-/// A brick of twelve elements with so much longer edges has as many as one of six.
-constexpr double body_centred_scale = 1.26;
-
-/// A vertex: a corner, or the middle of a rectangle or a brick. It is the mean of their corners.
 using Vertex = Brick;
 using Facet = std::array<Vertex, 3>;
-using Element = std::array<Vertex, 4>;
+using Element = BrickTree::Element;
 
 Vertex vertex_at(const Place& place) { return {place, place}; }
 
@@ -208,9 +204,13 @@ class Draping {
 
 }  // namespace
 
+std::vector<Element> elements_of(const BrickTree& tree, const Brick& brick) {
+  return BrickCutter(tree, brick).elements;
+}
+
 std::optional<RawMesh> make_graded_mesh(const Communicator& comm, const MeshedBox& box) {
   std::optional<BrickTree> tree;
-  collectively(comm, [&] { tree.emplace(box, body_centred_scale, comm.size()); });
+  collectively(comm, [&] { tree.emplace(box, comm.size()); });
   const Draping draping(comm, box, *tree);
   const IndexRange share = even_share(std::ssize(tree->bricks()), comm.size(), comm.rank());
 
