@@ -5,8 +5,11 @@ seiche_test(wave
     input_test.cpp
     library_test.cpp
     mesh_test.cpp
+    parameters_test.cpp
     physics_test.cpp
+    plane_fault_test.cpp
     rupture_test.cpp
+    seissol_test.cpp
     spectral_test.cpp
     stability_test.cpp
     tetrahedra_test.cpp

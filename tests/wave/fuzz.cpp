@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "modules/wave/files/mesh/readers.hpp"
+#include "modules/wave/files/seissol/setup.hpp"
 #include "modules/wave/files/settings.hpp"
 #include "modules/wave/method/mesh.hpp"
 #include "tests/wave/msh_samples.hpp"
@@ -51,6 +52,35 @@ void read_depths(const fs::path& path) {
   }
 }
 
+void read_namelists(const fs::path& path) {
+  seissol::Namelists lists(path);
+  require(std::isfinite(lists.number("Output.pickdt", 1.0)), "a number is not finite");
+  lists.numbers("Output.iOutputMask");
+}
+
+void read_easi(const fs::path& path) {
+  const seissol::Model model(path);
+  require(model.evaluate({{{1, 2, -3}, 1}, {{0, 0, 9}, 65}}, {"p", "q"}).size() == 4,
+          "values are missing");
+}
+
+constexpr const char* easi_seed = R"(!Switch
+[p]: !Any
+  components:
+    - !GroupFilter
+      groups: [65]
+      components: !FunctionMap {map: {p: "a = x; if (a < 0) { return 1; } return max(a, 2);"}}
+    - !LayeredModel
+      map: !AffineMap {matrix: {d: [0, 0, -1]}, translation: {d: 0}}
+      interpolation: linear
+      parameters: [p]
+      nodes: {0: [1], 9: [2]}
+[q]: !EvalModel
+  parameters: [r]
+  model: !LuaMap {returns: r, function: "function f(x) return {r = x.z} end"}
+  components: !PolynomialMap {map: {q: [1, 2]}}
+)";
+
 }  // namespace
 
 std::vector<FuzzedParser> fuzzed_parsers() {
@@ -64,6 +94,10 @@ std::vector<FuzzedParser> fuzzed_parsers() {
        {seed_from("examples/wave/regional/crust.csv"),
         "depth vp vs rho\n0 1500 0 1000\n100 1500 0 1000\n100 4000 2000 2500\n9e3 7e3 4e3 3e3\n"},
        read_depths},
+      {"parameters.par",
+       {"! A title\n&Output\npickdt = 5d-3, Name = 'a b' ! note\niOutputMask = 0 1\n/\n"},
+       read_namelists},
+      {"model.yaml", {easi_seed}, read_easi},
   };
 }
 

@@ -28,7 +28,9 @@ class Recordings:
         self.names = [str(name) for name in file["name"][:]]
         self.time = values(file["time"])
         self.x, self.y = values(file["x"]), values(file["y"])
-        self.source = np.array(file.first_source_position)
+        # A rupture has no point source.
+        self.has_source = "first_source_position" in file.ncattrs()
+        self.source = np.array(file.first_source_position) if self.has_source else np.zeros(3)
         channels = ["ve", "vn", "vz"] if "ve" in file.variables else ["vx", "vy", "vz"]
         channels += ["pressure"] if "pressure" in file.variables else []
         self.traces = {name: values(file[name]) for name in channels}
@@ -70,7 +72,8 @@ def record_section(file: netCDF4.Dataset) -> Figure:
             wiggle = height * traces[i] / (scales[i] or 1)
             axes.plot(recordings.time, distances[i] + wiggle, color="black", linewidth=0.7)
         axes.set(title=name, xlabel="time (s)")
-    panels[0].set_ylabel("distance from the epicentre (km)")
+    origin = "the epicentre" if recordings.has_source else "x = y = 0"
+    panels[0].set_ylabel(f"distance from {origin} (km)")
     figure.suptitle("Record section, each receiver scaled to its own peak")
     return figure
 
@@ -97,7 +100,8 @@ def peak_map(file: netCDF4.Dataset, variable: str, receivers: netCDF4.Dataset | 
     if receivers is not None:
         recordings = Recordings(receivers)
         axes.plot(recordings.x / 1000, recordings.y / 1000, "kv", markersize=4)
-        axes.plot(*recordings.source[:2] / 1000, "*", color="white", mec="black", markersize=12)
+        if recordings.has_source:
+            axes.plot(*recordings.source[:2] / 1000, "*", color="white", mec="black", markersize=12)
         for i, name in enumerate(recordings.names if len(recordings.names) <= MOST_NAMES else []):
             axes.annotate(f" {name}", (recordings.x[i] / 1000, recordings.y[i] / 1000), fontsize=8)
     axes.set(title=file[variable].long_name.capitalize(), xlabel="x (km)", ylabel="y (km)")
