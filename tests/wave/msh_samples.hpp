@@ -13,6 +13,7 @@ namespace seiche::wave::fixtures {
 struct MshFormat {
   bool blocks = false;  // 4.1, or else 2.2
   bool binary = false;
+  bool embedded = false;  // 4.2, with blocks
 };
 
 /// Appends values as text or as bytes.
@@ -55,13 +56,15 @@ inline void write_lists(MshWriter& out) {
   for (const int group : {9, 1}) add(4, group, {2, 3, 4, 5});
 }
 
-inline void write_blocks(MshWriter& out) {
+inline void write_blocks(MshWriter& out, bool embedded) {
   using Long = std::int64_t;
   const std::initializer_list<double> bounds = {0, 0, 0, 1, 1, 1};
   out.text += "$Entities\n";
   out.put<Long>({0, 0, 1, 1}).end_line();
   out.put({1}).put(bounds).put<Long>({1}).put({105}).put<Long>({0}).end_line();
+  if (embedded) out.put<Long>({0}).end_line();
   out.put({1}).put(bounds).put<Long>({2}).put({9, 1}).put<Long>({1}).put({-1}).end_line();
+  if (embedded) out.put<Long>({1}).put({2, 1}).end_line();
   out.text += "\n$EndEntities\n$Nodes\n";
   out.put<Long>({1, 5, 1, 5}).put({2, 1, 1}).put<Long>({5, 1, 2, 3, 4, 5}).end_line();
   for (const auto& [x, y, z] : two_cell_nodes) out.put({x, y, z, 0.25, 0.5}).end_line();
@@ -75,7 +78,7 @@ inline void write_blocks(MshWriter& out) {
 /// Two tetrahedra with an absorbing skin. Both lie in the volumes 9 and 1, which is called "rock".
 inline std::string two_cell_msh(MshFormat format) {
   MshWriter out{format.binary};
-  out.text = formatted("$MeshFormat\n{} {} 8\n", format.blocks ? "4.1" : "2.2", format.binary);
+  out.text = formatted("$MeshFormat\n{} {} 8\n", format.embedded ? "4.2" : format.blocks ? "4.1" : "2.2", format.binary);
   if (format.binary) out.put({1}).text += "\n";
   out.text += "$EndMeshFormat\n$PhysicalNames\n1\n3 1 \"rock\"\n$EndPhysicalNames\n";
   (format.blocks ? write_blocks : write_lists)(out);

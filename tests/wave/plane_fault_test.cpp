@@ -22,8 +22,7 @@ Problem faulted_box(double strike, double dip, double top,
 }
 
 RawMesh faulted_mesh(const Communicator& comm, Problem problem) {
-  Monitor silent;
-  return mesh_of_box(comm, settle(comm, problem, silent).value_or(MeshedBox{}), true);
+  return mesh_of_box(comm, settle(comm, problem, Monitor::silent()).value_or(MeshedBox{}), true);
 }
 
 TEST(ParallelPlaneFault, ElementsFillTheBoxAndFollowTheFaultAndTheInterfaces) {
@@ -58,7 +57,7 @@ TEST(ParallelPlaneFault, ElementsFillTheBoxAndFollowTheFaultAndTheInterfaces) {
     }
     EXPECT_NEAR(comm.sum(area), 9e3 * 6e3, 1e-3);
 
-    connect(comm, mesh, {});  // which refuses gaps and overlaps
+    connect(comm, mesh, {}, {plane_fault_surface});  // which refuses gaps and overlaps
     double volume = 0;
     double upper_volume = 0;
     double longest = 0;

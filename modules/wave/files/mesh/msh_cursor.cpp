@@ -28,7 +28,8 @@ MshCursor::MshCursor(const MappedFile& file, const std::filesystem::path& path)
         path);
   }
   const std::string_view version = word();
-  has_blocks_ = version == "4.1";
+  lists_embedded_ = version == "4.2";
+  has_blocks_ = version == "4.1" || lists_embedded_;
   if (!has_blocks_ && !version.starts_with('2')) {
     fail(formatted("format {} is not supported", version.substr(0, 20)));
   }

@@ -17,6 +17,8 @@ class MshCursor {
   bool binary() const { return binary_; }
   /// Format 4.1 has blocks of like items, where 2.2 has one list.
   bool has_blocks() const { return has_blocks_; }
+  /// Format 4.2 adds to each entity those that are embedded in it.
+  bool lists_embedded() const { return lists_embedded_; }
 
   std::size_t offset() const { return whole_.size() - rest_.size(); }
   MshCursor at(std::size_t offset) const;
@@ -58,6 +60,7 @@ class MshCursor {
   std::string_view rest_;
   bool binary_ = false;
   bool has_blocks_ = false;
+  bool lists_embedded_ = false;
 };
 
 }  // namespace seiche::wave

@@ -64,7 +64,9 @@ class Skimmer {
         }
         groups.resize(count);
         for (int& group : groups) group = in_.group();
-        if (dimension > 0) in_.skip_values(in_.count(in_.long_integer()), 4);  // its boundary
+        if (dimension == 0) continue;
+        in_.skip_values(in_.count(in_.long_integer()), 4);  // its boundary
+        if (in_.lists_embedded()) in_.skip_values(2 * in_.count(in_.long_integer()), 4);
       }
     }
   }
