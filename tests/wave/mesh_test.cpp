@@ -13,7 +13,8 @@ TEST(ParallelGmsh, EveryFormatGivesTheWantedVolume) {
   const Communicator comm = Communicator::world();
   const testing::ScratchFolder scratch(comm);
   for (int format = 0; format < 6; ++format) {
-    const auto path = scratch.write("mesh.msh", two_cell_msh({format >= 2, format % 2 == 1, format >= 4}));
+    const auto path =
+        scratch.write("mesh.msh", two_cell_msh({format >= 2, format % 2 == 1, format >= 4}));
     RawMesh mesh = read_gmsh(comm, path, {"Rock"});
     connect(comm, mesh, {});
     double volume = 0;

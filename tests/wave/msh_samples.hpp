@@ -78,10 +78,14 @@ inline void write_blocks(MshWriter& out, bool embedded) {
 /// Two tetrahedra with an absorbing skin. Both lie in the volumes 9 and 1, which is called "rock".
 inline std::string two_cell_msh(MshFormat format) {
   MshWriter out{format.binary};
-  out.text = formatted("$MeshFormat\n{} {} 8\n", format.embedded ? "4.2" : format.blocks ? "4.1" : "2.2", format.binary);
+  out.text = formatted("$MeshFormat\n{} {} 8\n",
+                       format.embedded ? "4.2"
+                       : format.blocks ? "4.1"
+                                       : "2.2",
+                       format.binary);
   if (format.binary) out.put({1}).text += "\n";
   out.text += "$EndMeshFormat\n$PhysicalNames\n1\n3 1 \"rock\"\n$EndPhysicalNames\n";
-  (format.blocks ? write_blocks : write_lists)(out);
+  format.blocks ? write_blocks(out, format.embedded) : write_lists(out);
   return out.text + "\n$EndElements\n$Comments\nnone\n$EndComments\n";
 }
 

@@ -13,13 +13,12 @@ namespace seiche::wave {
 namespace {
 
 using Brick = BrickTree::Brick;
-using Place = BrickTree::Place;
 
 using Vertex = Brick;
 using Facet = std::array<Vertex, 3>;
 using Element = BrickTree::Element;
 
-Vertex vertex_at(const Place& place) { return {place, place}; }
+Vertex vertex_at(const BrickTree::Place& place) { return {place, place}; }
 
 /// One brick's elements, and its faces on the walls.
 class BrickCutter {
@@ -31,7 +30,7 @@ class BrickCutter {
     if (!is_thin(brick) || elements.size() != 12) return;
     elements.clear();
     for (const auto& path : brick_paths) {
-      Place place = brick.low;
+      BrickTree::Place place = brick.low;
       Element& element = elements.emplace_back(Element{vertex_at(place)});
       for (int corner = 1; corner < 4; ++corner) {
         place[path[corner - 1]] = brick.high[path[corner - 1]];
@@ -83,7 +82,7 @@ class BrickCutter {
   /// The corners of all bricks that lie on a rectangle's edges, in order from its lowest.
   std::vector<Vertex> outline(const Brick& rectangle, int axis) const {
     std::vector<Vertex> ring;
-    Place at = rectangle.low;
+    BrickTree::Place at = rectangle.low;
     for (int edge = 0; edge < 4; ++edge) {
       const int along = (axis + 1 + edge % 2) % 3;
       const int sign = edge < 2 ? 1 : -1;

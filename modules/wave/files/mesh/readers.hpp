@@ -9,8 +9,8 @@
 
 namespace seiche::wave {
 
-/// Gmsh's MSH 2.2, 4.1 or 4.2, text or binary. Of curved elements it takes the corners. A tetrahedron in
-/// several physical groups gets the one that `wanted_volumes` names.
+/// Gmsh's MSH 2.2, 4.1 or 4.2, text or binary. Of curved elements it takes the corners. A
+/// tetrahedron in several physical groups gets the one that `wanted_volumes` names.
 RawMesh read_gmsh(const Communicator& comm, const std::filesystem::path& path,
                   const std::vector<std::string>& wanted_volumes = {});
 

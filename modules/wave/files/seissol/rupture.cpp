@@ -37,9 +37,10 @@ class FaultNeeds {
     model_.require(names_, purpose_);
     const auto parameters = model_.parameters(comm, names_);
     for (std::size_t n = 0; n < names_.size(); ++n) {
-      *targets_[n].first =
-          changed(parameters.at(names_[n]),
-                  [sign = targets_[n].second](double value) { return sign * value; });
+      Parameter& target = *targets_[n].first = parameters.at(names_[n]);
+      if (targets_[n].second > 0) continue;
+      target = changed(target, std::negate());
+      target.where += ", with its sign changed";
     }
   }
   const Model& model() const { return model_; }
@@ -84,7 +85,7 @@ struct LoadNames {
 };
 
 void read_loads(Namelists& lists, FaultNeeds& needs, Fault& fault, Settings& settings) {
-  constexpr int most_nucleations = 100;
+  constexpr int most_nucleations = 32;
   LoadNames{tensor_names("s_"), {{{"T_n", "Pn0"}, {"T_s", "Ts0"}, {"T_d", "Td0"}}}}.require(
       needs, fault.prestress);
   const int count = lists.integer(rupture_group + "nucleationCount", 1);
@@ -154,10 +155,10 @@ void read_imposed_slip(const Communicator& comm, bool yoffe, FaultNeeds& needs, 
   needs.require(fault.rise_time, {yoffe ? "tau_R" : "rupture_rise_time"});
   if (yoffe) needs.require(fault.smoothing_time, {"tau_S"});
   needs.fill(comm);
+  // Grids hold zeros where nothing slips, and SeisSol too keeps the rise time the longer one.
+  Parameter& shortest = yoffe ? fault.smoothing_time : fault.rise_time;
+  shortest = changed(shortest, [](double time) { return time > 0 ? time : 1e-3; });
   if (!yoffe) return;
-  // As in SeisSol, for what interpolation has left of them.
-  fault.smoothing_time =
-      changed(fault.smoothing_time, [](double time) { return std::max(time, 0.0); });
   fault.rise_time = combined(fault.rise_time, fault.smoothing_time,
                              [](double rise, double smoothing, const Place& /*place*/) {
                                return std::max(rise, smoothing);
