@@ -78,6 +78,25 @@ TEST(Partition, CoversTheGridOnceAndBalancesAClusterOfObservations) {
   EXPECT_LT(std::ranges::max(work), 1.25 * std::ranges::min(work));
 }
 
+TEST(Partition, CountsNoObservationsOnLand) {
+  constexpr int side = 200;
+  std::vector<double> axis(side);
+  for (int i = 0; i < side; ++i) axis[i] = i;
+  Layout layout{{{Grid::from_axes(Geometry::plane, axis, axis)}, {{.name = "a"}}}, 10};
+  std::vector<float>& wet = layout.wet_shares.emplace_back(side * side);
+  for (int column = 0; column < side * side; ++column)
+    wet[column] = column % side + column / side < side ? 0 : 0.5F + 0.5F * (column % side) / side;
+  constexpr int everywhere = 900;
+  const Partition partition(layout, {{{{0, 0, 0}, unlimited}}, everywhere}, Statistic::sd, 5,
+                            SIZE_MAX);
+  std::vector<double> work(5);
+  for (int column = 0; column < side * side; ++column) {
+    work[partition.shares()[partition.share_of(0, column)].rank] +=
+        Partition::cost_of_files + everywhere * wet[column];
+  }
+  EXPECT_LT(std::ranges::max(work), 1.1 * std::ranges::min(work));
+}
+
 TEST(Partition, BalancesAnUnstructuredGridInAnyOrder) {
   constexpr int side = 200;
   constexpr int ranks = 12;

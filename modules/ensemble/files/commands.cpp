@@ -175,6 +175,7 @@ void run_analysis(Context& context) { run_with_operators(context, {}); }
 void run_with_operators(Context& context,
                         const std::vector<observations::ObservationOperator>& operators) {
   Problem problem = read_problem(context, context.comm(), operators);
+  if (context.comm().size() > 1) survey_land(context.comm(), problem.ensemble, problem.model);
   FileStore store(context, problem.ensemble, problem.model, problem.inflation_files);
   std::vector<std::string> outputs = store.output_names();
   outputs.insert(outputs.end(), {sequence_file, observations_file});
@@ -220,7 +221,8 @@ void run_with_operators(Context& context,
 }
 
 void check_analysis(Context& context) {
-  const Problem problem = read_problem(context, Communicator::self());
+  Problem problem = read_problem(context, Communicator::self());
+  survey_land(context.comm(), problem.ensemble, problem.model);
   const Layout& layout = problem.model.layout;
   report_problem(context, problem);
   const int ranks = context.planned_ranks();

@@ -4,6 +4,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/stored_size.hpp"
+#include "core/grid/field_reader.hpp"
 
 namespace seiche::ensemble {
 namespace {
@@ -46,6 +47,34 @@ Model describe_first(const StateFile& first, const EnsembleSettings& settings) {
           .restart = {first, updated, settings.dependent_variables}};
 }
 
+/// This rank's run of a grid's columns: whole rows, or a part of the only one.
+Subdomain band_of(const Layout& layout, int grid, const Communicator& comm) {
+  Subdomain band{grid, 0, layout.grids[grid].rows(), 0, layout.grids[grid].width()};
+  const bool by_rows = band.rows > 1;
+  std::size_t& length = by_rows ? band.rows : band.width;
+  const IndexRange own = even_share(static_cast<GlobalIndex>(length), comm.size(), comm.rank());
+  (by_rows ? band.first_row : band.first_x) = own.begin;
+  length = own.size();
+  return band;
+}
+
+std::vector<float> wet_shares_in(const StateFile& member, const Model& model, int variable,
+                                 const Subdomain& band) {
+  const int levels = model.layout.variables[variable].levels.count;
+  const bool zeros_are_land = model.layout.options_of(variable).zeros == Zeros::land;
+  std::vector<float> shares(band.columns());
+  if (shares.empty()) return shares;
+  std::vector<double> field(levels * shares.size());
+  FieldReader(model.layout, model.sources, band).read(member, variable, field);
+  for (auto value = field.begin(); value != field.end();) {
+    for (float& share : shares) {
+      if (!std::isnan(*value) && !(zeros_are_land && *value == 0)) share += 1.0F / levels;
+      ++value;
+    }
+  }
+  return shares;
+}
+
 }  // namespace
 
 std::vector<std::string> EnsembleSettings::variable_names() const {
@@ -70,6 +99,31 @@ Model describe_model(const Communicator& comm, const EnsembleSettings& settings)
   });
   if (model.odd_time.empty()) settings.times.date(model.layout, settings.first.record);
   return model;
+}
+
+void survey_land(const Communicator& comm, const EnsembleSettings& settings, Model& model) {
+  constexpr std::size_t most_values_of_a_rank = 1 << 25;
+  Layout& layout = model.layout;
+  std::vector<int> deepest(layout.grids.size(), -1);
+  for (int v = 0; v < layout.variable_count(); ++v) {
+    const StateVariable& variable = layout.variables[v];
+    int& best = deepest[variable.grid];
+    if (layout.updates(v) &&
+        (best < 0 || variable.levels.count > layout.variables[best].levels.count))
+      best = v;
+  }
+  std::vector<std::vector<float>> shares(deepest.size());
+  collectively(comm, [&] {
+    const StateFile first = settings.open_member(0);
+    for (const int v : deepest) {
+      if (v < 0 || layout.values(layout.variables[v]) > most_values_of_a_rank * comm.size())
+        continue;
+      const int grid = layout.variables[v].grid;
+      shares[grid] = wet_shares_in(first, model, v, band_of(layout, grid, comm));
+    }
+  });
+  for (std::vector<float>& own : shares) own = comm.concatenate(own);
+  layout.wet_shares = std::move(shares);
 }
 
 }  // namespace seiche::ensemble

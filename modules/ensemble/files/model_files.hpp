@@ -34,4 +34,7 @@ struct Model {
 /// Collective. Reads the grids from the first member, and checks every member against them.
 Model describe_model(const Communicator& comm, const EnsembleSettings& settings);
 
+/// Collective. Sets the layout's `wet_shares`, by the first member's deepest variable on each grid.
+void survey_land(const Communicator& comm, const EnsembleSettings& settings, Model& model);
+
 }  // namespace seiche::ensemble

@@ -46,6 +46,9 @@ struct Layout : StateLayout {
   std::map<int, VariableOptions> options = {};  ///< by variable, for those that have any
   /// In metres, of a plane whose opposite edges meet. Localization reaches across them.
   std::array<double, 2> periods{unlimited, unlimited};
+  /// (grid, column): about what share of its values is not masked. It serves only to balance the
+  /// ranks' work, and may be left empty, for any grid or all.
+  std::vector<std::vector<float>> wet_shares = {};
 
   VariableOptions options_of(int variable) const {
     const auto found = options.find(variable);

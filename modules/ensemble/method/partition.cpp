@@ -41,38 +41,14 @@ std::array<Subdomain, 2> cut_in_two(const Subdomain& subdomain, bool cuts_rows,
 /// The cost of a column, estimated in cells: rectangles of the grid's indices.
 class Partition::CostMap {
  public:
-  CostMap(const Grid& grid, const DistanceMetric& metric, int layers,
-          const SampledFootprints& footprints) {
-    // Cells of an unstructured grid are not compact, so a column stands for each, and the patches
-    // are tiles of those columns.
-    const bool scattered = grid.kind() == Grid::Kind::unstructured && !footprints.spheres.empty();
-    cell_rows_ = ceil_div<std::size_t>(grid.rows(), 64);
-    cell_width_ =
-        ceil_div(grid.width(), scattered ? most_sampled_columns
-                                         : most_patches / ceil_div(grid.rows(), cell_rows_));
-    cells_across_ = ceil_div(grid.width(), cell_width_);
-    const auto point = [&](std::size_t row, std::size_t x) {
-      return grid.point(std::min(row, grid.rows() - 1) * grid.width() +
-                        std::min(x, grid.width() - 1));
-    };
-    const auto cost = [&](const Sphere& patch) {
-      return layers * (cost_of_files + observations_near(patch, grid, metric, footprints));
-    };
-    std::vector<Vec3> centres;
-    for (std::size_t row = 0; row < grid.rows(); row += cell_rows_) {
-      for (std::size_t x = 0; x < grid.width(); x += cell_width_) {
-        const Vec3 centre = centres.emplace_back(point(row + cell_rows_ / 2, x + cell_width_ / 2));
-        if (!scattered) costs_.push_back(cost({centre, metric.chord(centre, point(row, x))}));
-      }
-    }
-    if (!scattered) return;
-    const std::size_t tile_size = ceil_div(centres.size(), most_patches);
-    const SphereTree tree = make_sphere_tree(centres, static_cast<int>(tile_size));
-    std::vector<double> by_tile(tree.layers[0].size());
-    std::ranges::transform(tree.layers[0], by_tile.begin(), cost);
-    costs_.resize(centres.size());
-    for (std::size_t slot = 0; slot < centres.size(); ++slot)
-      costs_[tree.order[slot]] = by_tile[slot / tile_size];
+  CostMap(const Layout& layout, int number, const SampledFootprints& footprints) {
+    const Grid& grid = layout.grids[number];
+    count_observations(grid, layout.metric(), footprints);
+    if (number < std::ssize(layout.wet_shares) &&
+        layout.wet_shares[number].size() == grid.columns())
+      leave_out_land(grid, layout.wet_shares[number]);
+    const int layers = layout.layers(number);
+    for (double& cost : costs_) cost = layers * (cost_of_files + cost);
   }
 
   double of(const Subdomain& subdomain) const {
@@ -110,9 +86,56 @@ class Partition::CostMap {
   }
 
  private:
-  std::size_t cell_rows_;
-  std::size_t cell_width_;
-  std::size_t cells_across_;
+  void count_observations(const Grid& grid, const DistanceMetric& metric,
+                          const SampledFootprints& footprints) {
+    // Cells of an unstructured grid are not compact, so a column stands for each, and the patches
+    // are tiles of those columns.
+    const bool scattered = grid.kind() == Grid::Kind::unstructured && !footprints.spheres.empty();
+    cell_rows_ = ceil_div<std::size_t>(grid.rows(), 64);
+    cell_width_ =
+        ceil_div(grid.width(), scattered ? most_sampled_columns
+                                         : most_patches / ceil_div(grid.rows(), cell_rows_));
+    cells_across_ = ceil_div(grid.width(), cell_width_);
+    const auto point = [&](std::size_t row, std::size_t x) {
+      return grid.point(std::min(row, grid.rows() - 1) * grid.width() +
+                        std::min(x, grid.width() - 1));
+    };
+    const auto cost = [&](const Sphere& patch) {
+      return observations_near(patch, grid, metric, footprints);
+    };
+    std::vector<Vec3> centres;
+    for (std::size_t row = 0; row < grid.rows(); row += cell_rows_) {
+      for (std::size_t x = 0; x < grid.width(); x += cell_width_) {
+        const Vec3 centre = centres.emplace_back(point(row + cell_rows_ / 2, x + cell_width_ / 2));
+        if (!scattered) costs_.push_back(cost({centre, metric.chord(centre, point(row, x))}));
+      }
+    }
+    if (!scattered) return;
+    const std::size_t tile_size = ceil_div(centres.size(), most_patches);
+    const SphereTree tree = make_sphere_tree(centres, static_cast<int>(tile_size));
+    std::vector<double> by_tile(tree.layers[0].size());
+    std::ranges::transform(tree.layers[0], by_tile.begin(), cost);
+    costs_.resize(centres.size());
+    for (std::size_t slot = 0; slot < centres.size(); ++slot)
+      costs_[tree.order[slot]] = by_tile[slot / tile_size];
+  }
+
+  void leave_out_land(const Grid& grid, std::span<const float> wet_shares) {
+    std::vector<double> wet(costs_.size());
+    std::vector<double> columns(costs_.size());
+    for (std::size_t column = 0; column < wet_shares.size(); ++column) {
+      const std::size_t cell =
+          column / grid.width() / cell_rows_ * cells_across_ + column % grid.width() / cell_width_;
+      wet[cell] += wet_shares[column];
+      ++columns[cell];
+    }
+    for (std::size_t cell = 0; cell < costs_.size(); ++cell)
+      costs_[cell] *= wet[cell] / columns[cell];
+  }
+
+  std::size_t cell_rows_ = 1;
+  std::size_t cell_width_ = 1;
+  std::size_t cells_across_ = 1;
   std::vector<double> costs_;
 };
 
@@ -123,8 +146,7 @@ Partition::Partition(const Layout& layout, const SampledFootprints& footprints, 
       nodes_(layout.grids.size()),
       shares_by_rank_(ranks) {
   for (int grid = 0; grid < std::ssize(layout.grids); ++grid) {
-    const CostMap costs(layout.grids[grid], layout.metric(), layout.layers(grid),
-                        ranks > 1 ? footprints : SampledFootprints());
+    const CostMap costs(layout, grid, ranks > 1 ? footprints : SampledFootprints());
     divide(grid, costs, LocalEnsemble::bytes_per_column(layout, grid, last));
   }
 }

@@ -28,7 +28,8 @@ struct SampledFootprints {
 };
 
 /// Each grid is bisected so that all ranks get the same estimated cost, which makes parts small
-/// where observations cluster. Every rank computes the same partition on its own.
+/// where observations cluster and large over land. Every rank computes the same partition on its
+/// own.
 class Partition {
  public:
   /// Reading and writing a value costs about as much as this many updates.
