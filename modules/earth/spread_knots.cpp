@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/base/freed_memory.hpp"
 #include "core/base/host_loops.hpp"
 #include "core/parallel/remote_rows.hpp"
 #include "modules/earth/pulse.hpp"
@@ -69,6 +70,8 @@ std::span<const Knot> Pulses::knots_for(std::span<Pulse* const> pulses,
     pulse->first_knot = place->second;
     pulse->end_knot = place->second + run.size();
   }
+  places = std::unordered_map<std::int64_t, std::int64_t>();
+  return_freed_memory(outlines_.size());
   collectively(*keepers_, [&] {
     require_host_memory("the sources' samples", static_cast<double>(total * sizeof(Knot)));
   });
