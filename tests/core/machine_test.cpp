@@ -131,7 +131,11 @@ TEST(Prediction, AddsKernelsAndMessagesOfTheSlowestRank) {
   loads[3] = {.message_bytes = 4e6, .step = {.core_seconds = 0.016, .exchanges = 5, .sums = 2}};
   const StepTime time = predict_step(loads, {.latency_us = 100, .bandwidth_gb_s = 2, .cores = 4});
   EXPECT_DOUBLE_EQ(time.kernels, 0.004);
-  EXPECT_DOUBLE_EQ(time.messages, (5 + 2 * 3) * 1e-4 + 0.002);
+  EXPECT_DOUBLE_EQ(time.messages, (3 * 5 + 2 * 3) * 1e-4 + 0.002);
+  loads[3].neighbours = 20;  // so the messages are short, and need no handshake
+  EXPECT_DOUBLE_EQ(
+      predict_step(loads, {.latency_us = 100, .bandwidth_gb_s = 2, .cores = 4}).messages,
+      (5 + 2 * 3) * 1e-4 + 0.002);
 }
 
 }  // namespace
