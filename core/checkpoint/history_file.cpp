@@ -80,7 +80,9 @@ void HistoryFile::recover(const CheckpointReader& checkpoint) {
     }
   });
   read_or_pass_over(context_.comm(), [&] {
-    if (!compressed_ || read_unpacked_start(path_, 3) == "CDF") return;
+    // The run that published it may have compressed it, even if this one will not.
+    const std::string start = read_unpacked_start(path_, 3);
+    if (compressed_ ? start == "CDF" : start != "\x89HD") return;
     const fs::path copy = context_.output().stage(name_ + ".copy");
     copy_flat(path_, copy, records_);
     replace_by(copy);

@@ -133,6 +133,16 @@ def test_ranks_threads_and_restarts_keep_every_bit(chemistry, transport, scheme)
     assert_same_bits(transport(chemistry, *settings, output="parts", ranks=2, threads=2), expected)
 
 
+def test_results_may_stay_flat_even_after_a_compressed_beginning(chemistry, transport, tmp_path):
+    settings = ("method=semi_lagrangian", "output.interval_hours=9", "checkpoint.keep=1")
+    expected = transport(chemistry, *settings)
+    transport(chemistry, *settings, "end_time_days=0.75", output="parts")
+    assert (tmp_path / "parts" / "tracers.nc").read_bytes().startswith(b"\x89HDF")
+    flat = transport(chemistry, *settings, "output.compress=false", output="parts", ranks=2)
+    assert (tmp_path / "parts" / "tracers.nc").read_bytes().startswith(b"CDF")
+    assert_same_bits(flat, expected)
+
+
 @pytest.mark.parametrize(("sign", "sharing"), [(1, {"ranks": 2}), (-1, {"threads": 2})])
 def test_a_regional_flux_across_the_dateline(archive, transport, sign, sharing):
     """Its cells cover 150 E to 160 W and 10 to 50 N. A sink makes the tracer negative."""

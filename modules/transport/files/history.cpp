@@ -113,7 +113,7 @@ History::History(Context& context, const Settings& settings, Model& model)
     : HistoryOutput(context, {history_name, "Tracer transport on the cubed sphere",
                               settings.plan.problem.clock.date(0),
                               [&settings](const NcFile& file) { define_history(file, settings); },
-                              /*compressed=*/true}),
+                              settings.output.compressed}),
       settings_(settings),
       model_(model),
       results_(results_of(settings)),

@@ -61,6 +61,7 @@ OutputOptions read_output(const Section& section, Problem& problem) {
   }
   OutputOptions output;
   output.single_precision = section.choice("precision", {"double", "single"}, "double") == "single";
+  output.compressed = section.flag("compress", output.compressed);
   if (problem.is_backward()) {
     output.layer_footprints = section.flag("layer_footprints", true);
     return output;

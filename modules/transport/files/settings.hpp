@@ -16,6 +16,7 @@ struct OutputOptions {
   std::vector<int> layered;         ///< the tracers whose mixing ratios are written
   std::vector<int> concentrations;  ///< likewise
   bool layer_footprints = true;
+  bool compressed = true;
 };
 
 struct Settings {
