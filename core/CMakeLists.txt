@@ -90,6 +90,7 @@ seiche_library(core
     parallel/rank_group.cpp
     parallel/remote_rows.cpp
     parallel/run.cpp
+    parallel/shared_copy.cpp
     parallel/shared_file.cpp
     parallel/whole_variables.cpp
   KOKKOS

@@ -15,6 +15,7 @@
 #include "core/base/text.hpp"
 #include "core/grid/detail/catalogue.hpp"
 #include "core/grid/detail/restart_rules.hpp"
+#include "core/parallel/shared_copy.hpp"
 
 namespace seiche {
 namespace {
@@ -131,13 +132,7 @@ std::vector<std::string> distinct_names(const std::vector<fs::path>& files) {
 }
 
 void copy_state(const StatePaths& paths, std::span<const fs::path> copies) {
-  for (std::size_t i = 0; i < copies.size(); ++i) {
-    std::error_code error;
-    fs::remove(copies[i], error);
-    fs::copy_file(paths.files[i], copies[i], error);
-    if (!error) fs::permissions(copies[i], fs::perms::owner_write, fs::perm_options::add, error);
-    if (error) throw SystemError("{}: cannot write: {}", copies[i], error.message());
-  }
+  for (std::size_t i = 0; i < copies.size(); ++i) copy_alone(paths.files[i], copies[i]);
 }
 
 RestartRules::RestartRules(const StateFile& state, std::span<const StateVariable> updated,

@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "core/base/gridded.hpp"
+#include "core/base/text.hpp"
 #include "core/parallel/background_writer.hpp"
+#include "core/parallel/shared_copy.hpp"
 #include "tests/support/file_traffic.hpp"
 #include "tests/support/testing.hpp"
 
@@ -166,6 +168,30 @@ TEST(ParallelGridWriter, FollowsTheOrderAndDirectionsOfAGriddedVariable) {
             (std::vector<double>{3, 9, 0, 6, 4, 10, 1, 7, 5, 11, 2, 8}));
   EXPECT_EQ(file->variable("a_bounds").read<double>(),
             (std::vector<double>{0, 10, 10, 20, 20, 30}));
+}
+
+TEST(ParallelCopy, RanksShareALargeFileAndItsCopyMayBeWritten) {
+  namespace fs = std::filesystem;
+  const Communicator comm = Communicator::world();
+  const testing::ScratchFolder folder(comm);
+  const fs::path from = folder.path() / "from";
+  const fs::path to = folder.path() / "to";
+  for (const std::size_t size : {21'000'003, 5}) {  // the second replaces the first
+    std::string bytes(size, 0);
+    for (std::size_t i = 0; i < size; ++i) bytes[i] = static_cast<char>(i % 251);
+    on_root(comm, [&] {
+      fs::remove(from);
+      std::ofstream(from) << bytes;
+      fs::permissions(from, fs::perms::owner_read);
+    });
+    const auto traffic = testing::FileTraffic::of([&] { copy_together(comm, from, to); });
+    EXPECT_LT(traffic.written, size / comm.size() + 5'000'000);
+    EXPECT_TRUE(MappedFile(to, size).bytes() == bytes);
+    EXPECT_NE(fs::status(to).permissions() & fs::perms::owner_write, fs::perms::none);
+    comm.barrier();
+  }
+  EXPECT_TRUE(testing::fails_with([&] { copy_together(comm, from, to / "below"); },
+                                  {"cannot write"}, ExitStatus::other));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "core/base/host_loops.hpp"
 #include "core/grid/grid_writer.hpp"
+#include "core/parallel/shared_copy.hpp"
 #include "core/parallel/whole_variables.hpp"
 
 namespace seiche::variational {
@@ -212,9 +213,10 @@ void write_model_files(Context& context, const BackgroundFiles& background, cons
   std::optional<StateFile> copy;
   on_root(comm, [&] {
     for (const std::string& name : names) copies.push_back(context.output().stage(name));
-    copy_state(prior, copies);
-    copy = StateFile::open_to_update(prior.with_files(copies));
   });
+  copies.resize(names.size());
+  for (std::size_t n = 0; n < names.size(); ++n) copy_together(comm, prior.files[n], copies[n]);
+  on_root(comm, [&] { copy = StateFile::open_to_update(prior.with_files(copies)); });
   const FieldWriter writer(comm, background, state);
   std::vector<int> compressed;
   for (int v = 0; v < std::ssize(background.analysed()); ++v) {
