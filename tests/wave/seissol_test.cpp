@@ -310,6 +310,8 @@ TEST_F(PublishedSetups, Palu) {
                          fault.weakened_friction.constant, fault.reference_rate.constant}),
             (std::vector{0.2, 0.014, 0.1, 1e-6}));
   EXPECT_EQ(fault.nucleation.at(0).duration, 0.5);
+  const Model rock(testing::shared_path("samples/seissol/palu-2018/Sulawesi_material3dRS.yaml"));
+  EXPECT_NE(rock.notes().warnings.at(0).find("'z' is uneven"), std::string::npos);
   EXPECT_NEAR(palu.materials.at(0).sample({{17700, 55580, -10000}})[0].vs, 3400, 500);
 }
 

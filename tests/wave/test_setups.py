@@ -23,6 +23,7 @@ def test_the_manuals_thrust_lifts_its_hanging_wall_and_is_drawn(seiche, tmp_path
     text += "points = { south = [0, -1000, 0], north = [0, 1000, 0] }\n"
     (tmp_path / "run.toml").write_text(text)
     coarse = ["order=3", "end_time=2.5", "fault.plane.spacing=1000", "mesh.matched_layer=false"]
+    coarse += ["precision=single", "mesh.box.spacing=4000"]
     overrides = [word for setting in coarse for word in ("--set", setting)]
     seiche("wave", "run", tmp_path / "run.toml", "-o", tmp_path, *overrides)
     fault = read(tmp_path / "fault_receivers.nc")

@@ -38,9 +38,15 @@ class FaultView:
         self.labels = f"along strike, towards {azimuth}° (km)", "down dip from the top (km)"
         self.downward = True
 
-    def triangles(self, shown: Values) -> Triangulation:
-        """Those with a value at each corner."""
-        return Triangulation(self.x, self.y, self.cells, np.isnan(shown[self.cells]).any(axis=1))
+    def joined(self, shown: Values) -> tuple[Triangulation, Values]:
+        """Each face has points of its own. Takes the mean where they meet, for unbroken lines."""
+        places = values(self.file["points"]).round(2)
+        _, first, same = np.unique(places, axis=0, return_index=True, return_inverse=True)
+        same = same.ravel()
+        means = np.bincount(same, shown) / np.bincount(same)
+        cells = same[self.cells]
+        unknown = np.isnan(means[cells]).any(axis=1)
+        return Triangulation(self.x[first], self.y[first], cells, unknown), means
 
     def shaded(self, name: str, title: str, units: str, colours: str) -> tuple[Figure, Axes]:
         """Where segments hide each other, the one that slipped most is in front."""
@@ -65,8 +71,7 @@ class FaultView:
 def fronts(file: netCDF4.Dataset) -> Figure:
     view = FaultView(file)
     figure, axes = view.shaded("rupture_time", "Rupture time; grey has not slipped", "s", "YlGnBu")
-    times = values(file["rupture_time"])
-    triangles = view.triangles(times)
+    triangles, times = view.joined(values(file["rupture_time"]))
     if len(triangles.get_masked_triangles()) and np.nanmax(times) > np.nanmin(times):
         levels = np.asarray(MaxNLocator(12, steps=[1, 2, 5]).tick_values(0, np.nanmax(times)))[1:]
         filled = np.where(np.isnan(times), np.nanmax(times), times)

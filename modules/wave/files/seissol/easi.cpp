@@ -148,7 +148,7 @@ std::vector<double> Component::evaluate(const Query& query, const Names& wanted)
 }
 
 Model::Model(const std::filesystem::path& path) {
-  root_ = std::make_shared<const Component>(read_components(path, files_, groups_));
+  root_ = std::make_shared<const Component>(read_components(path, notes_));
   supplied_ = root_->supplies();
 }
 

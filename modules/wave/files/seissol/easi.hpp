@@ -51,6 +51,15 @@ struct Component {
   std::vector<double> evaluate(const Query& query, const Names& wanted) const;
 };
 
+/// What reading a model has found, beside its components.
+struct ModelNotes {
+  /// Its own comes first.
+  std::vector<std::filesystem::path> files;
+  /// Those that any GroupFilter names.
+  std::set<int> groups;
+  std::vector<std::string> warnings;
+};
+
 class Model {
  public:
   /// Of each file, and of all that one model includes.
@@ -58,13 +67,11 @@ class Model {
   static constexpr int max_depth = 64;
   static constexpr int max_components = 100'000;
 
-  /// Grids are opened when they are first needed.
+  /// A grid's file need not exist until it is needed.
   explicit Model(const std::filesystem::path& path);
 
-  const std::filesystem::path& path() const { return files_.front(); }
-  const std::vector<std::filesystem::path>& files() const { return files_; }
-  /// Those that any GroupFilter names.
-  const std::set<int>& groups() const { return groups_; }
+  const std::filesystem::path& path() const { return notes_.files.front(); }
+  const ModelNotes& notes() const { return notes_; }
   bool gives(const std::string& name) const { return supplied_.contains(name); }
   std::optional<double> constant(const std::string& name) const { return root_->constant(name); }
   /// Throws unless it gives all the `names`, which `purpose` needs.
@@ -78,14 +85,11 @@ class Model {
 
  private:
   std::shared_ptr<const Component> root_;
-  std::vector<std::filesystem::path> files_;
-  std::set<int> groups_;
+  ModelNotes notes_;
   std::set<std::string> supplied_;
 };
 
-/// Gives the tree, and notes its files and the groups that it filters.
-Component read_components(const std::filesystem::path& path,
-                          std::vector<std::filesystem::path>& files, std::set<int>& groups);
+Component read_components(const std::filesystem::path& path, ModelNotes& notes);
 
 /// The body of a FunctionMap's function, which is in a small language like C.
 std::string lua_of_function(const std::string& body, const Names& inputs, const std::string& where);
@@ -94,7 +98,7 @@ std::string lua_name(const std::string& name);
 
 /// These complete a component that has its `where` and `inputs`.
 void make_asagi(const std::filesystem::path& file, const std::string& variable,
-                const Names& parameters, bool nearest, Component& component);
+                const Names& parameters, bool nearest, Component& component, ModelNotes& notes);
 void make_scec_file(const std::filesystem::path& file, bool nearest, Component& component);
 void make_optimal_stress(const std::map<std::string, double>& constants, Component& component);
 void make_andersonian_stress(const std::map<std::string, double>& constants, Component& component);

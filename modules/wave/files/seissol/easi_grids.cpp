@@ -56,6 +56,7 @@ struct AsagiGrid {
   std::size_t inputs;
   std::size_t parameters;
   std::vector<EvenAxis> known_axes = {};
+  std::vector<std::string> warnings = {};
 
   const std::vector<EvenAxis>& axes() {
     if (!known_axes.empty()) return known_axes;
@@ -76,7 +77,7 @@ struct AsagiGrid {
     return known_axes = found;
   }
 
-  static EvenAxis axis_of(const NcFile& file, const NcDimension& dimension) {
+  EvenAxis axis_of(const NcFile& file, const NcDimension& dimension) {
     constexpr std::size_t most_nodes = 10'000'000;
     const std::size_t size = dimension.size;
     if (size == 0 || size > most_nodes)
@@ -85,13 +86,17 @@ struct AsagiGrid {
     const std::optional<NcVariable> coordinate = file.find_variable(dimension.name);
     if (!coordinate) return {0, size - 1.0, size};
     const std::vector<double> x = coordinate->read<double>();
-    bool even = x.size() == size;
-    for (std::size_t i = 0; even && size > 1 && i < size; ++i) {
-      const double step = (x.back() - x[0]) / (size - 1.0);
-      even = std::abs(x[i] - x[0] - i * step) < 0.1 * std::abs(step);
+    if (x.size() != size || !std::isfinite(x.back() - x[0]) || (size > 1 && x.back() == x[0]))
+      throw InputError("{}: expected {} coordinates between two ends", coordinate->where(), size);
+    const double step = (x.back() - x[0]) / std::max(size - 1.0, 1.0);
+    double shift = 0;
+    for (std::size_t i = 0; i < size; ++i)
+      shift = std::max(shift, std::abs(x[i] - x[0] - i * step));
+    if (shift > 0.1 * std::abs(step)) {
+      warnings.push_back(formatted(
+          "{} is uneven; as in SeisSol it is taken as even, which moves nodes by up to {:.4g}",
+          coordinate->where(), shift));
     }
-    if (!even)
-      throw InputError("{}: ASAGI's grids must be evenly spaced; resample it", coordinate->where());
     return {x.front(), x.back(), size};
   }
 
@@ -112,11 +117,13 @@ struct AsagiGrid {
 }  // namespace
 
 void make_asagi(const std::filesystem::path& file, const std::string& variable,
-                const Names& parameters, bool nearest, Component& component) {
+                const Names& parameters, bool nearest, Component& component, ModelNotes& notes) {
   if (component.inputs.size() > 3)
     throw InputError("{}: a grid has at most 3 dimensions", component.where);
   const auto grid = std::make_shared<AsagiGrid>(
       AsagiGrid{file, variable, component.where, component.inputs.size(), parameters.size()});
+  if (std::filesystem::exists(file)) grid->axes();
+  notes.warnings.insert(notes.warnings.end(), grid->warnings.begin(), grid->warnings.end());
   component.outputs = sorted(parameters);
   component.accepts = [grid](int /*group*/, const double* value) {
     return std::ranges::all_of(grid->axes(),

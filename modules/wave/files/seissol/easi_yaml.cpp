@@ -237,13 +237,12 @@ void read_layers(const Yaml& yaml, const Component& axis, Component& component) 
 
 class ComponentReader {
  public:
-  ComponentReader(std::vector<std::filesystem::path>& files, std::set<int>& groups)
-      : files_(files), groups_(groups) {}
+  explicit ComponentReader(ModelNotes& notes) : notes_(notes) {}
 
   Component read_file(const std::filesystem::path& path, const Names& inputs, int depth) {
-    const TextFile file(files_.emplace_back(path), Model::max_bytes);
+    const TextFile file(notes_.files.emplace_back(path), Model::max_bytes);
     if ((bytes_ += file.text().size()) > 8 * Model::max_bytes)
-      throw InputError("{}: the model includes more than {} MiB of text", files_[0],
+      throw InputError("{}: the model includes more than {} MiB of text", notes_.files[0],
                        Model::max_bytes >> 17);
     try {
       return read({YAML::Load(std::string(file.text())), path}, inputs, depth);
@@ -302,7 +301,7 @@ class ComponentReader {
         {"!SphericalDomainFilter", read_sphere_filter}};
     const std::string tag = yaml.node.Tag();
     const auto grid_file = [&] {
-      return files_.emplace_back(find_beside(yaml.file, yaml["file"].text()));
+      return notes_.files.emplace_back(find_beside(yaml.file, yaml["file"].text()));
     };
     const auto nearest = [&] {
       return yaml.has("interpolation") &&
@@ -319,7 +318,7 @@ class ComponentReader {
       for (const double group : groups) {
         if (group != std::round(group) || std::abs(group) > 1e9)
           yaml["groups"].fail("expected whole numbers");
-        groups_.insert(static_cast<int>(group));
+        notes_.groups.insert(static_cast<int>(group));
       }
       component.accepts = [groups](int group, const double* /*values*/) {
         return std::ranges::find(groups, group) != groups.end();
@@ -332,7 +331,7 @@ class ComponentReader {
       };
     } else if (tag == "!ASAGI") {
       make_asagi(grid_file(), yaml.has("var") ? yaml["var"].text() : "data",
-                 yaml["parameters"].names(), nearest(), component);
+                 yaml["parameters"].names(), nearest(), component, notes_);
     } else if (tag == "!SCECFile") {
       make_scec_file(grid_file(), nearest(), component);
     } else if (tag == "!OptimalStress") {
@@ -346,17 +345,15 @@ class ComponentReader {
     }
   }
 
-  std::vector<std::filesystem::path>& files_;
-  std::set<int>& groups_;
+  ModelNotes& notes_;
   std::uint64_t bytes_ = 0;
   int count_ = 0;
 };
 
 }  // namespace
 
-Component read_components(const std::filesystem::path& path,
-                          std::vector<std::filesystem::path>& files, std::set<int>& groups) {
-  return ComponentReader(files, groups).read_file(path, {"x", "y", "z"}, 0);
+Component read_components(const std::filesystem::path& path, ModelNotes& notes) {
+  return ComponentReader(notes).read_file(path, {"x", "y", "z"}, 0);
 }
 
 }  // namespace seiche::wave::seissol

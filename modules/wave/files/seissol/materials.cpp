@@ -43,10 +43,10 @@ void add_isotropic_rules(const Communicator& comm, const Model& model, const Nam
     problem.materials.push_back(rule);
   };
   int other = 0;
-  while (model.groups().contains(other)) --other;
+  while (model.notes().groups.contains(other)) --other;
   add(other);
   rule.volumes_may_be_absent = true;
-  for (const int group : model.groups()) {
+  for (const int group : model.notes().groups) {
     rule.volumes = {std::to_string(group)};
     add(group);
   }

@@ -216,7 +216,10 @@ std::optional<std::string> run_file_for(const std::filesystem::path& file) {
 
 Model read_model(Namelists& lists, const std::string& name, Settings& settings) {
   Model model(lists.input_file(name));
-  settings.inputs.insert(settings.inputs.end(), model.files().begin(), model.files().end());
+  std::ranges::copy(model.notes().files, std::back_inserter(settings.inputs));
+  for (const std::string& warning : model.notes().warnings) {
+    if (std::ranges::count(settings.warnings, warning) == 0) settings.warnings.push_back(warning);
+  }
   return model;
 }
 

@@ -129,7 +129,7 @@ void read_fsrm(const std::filesystem::path& path, Sources& sources) {
 
 /// The solver would take isotropic moduli.
 void apply_stiffness(const Model& model, Sources& sources) {
-  if (!model.groups().empty())
+  if (!model.notes().groups.empty())
     throw InputError("{}: with an NRF file, an anisotropic model may have no GroupFilter",
                      model.path());
   constexpr std::array stored = {0, 1, 2, 4, 5, 3};  // the place of each of Voigt's components
