@@ -33,7 +33,13 @@ def test_the_manuals_thrust_lifts_its_hanging_wall_and_is_drawn(seiche, tmp_path
     south, north = read(tmp_path / "receivers.nc")["uz"][:, -1]
     assert south > max(0.2, north + 0.2)
     pictures = {Path(line).stem for line in seiche("plot", tmp_path).stdout.splitlines()}
-    assert pictures >= {"rupture_fronts", "slip", "moment_rate", "fault_receivers", "record_section"}
+    assert pictures >= {
+        "rupture_fronts",
+        "slip",
+        "moment_rate",
+        "fault_receivers",
+        "record_section",
+    }
 
 
 def write_puml(path):
@@ -90,7 +96,9 @@ FAULTS = {
 @pytest.mark.parametrize(
     ("law", "y", "method", "plus_side"), [(16, -1, 0, -1), (16, -1, 1, 1), (34, 1, 1, -1)]
 )
-def test_positive_is_right_lateral_and_lifts_the_plus_side(seiche, tmp_path, law, y, method, plus_side):
+def test_positive_is_right_lateral_and_lifts_the_plus_side(
+    seiche, tmp_path, law, y, method, plus_side
+):
     write_puml(tmp_path / "cube.puml.h5")
     for name, text in {
         "parameters.par": PARAMETERS.format(law=law, y=y, method=method),

@@ -56,7 +56,9 @@ class FaultView:
         shown = values(self.file[name])
         cells = self.cells[np.argsort(values(self.file["slip"])[self.cells].sum(axis=1))]
         cells = cells[~np.isnan(shown[cells]).any(axis=1)]
-        axes.tripcolor(self.x, self.y, self.cells, np.zeros(len(self.cells)), cmap="Greys", clim=(-1, 9))
+        axes.tripcolor(
+            self.x, self.y, self.cells, np.zeros(len(self.cells)), cmap="Greys", clim=(-1, 9)
+        )
         if len(cells):
             shading = axes.tripcolor(
                 self.x, self.y, cells, np.nan_to_num(shown), shading="gouraud", cmap=colours, vmin=0
@@ -104,11 +106,17 @@ def fault_series(file: netCDF4.Dataset) -> Figure:
     time = values(file["time"])
     figure = new_figure(11.4, 0.8 + 1.2 * len(shown))
     grid = figure.subplots(len(shown), 3, sharex=True, sharey="col", squeeze=False)
-    columns = ("slip", "slip (m)", 1.0), ("slip_rate", "slip rate (m/s)", 1.0), ("traction", "traction (MPa)", 1e-6)
+    columns = (
+        ("slip", "slip (m)", 1.0),
+        ("slip_rate", "slip rate (m/s)", 1.0),
+        ("traction", "traction (MPa)", 1e-6),
+    )
     for column, (name, title, scale) in zip(grid.T, columns, strict=True):
         for axes, receiver in zip(column, shown, strict=True):
             for way in "strike", "dip":
-                axes.plot(time, scale * values(file[f"{name}_{way}"][receiver]), linewidth=1, label=way)
+                axes.plot(
+                    time, scale * values(file[f"{name}_{way}"][receiver]), linewidth=1, label=way
+                )
         column[0].set_title(title)
         column[-1].set_xlabel("time (s)")
     for axes, receiver in zip(grid[:, 0], shown, strict=True):
