@@ -58,8 +58,10 @@ TEST_F(Easi, LayersAndPolynomialsFollowTheirAffineMap) {
        std::map<std::string, std::array<double, 4>>{{"lower", {10, 10, 10, 50}},
                                                     {"upper", {10, 30, 30, 50}},
                                                     {"Linear", {10, 15, 30, 50}}}) {
-    const Model layers = model("!LayeredModel\nmap: " + depth + "}\ninterpolation: " + kind +
-                               "\nparameters: [q, p]\nnodes: {8: [0, 50], 0: [0, 10], 4: [0, 30]}");
+    const Model layers =
+        model(formatted("!LayeredModel\nmap: {}}}\ninterpolation: {}\nparameters: [q, p]\n"
+                        "nodes: {{8: [0, 50], 0: [0, 10], 4: [0, 30]}}",
+                        depth, kind));
     for (int i = 0; i < 4; ++i)
       EXPECT_EQ(at(layers, {0, 0, std::array{9.0, 0.0, -1.5, -9.0}[i]}), values[i]) << kind;
   }

@@ -101,7 +101,7 @@ std::vector<int> PlaneCutter::neighbours(int node) const {
   for (const int e : around_[node])
     found.insert(found.end(), elements_[e].begin(), elements_[e].end());
   std::ranges::sort(found);
-  found.erase(std::ranges::unique(found).begin(), found.end());
+  found.erase(std::unique(found.begin(), found.end()), found.end());
   std::erase(found, node);
   return found;
 }
@@ -183,7 +183,7 @@ void PlaneCutter::cut(int axis, double coordinate, Keep keep) {
     }
   }
   std::ranges::sort(crossing);
-  crossing.erase(std::ranges::unique(crossing).begin(), crossing.end());
+  crossing.erase(std::unique(crossing.begin(), crossing.end()), crossing.end());
   for (const auto& [length, a, b] : crossing) split(a, b, axis, coordinate);
 
   const auto outside = [&](int node) {

@@ -109,7 +109,7 @@ std::size_t place_of(const Names& names, const std::string& name) {
 
 Names sorted(Names names) {
   std::ranges::sort(names);
-  names.erase(std::ranges::unique(names).begin(), names.end());
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   return names;
 }
 
