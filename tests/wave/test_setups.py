@@ -42,8 +42,11 @@ def test_the_manuals_thrust_lifts_its_hanging_wall_and_is_drawn(seiche, tmp_path
     }
 
 
-def write_puml(path):
-    """A cube of 6 km in bricks of 1 km, with a fault of 4 km in the plane y = 0."""
+def write_puml(path, bits):
+    """A cube of 6 km in bricks of 1 km, with a fault of 4 km in the plane y = 0.
+
+    Its faces' codes are packed into 64 bits, with `bits` for each.
+    """
     places = np.array(list(itertools.product(range(-3, 4), repeat=3)))
     steps = np.array([49, 7, 1])
     paths = [np.cumsum([0, *steps[list(order)]]) for order in itertools.permutations(range(3))]
@@ -55,7 +58,7 @@ def write_puml(path):
         "geometry": 1000.0 * places,
         "connect": cells,
         "group": np.ones(len(cells), int),
-        "boundary": 5 * on_wall + 3 * on_fault,
+        "boundary": (5 * on_wall + 3 * on_fault) @ (1 << bits * np.arange(4)),
     }
     with netCDF4.Dataset(path, "w") as file:
         for name, table in tables.items():
@@ -99,7 +102,7 @@ FAULTS = {
 def test_positive_is_right_lateral_and_lifts_the_plus_side(
     seiche, tmp_path, law, y, method, plus_side
 ):
-    write_puml(tmp_path / "cube.puml.h5")
+    write_puml(tmp_path / "cube.puml.h5", bits=16 if method else 8)
     for name, text in {
         "parameters.par": PARAMETERS.format(law=law, y=y, method=method),
         "rock.yaml": "!ConstantMap {map: {rho: 2670, mu: 3.2e10, lambda: 3.2e10}}",

@@ -17,11 +17,14 @@ GlobalIndex rows_of(const Hdf5Table& table, std::size_t columns) {
   return static_cast<GlobalIndex>(shape[0]);
 }
 
-/// Four codes for each cell, from four columns or from the four parts of one integer.
-std::vector<std::int64_t> read_boundary_codes(const Hdf5Table& table, IndexRange rows) {
-  std::vector<std::int64_t> stored = table.integers(rows);
-  if (table.shape().size() == 2) return stored;
-  const int bits = table.value_bytes() > 4 ? 16 : 8;
+/// Collective. Four codes for each cell, from the four parts of one integer. Some programs store
+/// four bytes in eight, which shows in an upper half that no cell uses.
+std::vector<std::int64_t> unpack_boundary_codes(const Communicator& comm,
+                                                const std::vector<std::int64_t>& stored) {
+  const auto uses_upper_half = [](std::int64_t packed) {
+    return packed >> 32 > 0 || packed >> 32 < -1;
+  };
+  const int bits = comm.any(std::ranges::any_of(stored, uses_upper_half)) ? 16 : 8;
   std::vector<std::int64_t> codes;
   for (const std::int64_t packed : stored) {
     for (int face = 0; face < 4; ++face)
@@ -40,6 +43,7 @@ RawMesh read_puml(const Communicator& comm, const std::filesystem::path& path) {
   std::vector<std::int64_t> corners;
   std::vector<std::int64_t> codes;
   std::vector<std::int64_t> volumes;
+  bool packed = false;
   collectively(comm, [&] {
     const Hdf5Table connect(path, "connect");
     const Hdf5Table geometry(path, "geometry");
@@ -58,13 +62,15 @@ RawMesh read_puml(const Communicator& comm, const std::filesystem::path& path) {
     coordinates = geometry.numbers(my_nodes);
     corners = connect.integers(my_cells);
     volumes = group.integers(my_cells);
-    codes = read_boundary_codes(boundary, my_cells);
+    codes = boundary.integers(my_cells);
+    packed = boundary.shape().size() == 1;
     for (std::size_t i = 0; i < corners.size(); ++i) {
       if (corners[i] >= 0 && corners[i] < node_count) continue;
       throw InputError("{}: element {} has node {}, but nodes count from 0 to {}", path,
                        my_cells.begin + i / 4, corners[i], node_count - 1);
     }
   });
+  if (packed) codes = unpack_boundary_codes(comm, codes);
 
   const std::vector<Vec3> positions = ask(
       comm, corners,

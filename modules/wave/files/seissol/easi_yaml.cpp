@@ -244,10 +244,15 @@ class ComponentReader {
     if ((bytes_ += file.text().size()) > 8 * Model::max_bytes)
       throw InputError("{}: the model includes more than {} MiB of text", notes_.files[0],
                        Model::max_bytes >> 17);
+    std::string text;
+    for (std::string_view rest = file.text(); !rest.empty();) text.append(take_line(rest)) += '\n';
     try {
-      return read({YAML::Load(std::string(file.text())), path}, inputs, depth);
+      return read({YAML::Load(text), path}, inputs, depth);
     } catch (const YAML::Exception& error) {
-      throw InputError("{}:{}: this is not valid YAML: {}", path, error.mark.line + 1, error.msg);
+      const bool odd_blanks =
+          text.find('\t') != std::string::npos || text.find("\u00A0") != std::string::npos;
+      throw InputError("{}:{}: this is not valid YAML: {}{}", path, error.mark.line + 1, error.msg,
+                       odd_blanks ? "; replace its tabs and no-break spaces by blanks" : "");
     }
   }
 
