@@ -23,10 +23,6 @@ Hdf5Table::Hdf5Table(const std::filesystem::path& path, const std::string& name)
   require_stored(path, where_, values);
 }
 
-std::size_t Hdf5Table::value_bytes() const {
-  return H5Tget_size(*Hdf5Id(H5Dget_type(*dataset_->data), H5Tclose));
-}
-
 template <class T>
 std::vector<T> Hdf5Table::read(IndexRange rows, std::int64_t type) const {
   std::vector<hsize_t> start(shape_.size());

@@ -21,8 +21,6 @@ class Hdf5Table {
   Hdf5Table(const std::filesystem::path& path, const std::string& name);
 
   const std::vector<std::uint64_t>& shape() const { return shape_; }
-  /// Of one value, as stored.
-  std::size_t value_bytes() const;
   /// "file: dataset 'name'", to begin a message.
   const std::string& where() const { return where_; }
 
