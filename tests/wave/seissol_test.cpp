@@ -317,6 +317,13 @@ TEST_F(PublishedSetups, Palu) {
   EXPECT_NEAR(palu.materials.at(0).sample({{17700, 55580, -10000}})[0].vs, 3400, 500);
 }
 
+TEST_F(PublishedSetups, PalusDistantReceiversDoNotStopIt) {
+  const auto mesh =
+      testing::shared_path("samples/seissol/earthquake-tsunami/mesh_ttpv1_small_18k.puml.h5");
+  EXPECT_EQ(problem("palu-2018/parametersRS.par").receivers.list.size(), 33U);
+  EXPECT_TRUE(problem("palu-2018/parametersRS.par", {mesh}).receivers.list.empty());
+}
+
 TEST_F(PublishedSetups, AThrustUnderWater) {
   const std::string name = "earthquake-tsunami/parameters.par";
   const Problem thrust = problem(name, {.boundaries = {.free_surface = {"2"}}});

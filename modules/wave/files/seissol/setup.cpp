@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/gzip.hpp"
+#include "core/base/hdf5_table.hpp"
 #include "core/base/text.hpp"
 #include "modules/earth/files/stations.hpp"
 #include "modules/wave/files/mesh/readers.hpp"
@@ -115,31 +116,67 @@ void refuse_other_boundaries(const Communicator& comm, const RawMesh& mesh,
   }
 }
 
-void read_mesh_file(Namelists& lists, const MeshChoice& choice, Settings& settings) {
+/// Collective. Published set-ups have receivers for another mesh, and SeisSol runs them. The solver
+/// leaves out those outside the mesh, but would refuse to leave out all.
+void drop_distant_receivers(const Communicator& comm, const std::filesystem::path& puml,
+                            const std::function<Vec3(Vec3)>& move, Settings& settings) {
+  std::vector<Receiver>& receivers = settings.problem.receivers.list;
+  if (receivers.empty()) return;
+  Bounds mine;
+  collectively(comm, [&] {
+    const Hdf5Table nodes(puml, "geometry");
+    if (nodes.shape().size() != 2 || nodes.shape()[1] != 3) return;
+    const IndexRange rows =
+        even_share(static_cast<GlobalIndex>(nodes.shape()[0]), comm.size(), comm.rank());
+    require_host_memory("the mesh", 1.0 * sizeof(Vec3) * rows.size());
+    const std::vector<double> xyz = nodes.numbers(rows);
+    for (std::size_t i = 0; i < xyz.size(); i += 3) {
+      const Vec3 node{xyz[i], xyz[i + 1], xyz[i + 2]};
+      mine.include(move ? move(node) : node);
+    }
+  });
+  Bounds all;
+  for (const Bounds& part : comm.all_gather(mine)) all.include(part);
+  const auto is_near = [&](const Receiver& receiver) {
+    return norm(receiver.position - all.centre()) <= all.diagonal() / 2;
+  };
+  if (!std::isfinite(all.diagonal()) || std::ranges::any_of(receivers, is_near)) return;
+  settings.warnings.push_back(
+      formatted("{}: all {} receivers lie far outside the mesh, and are left out",
+                receivers[0].where, receivers.size()));
+  receivers.clear();
+}
+
+/// Collective, after the receivers.
+void read_mesh_file(const Communicator& comm, Namelists& lists, const MeshChoice& choice,
+                    Settings& settings) {
   std::filesystem::path file = choice.file;
   const std::string name = lists.text("MeshNml.MeshFile");
   for (const char* ending : {"", ".puml.h5", ".h5"}) {
     const std::filesystem::path tried = find_beside(lists.path(), name + ending);
     if (file.empty() && std::filesystem::is_regular_file(tried)) file = tried;
   }
+  const bool is_gmsh = to_lower(file.extension().string()) == ".msh";
+  const auto move = read_mesh_transform(lists);
   if (!file.empty()) settings.inputs.push_back(file);
-  settings.problem.mesh = MeshReader([=, where = lists.where("MeshNml.MeshFile"),
-                                      move = read_mesh_transform(lists)](const Communicator& comm) {
-    if (file.empty())
-      throw InputError(
-          "{}: there is no file {}; make it, or name another with --set mesh.file=", where, name);
-    const bool is_gmsh = to_lower(file.extension().string()) == ".msh";
-    RawMesh mesh = is_gmsh ? read_gmsh(comm, file) : read_puml(comm, file);
-    if (!is_gmsh) refuse_other_boundaries(comm, mesh, choice.boundaries);
-    if (!move) return mesh;
-    for (Cell& cell : mesh.cells)
-      std::ranges::transform(cell.shape.corners, cell.shape.corners.begin(), move);
-    for (TaggedFace& face : mesh.faces) {
-      std::ranges::transform(face.corners, face.corners.begin(), move);
-      std::ranges::sort(face.corners, comes_before);
-    }
-    return mesh;
-  });
+  if (!file.empty() && !is_gmsh) drop_distant_receivers(comm, file, move, settings);
+  settings.problem.mesh =
+      MeshReader([=, where = lists.where("MeshNml.MeshFile")](const Communicator& ranks) {
+        if (file.empty())
+          throw InputError(
+              "{}: there is no file {}; make it, or name another with --set mesh.file=", where,
+              name);
+        RawMesh mesh = is_gmsh ? read_gmsh(ranks, file) : read_puml(ranks, file);
+        if (!is_gmsh) refuse_other_boundaries(ranks, mesh, choice.boundaries);
+        if (!move) return mesh;
+        for (Cell& cell : mesh.cells)
+          std::ranges::transform(cell.shape.corners, cell.shape.corners.begin(), move);
+        for (TaggedFace& face : mesh.faces) {
+          std::ranges::transform(face.corners, face.corners.begin(), move);
+          std::ranges::sort(face.corners, comes_before);
+        }
+        return mesh;
+      });
 }
 
 /// As in SeisSol, they stay where they are, and those outside the mesh are left out.
@@ -232,8 +269,8 @@ Settings read_setup(const Communicator& comm, const std::filesystem::path& file,
   const Model materials = read_materials(comm, lists, settings);
   read_rupture(comm, lists, settings);
   read_point_sources(lists, materials, settings);
-  read_mesh_file(lists, mesh, settings);
   read_outputs(lists, settings);
+  read_mesh_file(comm, lists, mesh, settings);
   account_for_the_rest(lists, settings);
   return settings;
 }
