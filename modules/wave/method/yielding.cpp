@@ -114,9 +114,10 @@ std::vector<double> node_tables_of(const Domain& domain) {
     for (int i = 0; i < size; ++i) tables[(size + i) * size + n] = column[i];
     tables[2 * size * size + n] = std::reduce(column.begin(), column.end()) / size;
   }
+  const double relaxation_time = std::max(*domain.scheme.relaxation_time, 1e-30);
   for (int c = 0; c < max_clusters; ++c)
     tables.push_back(
-        -std::expm1(-std::ldexp(domain.clock.tick, c) / *domain.scheme.relaxation_time));
+        -std::expm1(-std::ldexp(domain.clock.tick, c) / relaxation_time));
   return tables;
 }
 
