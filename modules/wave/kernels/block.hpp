@@ -75,24 +75,14 @@ struct Cost {
   static constexpr int publish = 8;
 };
 
-/// Calls part(anisotropic) with a constant. Only the parts of the kernel that hold the medium's law
-/// exist twice.
-template <class B, class Part>
-SEICHE_INLINE void by_medium(const B& block, const Part& part) {
-  if (block.data.anisotropic != nullptr) [[unlikely]] {
-    part(std::true_type{});
-  } else {
-    part(std::false_type{});
-  }
-}
-
 /// One team's block of elements during one step: where its data lies, and when it is.
-template <int Degree, class TeamType>
+template <int Degree, class TeamType, bool Anisotropic>
 struct ElementBlock {
   using Team = TeamType;
   using T = typename TeamType::Real;
   using V = Pack<T>;
   static constexpr int degree = Degree;
+  static constexpr bool is_anisotropic = Anisotropic;
   static constexpr int lanes = TeamType::lanes;
   static constexpr int coefficients = cell_size(Degree);
   static constexpr int face_coefficients = face_size(Degree);

@@ -11,7 +11,7 @@ namespace seiche::wave {
 
 /// Solves the Riemann problem at each face coefficient. Leaves in current() the jump of velocity,
 /// (Z + Z')^-1 (w' - u), divided by the element's height over the face.
-template <bool Anisotropic, class B>
+template <class B>
 SEICHE_INLINE void solve_riemann_problems(B& block) {
   using V = typename B::V;
   const auto jumps = block.current();
@@ -29,7 +29,7 @@ SEICHE_INLINE void solve_riemann_problems(B& block) {
     V gap[3];
     SEICHE_UNROLL
     for (int c = 0; c < 3; ++c) gap[c] = incoming(3 * i, c) - kept[3 * i + c];
-    if constexpr (Anisotropic) {
+    if constexpr (B::is_anisotropic) {
       V jump[3];
       accumulate_product(jump, block.anisotropic(jump_weight_row + i / B::face_coefficients * 6),
                          gap, true);
@@ -91,7 +91,7 @@ SEICHE_INLINE void lift_jumps(B& block) {
 
 /// current() = state() plus the lifted jumps: their strain moves the stress, and their traction,
 /// Z times the jump, moves the velocity.
-template <bool Anisotropic, class B>
+template <class B>
 SEICHE_INLINE void add_lifted_jumps(B& block) {
   using V = typename B::V;
   const auto constants = block.constants();
@@ -118,7 +118,7 @@ SEICHE_INLINE void add_lifted_jumps(B& block) {
       const auto rows = block.work() + 3 * (f * B::coefficients + places.of[f]);
       const V jump[3] = {rows[0], rows[1], rows[2]};
       accumulate_strain(strain, n[f], jump, f == 0);
-      if constexpr (Anisotropic) {
+      if constexpr (B::is_anisotropic) {
         accumulate_product(whole, block.anisotropic(inner_impedance_row + 6 * f), jump, f == 0);
       } else {
         const V along = dot(n[f], jump);
@@ -133,7 +133,7 @@ SEICHE_INLINE void add_lifted_jumps(B& block) {
     const auto after = block.current() + field_count * i;
     SEICHE_UNROLL
     for (int c = 0; c < 3; ++c) {
-      if constexpr (Anisotropic) {
+      if constexpr (B::is_anisotropic) {
         after[sxx + c] = q[sxx + c] + contract(block.anisotropic(stiffness_row), sxx + c, strain);
         after[sxy + c] = q[sxy + c] + contract(block.anisotropic(stiffness_row), sxy + c, strain);
         after[vx + c] = q[vx + c] + constants[buoyancy_row] * whole[c];

@@ -10,7 +10,7 @@ namespace seiche::wave {
 
 /// The Cauchy-Kowalevski procedure: each term is the wave operator applied to the one before. A
 /// derivative along an edge from vertex 0 is the difference of two coefficients.
-template <bool Anisotropic, class B>
+template <class B>
 SEICHE_INLINE void compute_taylor_terms(B& block, const Stretches<B>& layer) {
   using T = typename B::T;
   using V = typename B::V;
@@ -50,7 +50,7 @@ SEICHE_INLINE void compute_taylor_terms(B& block, const Stretches<B>& layer) {
       const auto out = next_term + field_count * i;
       SEICHE_UNROLL
       for (int c = 0; c < 3; ++c) {
-        if constexpr (Anisotropic) {
+        if constexpr (B::is_anisotropic) {
           out[sxx + c] = scale * contract(block.anisotropic(stiffness_row), sxx + c, strain);
           out[sxy + c] = scale * contract(block.anisotropic(stiffness_row), sxy + c, strain);
         } else {
@@ -61,8 +61,7 @@ SEICHE_INLINE void compute_taylor_terms(B& block, const Stretches<B>& layer) {
       }
       block.ahead.advance(Cost::derive);
     });
-    if (!Anisotropic && layer.count > 0 && n == B::degree)
-      add_stretched_force(block, layer, buoyancy);
+    if (layer.count > 0 && n == B::degree) add_stretched_force(block, layer, buoyancy);
   }
 }
 

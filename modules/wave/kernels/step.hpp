@@ -28,7 +28,7 @@ SEICHE_INLINE void plan_fetches(B& block) {
   want(data.constants, constant_rows);
   want(data.kept, 4 * B::trace_values);
   want(data.state, B::state_rows);
-  if (data.anisotropic != nullptr) want(data.anisotropic, anisotropic_rows);
+  if (B::is_anisotropic) want(data.anisotropic, anisotropic_rows);
   if (data.yield_constants != nullptr) want(data.yield_constants, yield_rows);
   want(data.shares, data.mechanisms * rows_per_mechanism);
   want(data.memory, data.mechanisms * B::memory_rows);
@@ -54,26 +54,24 @@ constexpr GpuShape gpu_shape(int order) {
   return (sizeof(T) == 8 ? doubles : floats)[order - min_order];
 }
 
-template <int Degree, class T>
+/// Anisotropy has a kernel of its own, without the matched layer and plasticity. As a branch, its
+/// constants would spill the registers of every run on a GPU.
+template <int Degree, class T, bool Anisotropic>
 struct StepKernel {
   using TeamType = Team<T, gpu_shape<T>(Degree + 1).workers>;
-  using Block = ElementBlock<Degree, TeamType>;
+  using Block = ElementBlock<Degree, TeamType, Anisotropic>;
 
   StepData<T> data;
 
   SEICHE_INLINE void operator()(const TeamType& team, LocalIndex index) const {
     Block block(team, data, index);
     const BlockExtras extras = data.extras[index];
-    const Stretches<Block> layer{block, extras.first_stretch, extras.stretches};
+    const Stretches<Block> layer{block, extras.first_stretch, Anisotropic ? 0 : extras.stretches};
     plan_fetches(block);
 
-    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
-      solve_riemann_problems<decltype(anisotropic)::value>(block);
-    });
+    solve_riemann_problems(block);
     lift_jumps(block);
-    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
-      add_lifted_jumps<decltype(anisotropic)::value>(block);
-    });
+    add_lifted_jumps(block);
     if (layer.count > 0) absorb(block, layer);
     if (data.fluxes_only) {
       team.each(Block::state_rows,
@@ -81,19 +79,15 @@ struct StepKernel {
       return;
     }
     if (data.mechanisms > 0) relax(block);
-    if (data.yield_constants != nullptr && layer.count == 0) yield(block);
+    if (!Anisotropic && data.yield_constants != nullptr && layer.count == 0) yield(block);
 
-    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
-      compute_taylor_terms<decltype(anisotropic)::value>(block, layer);
-    });
+    compute_taylor_terms(block, layer);
     if (extras.fault_faces != 0) publish_to_faults(block, extras);
     if (extras.end_probe > extras.first_probe) record_probes(block, extras);
     if (extras.half_slots >= 0) publish_first_half(block, layer, extras.half_slots);
     sum_taylor_series(block);
-    by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
-      publish_traces<true, decltype(anisotropic)::value>(
-          block, layer, block.current(), block.work(), block.own_slots(block.phase() & 1));
-    });
+    publish_traces<true>(block, layer, block.current(), block.work(),
+                         block.own_slots(block.phase() & 1));
     if (layer.count > 0) remember_gradients(block, layer);
     if (extras.half_slots >= 0 || extras.has_coarser)
       match_neighbour_steps(block, extras.half_slots);
@@ -102,9 +96,12 @@ struct StepKernel {
 
 template <int Order, class T>
 void step_blocks(const StepData<T>& data, IndexRange blocks) {
-  using Kernel = StepKernel<Order - 1, T>;
-  for_each_block<typename Kernel::TeamType, gpu_shape<T>(Order).resident>(
-      "seiche::wave::step", blocks, Kernel::Block::scratch_rows, Kernel{data});
+  const auto launch = [&]<class Kernel>(const Kernel& kernel) {
+    for_each_block<typename Kernel::TeamType, gpu_shape<T>(Order).resident>(
+        "seiche::wave::step", blocks, Kernel::Block::scratch_rows, kernel);
+  };
+  if (data.anisotropic != nullptr) return launch(StepKernel<Order - 1, T, true>{data});
+  launch(StepKernel<Order - 1, T, false>{data});
 }
 
 }  // namespace seiche::wave

@@ -11,7 +11,7 @@ namespace seiche::wave {
 /// From a time integral of the fields, publishes w = Z v - sigma n to the block's slots from
 /// `first_slot` on, by way of the rows `staging`. With Keep, the integral is over the whole step
 /// and not half of it, and u = Z' v + sigma n is stored too.
-template <bool Keep, bool Anisotropic, class B>
+template <bool Keep, class B>
 SEICHE_INLINE void publish_traces(B& block, const Stretches<B>& layer, Rows<typename B::T> integral,
                                   Rows<typename B::T> staging, LocalIndex first_slot) {
   using V = typename B::V;
@@ -32,7 +32,7 @@ SEICHE_INLINE void publish_traces(B& block, const Stretches<B>& layer, Rows<type
     for (int c = 0; c < field_count; ++c) q[c] = rows[c];
     V traction[3];
     accumulate_traction(traction, q, n, true);
-    if constexpr (Anisotropic) {
+    if constexpr (B::is_anisotropic) {
       const auto matrices = block.anisotropic(i / B::face_coefficients * 6);
       V inner[3];
       V outer[3];
@@ -55,7 +55,7 @@ SEICHE_INLINE void publish_traces(B& block, const Stretches<B>& layer, Rows<type
     }
     block.ahead.advance(Cost::publish);
   });
-  if (!Anisotropic && layer.count > 0)
+  if (layer.count > 0)
     stretch_traces<Keep>(block, layer, integral, block.step_seconds() / (Keep ? 1 : 2), outgoing);
   outgoing.flush();
 }
@@ -67,10 +67,7 @@ SEICHE_INLINE void publish_first_half(B& block, const Stretches<B>& layer, Local
   block.team.each(field_count, [&](int field) SEICHE_INLINE_LAMBDA {
     integrate_field(block, field, 0.5, block.state());
   });
-  by_medium(block, [&](auto anisotropic) SEICHE_INLINE_LAMBDA {
-    publish_traces<false, decltype(anisotropic)::value>(block, layer, block.state(), block.kept(),
-                                                        first_slot);
-  });
+  publish_traces<false>(block, layer, block.state(), block.kept(), first_slot);
 }
 
 /// For friction, which needs w all through the step: that of each Taylor term, by rising degree.
