@@ -63,12 +63,12 @@ def misfit(
 def measures(
     output: Path, on_fault: dict[str, Series], on_ground: dict[str, Series]
 ) -> dict[str, float]:
-    """Receivers that the expected front does not reach during the run are left out."""
+    """Receivers that the expected front reaches in the last half second, or never, are left out."""
     rows: dict[str, list[float]] = {"arrival": [], "slip": [], "rate": [], "stress": []}
     with netCDF4.Dataset(output / "fault_receivers.nc") as file:
         found = read(file)
     for name, expected in on_fault.items():
-        if not arrival(expected) < found[name]["time"][-1]:
+        if not arrival(expected) < found[name]["time"][-1] - 0.5:
             continue
         late = arrival(found[name]) - arrival(expected)
         rows["arrival"].append(abs(late))

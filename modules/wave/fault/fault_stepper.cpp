@@ -141,6 +141,12 @@ std::vector<double> constants_of(const FaultMesh& mesh, const Scheme& scheme) {
     rows[eta_row] = walls[0].zs * rows[shear_part_row];
     // Slip changes the normal stress beside it only if the walls differ, or yield differently.
     rows[detail_row] = scheme.relaxation_time || !mesh.faces[f].is_in_one_rock() ? 1 : 0;
+    // Between two rocks sharing makes the front ring, and theta spans too many decades for it.
+    const Friction law = mesh.laws[mesh.faces[f].fault].friction;
+    rows[sharing_row] =
+        mesh.faces[f].is_in_one_rock() && law != Friction::ageing && law != Friction::imposed_slip
+            ? 1
+            : 0;
     rows[fading_row] = std::min(walls[0].zs / walls[0].density, walls[1].zs / walls[1].density) /
                        mesh.faces[f].mean_edge();
   }

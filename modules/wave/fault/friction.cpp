@@ -17,12 +17,12 @@ struct Scratch {
   SEICHE_INLINE Scratch(int degree, int points)
       : series(3 * cell_size(degree)),
         slips(series + 3 * (points + 1) * (degree + 1)),
-        loads(slips + 2 * points),
+        loads(slips + 3 * points),
         end(loads + max_times * max_nucleations) {}
 
   int coefficients = 0;  // (degree, coefficient, direction) of Theta, and later those of the slip
   int series;            // (point, degree, direction) of Theta
-  int slips;             // (point, direction)
+  int slips;             // (point, 3): the step's slip, and the state's increment
   int loads;             // (nucleation, time): how far it has set in
   int end;
 };
@@ -68,6 +68,7 @@ class FaceBlock {
       case Friction::imposed_slip:
         slip<void>();
     }
+    project_increments();
     add_slip_to_walls();
     if (block_.end_probe > block_.first_probe) record();
   }
@@ -77,6 +78,10 @@ class FaceBlock {
 
   SEICHE_INLINE double time_at(std::int64_t tick) const {
     return data_.first_time + static_cast<double>(tick) * data_.tick_seconds;
+  }
+
+  SEICHE_INLINE Rows<double> state_at(int point) const {
+    return team_.rows(data_.state + (index_ * data_.points + point) * state_rows * lanes);
   }
 
   SEICHE_INLINE void gather_locked_traction() const {
@@ -173,6 +178,7 @@ class FaceBlock {
   template <class FrictionLaw>
   SEICHE_INLINE void slip_at(const Point& point, int p) const {
     const auto state = point.state;
+    const V state_before = state[state_row];
     V imposed{};
     if constexpr (std::is_void_v<FrictionLaw>) imposed = imposed_rate(point);
     V means[compression_row + 1 - rate_row] = {};
@@ -215,7 +221,8 @@ class FaceBlock {
     for (int row = rate_row; row <= compression_row; ++row) state[row] = means[row - rate_row];
     SEICHE_UNROLL
     for (int d = 0; d < 2; ++d)
-      state[slip_row + d] += rows_[at_.slips + 2 * p + d] = seconds_ * means[d];
+      state[slip_row + d] += rows_[at_.slips + 3 * p + d] = seconds_ * means[d];
+    rows_[at_.slips + 3 * p + 2] = state[state_row] - state_before;
   }
 
   template <class FrictionLaw>
@@ -231,9 +238,28 @@ class FaceBlock {
     team_.each(data_.points, [&](int p) SEICHE_INLINE_LAMBDA {
       const std::int64_t number = (index_ * data_.points + p) * lanes;
       slip_at<FrictionLaw>({team_.rows(data_.parameters + number * data_.parameter_rows),
-                            team_.rows(data_.state + number * state_rows), eta, inverse_eta},
+                            state_at(p), eta, inverse_eta},
                            p);
     });
+  }
+
+  /// A face has more points than polynomials, so a point that sticks while the others slip is not
+  /// loaded by them. Sharing the state's increment weakens it all the same.
+  SEICHE_INLINE void project_increments() const {
+    const int size = face_size(data_.degree);
+    const auto coefficients = rows_ + at_.coefficients;
+    multiply<3>(team_, DenseMatrix<double>{data_.from_points, size, data_.points, data_.points},
+                rows_ + at_.slips, 3, [&](int k, const V* projected) SEICHE_INLINE_LAMBDA {
+                  SEICHE_UNROLL
+                  for (int d = 0; d < 3; ++d) coefficients[3 * k + d] = projected[d];
+                });
+    const DenseMatrix<double> to_points{data_.to_points + cell_size(data_.degree - 1), data_.points,
+                                        size, cell_size(data_.degree)};
+    multiply<1>(team_, to_points, coefficients + 2, 3,
+                [&](int p, const V* shared) SEICHE_INLINE_LAMBDA {
+                  const V change = shared[0] - rows_[at_.slips + 3 * p + 2];
+                  state_at(p)[state_row] += constants_[sharing_row] > 0 ? change : V{};
+                });
   }
 
   SEICHE_INLINE void add_slip_to_walls() const {
@@ -262,18 +288,12 @@ class FaceBlock {
         }
       }
     };
-    multiply<2>(team_, DenseMatrix<double>{data_.from_points, size, data_.points, data_.points},
-                rows_ + at_.slips, 2, [&](int k, const V* slip) SEICHE_INLINE_LAMBDA {
-                  for (int d = 0; d < 2; ++d) rows_[at_.coefficients + 2 * k + d] = slip[d];
-                });
     team_.each(size, [&](int k) SEICHE_INLINE_LAMBDA {
-      const V slip[2] = {rows_[at_.coefficients + 2 * k], rows_[at_.coefficients + 2 * k + 1]};
+      const V slip[2] = {rows_[at_.coefficients + 3 * k], rows_[at_.coefficients + 3 * k + 1]};
       if (any_lane(slip[0] != 0) || any_lane(slip[1] != 0)) add(k, slip);
     });
   }
 
-  /// The waves feel only the projection of the points' values on the face's polynomials, so that is
-  /// what receivers give. The state spans too many decades for it.
   SEICHE_INLINE void record() const {
     const auto sample_at = [&](double time) SEICHE_INLINE_LAMBDA {
       return static_cast<std::int64_t>(std::ceil(max(time, 0.0) / data_.sample_interval));
@@ -286,7 +306,8 @@ class FaceBlock {
       const double* const state =
           data_.state + index_ * data_.points * state_rows * lanes + probe.lane;
       const auto value_of = [&](int row) SEICHE_INLINE_LAMBDA {
-        if (row == state_row) return state[(probe.nearest_point * state_rows + row) * lanes];
+        const double* const nearest = state + probe.nearest_point * state_rows * lanes;
+        if (!is_projected(row, nearest[rupture_time_row * lanes])) return nearest[row * lanes];
         double sum = 0;
         for (int p = 0; p < data_.points; ++p)
           sum += data_.probe_weights[probe.number * data_.points + p] *

@@ -49,7 +49,7 @@ struct SlipWeakening {
     const V last = state[last_rate_row];
     const V slipped = (state[state_row] + 0.5 * now.seconds * last) * given[inverse_distance_row];
     const V forced = (now.time - given[forced_time_row]) * law.inverse_forced_duration;
-    const V weakened = min(max(slipped, forced), splat(1.0));
+    const V weakened = clamp(max(slipped, forced), V{}, splat(1.0));
     V strength = (given[static_row] - given[drop_row] * weakened) * compression;
     if constexpr (Delayed) {
       const V x = (last + law.delay_rate) * (now.seconds * law.inverse_delay_distance);

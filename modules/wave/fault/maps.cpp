@@ -102,8 +102,9 @@ std::vector<Channel> FaultLog::maps() const {
         return maps[map].values[piece * corners + k];
       };
       const auto near = [&](int row) { return state.at(nearest[k], row); };
-      for (int row = 0; row < state_row; ++row) out(row) = state.weighted(weights[k], row);
-      out(state_row) = near(state_row);
+      for (int row = 0; row < recorded_rows; ++row)
+        out(row) =
+            is_projected(row, near(rupture_time_row)) ? state.weighted(weights[k], row) : near(row);
       const double shear = std::hypot(near(traction_row), near(traction_row + 1));
       out(further) = near(compression_row) > 0 ? shear / near(compression_row) : none;
       out(further + 1) = near(peak_rate_row);

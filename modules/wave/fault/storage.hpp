@@ -40,6 +40,13 @@ enum StateRow {
   state_rows
 };
 
+/// The waves feel only the projection of the points' values on the face's polynomials, so that is
+/// what results give. But they take the nearest point's state, which spans too many decades, and
+/// its slip until it has ruptured, since the projection rings ahead of the front.
+constexpr bool is_projected(int row, double rupture_time) {
+  return row != state_row && (row >= traction_row || rupture_time != not_yet);
+}
+
 /// A point's parameters: the prestress, those of its law, and then three for each nucleation.
 enum ParameterRow { load_row, law_row = 3 };
 enum CommonRow { cohesion_row = law_row, inverse_distance_row };
@@ -73,6 +80,8 @@ enum FaceRow {
   /// The share of the normal stress's detail that friction feels, and the rate at which that fades.
   detail_row,
   fading_row,
+  /// 1 if the state's increments are projected on the face's polynomials, and else 0.
+  sharing_row,
   face_rows
 };
 
