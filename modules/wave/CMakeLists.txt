@@ -106,3 +106,5 @@ seiche_library(wave
   USES seiche::earth
   HOST_USES seiche_deps::lua seiche_deps::metis seiche_deps::yaml_cpp Threads::Threads
 )
+
+add_subdirectory(adjoint)

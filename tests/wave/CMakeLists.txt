@@ -16,5 +16,6 @@ seiche_test(wave
   USES seiche::wave seiche_deps::hdf5
   RANKS 3
 )
-seiche_fuzzer(wave USES seiche::wave)
+seiche_test(waveforms SOURCES gradient_test.cpp misfit_test.cpp USES seiche::waveforms RANKS 3)
+seiche_fuzzer(wave USES seiche::wave seiche::waveforms)
 seiche_python_tests(wave)

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "modules/wave/adjoint/files/traces.hpp"
 #include "modules/wave/files/mesh/readers.hpp"
 #include "modules/wave/files/seissol/setup.hpp"
 #include "modules/wave/files/settings.hpp"
@@ -81,6 +82,22 @@ constexpr const char* easi_seed = R"(!Switch
   components: !PolynomialMap {map: {q: [1, 2]}}
 )";
 
+/// Four samples of an upright sensor.
+std::string sac_seed() {
+  std::array<std::int32_t, 162> words{};
+  words[0] = words[158] = 0x3f800000;  // 1.0F
+  words[76] = 6;
+  words[79] = 4;
+  words[85] = words[105] = 1;
+  std::string bytes(reinterpret_cast<const char*>(words.data()), sizeof words);
+  return bytes.replace(440, 3, "BFZ").replace(600, 3, "HHZ");
+}
+
+void read_seismograms(const fs::path& path) {
+  for (const adjoint::StoredTrace& stored : adjoint::read_traces(path, false).traces)
+    require(stored.trace.interval > 0 && !stored.trace.values.empty(), "a trace is empty");
+}
+
 }  // namespace
 
 std::vector<FuzzedParser> fuzzed_parsers() {
@@ -98,6 +115,7 @@ std::vector<FuzzedParser> fuzzed_parsers() {
        {"! A title\n&Output\npickdt = 5d-3, Name = 'a b' ! note\niOutputMask = 0 1\n/\n"},
        read_namelists},
       {"model.yaml", {easi_seed}, read_easi},
+      {"trace.sac", {sac_seed()}, read_seismograms},
   };
 }
 

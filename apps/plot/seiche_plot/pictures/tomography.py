@@ -21,7 +21,8 @@ def find_pictures(folder: Folder) -> Pictures:
         yield "convergence", partial(convergence, solution)
         if np.count_nonzero(values(solution["misfit"]) * values(solution["roughness"])) > 1:
             yield "l_curve", partial(l_curve, solution)
-    if "model.nc" in run and "earthquake_result_version" not in run["model.nc"].ncattrs():
+    others = {"earthquake_result_version", "waveform_result_version"}
+    if "model.nc" in run and not others & set(run["model.nc"].ncattrs()):
         yield "slices", partial(slices, run["model.nc"])
 
 
