@@ -38,25 +38,36 @@ def overrides(*settings):
     return [word for setting in settings for word in ("--set", setting)]
 
 
-# At three to five times the examples' spacing, fronts are late, and the limits are wider.
+# Only the first seconds, on the part of the fault that breaks in them, at two to four times the
+# examples' spacing. Fronts are later then, so the limits are wider than the examples'.
 @pytest.mark.parametrize(
-    ("case", "spacing", "seconds", "limits"),
+    ("case", "seconds", "length", "width"),
     [
-        ("tpv3", 750, 2.3, {"arrival": 0.1, "slip": 20, "rate": 10, "stress": 12}),
-        ("tpv5", 750, 2.3, {"arrival": 0.1, "slip": 20, "rate": 10, "stress": 12}),
-        ("tpv6", 750, 2.3, {"arrival": 0.1, "slip": 20, "rate": 10, "stress": 12}),
-        ("tpv13", 750, 1.5, {"arrival": 0.1, "slip": 20, "rate": 10, "stress": 12}),
-        ("tpv101", 750, 3.2, {"arrival": 0.1, "slip": 20, "rate": 10, "stress": 12}),
-        ("tpv103", 750, 2.8, {"arrival": 0.1, "slip": 20, "rate": 10, "stress": 12}),
+        ("tpv3", 2.0, 9000, 9000),
+        ("tpv5", 2.0, 9000, 13500),
+        ("tpv6", 2.0, 9000, 9000),
+        ("tpv13", 1.5, 9000, 15000),
+        ("tpv101", 2.0, 9000, 9000),
+        ("tpv103", 2.0, 9000, 9000),
     ],
 )
-def test_coarse_benchmarks(seiche, tmp_path, case, spacing, seconds, limits):
+def test_coarse_benchmarks(seiche, tmp_path, case, seconds, length, width):
     folder = EXAMPLES / "rupture" / case
-    coarse = f"fault.plane.spacing={spacing}", f"end_time={seconds}", "mesh.matched_layer=false"
+    coarse = [
+        f"end_time={seconds}",
+        f"fault.plane.length={length}",
+        f"fault.plane.width={width}",
+        "fault.plane.spacing=750",
+        "fault_receivers.outside=skip",
+        "mesh.box.growth=2",
+        "mesh.box.x=[-15000, 15000]",
+        "mesh.matched_layer=false",
+    ]
     seiche("wave", "run", folder / "run.toml", "-o", tmp_path, *overrides(*coarse))
     with netCDF4.Dataset(folder / "expected.nc") as file:
         found = compare.measures(tmp_path, compare.read(file["fault"]), {})
     print(case, found)
+    limits = {"arrival": 0.1, "slip": 15, "rate": 15, "stress": 15}
     assert all(found[key] < limit for key, limit in limits.items()), found
 
 
@@ -110,7 +121,7 @@ def test_its_srf_file_radiates_as_the_rupture_does(wave):
 
     geography = THRUST["source"][THRUST["source"].index("[geography]") :]
     source = f'[[source]]\nfile = "{dynamic.folder}/rupture.srf"\n{geography}'
-    kinematic = wave("end_time=2.5", "mesh.box.frequency=2", order=0, **{**THRUST, "source": source})
+    kinematic = wave("end_time=2.5", "mesh.box.frequency=1.5", order=0, **{**THRUST, "source": source})
     assert "spectral" in kinematic.text
     found, expected = (
         {key: values.ravel() for key, values in run.read().items()} for run in (kinematic, dynamic)

@@ -66,9 +66,9 @@ def measures(
     """Receivers that the expected front reaches in the last half second, or never, are left out."""
     rows: dict[str, list[float]] = {"arrival": [], "slip": [], "rate": [], "stress": []}
     with netCDF4.Dataset(output / "fault_receivers.nc") as file:
-        found = read(file)
+        found, end = read(file), file["time"][-1]
     for name, expected in on_fault.items():
-        if not arrival(expected) < found[name]["time"][-1] - 0.5:
+        if not arrival(expected) < end - 0.5:
             continue
         late = arrival(found[name]) - arrival(expected)
         rows["arrival"].append(abs(late))

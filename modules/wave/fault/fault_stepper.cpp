@@ -283,6 +283,7 @@ class DeviceFaults final : public FaultStepper {
              .parameters = arrays_.parameters.data(),
              .state = arrays_.state.data(),
              .parameter_rows = mesh_.parameter_rows,
+             .most_nucleations = std::ranges::max(mesh_.laws, {}, &Law::nucleations).nucleations,
              .degree = mesh_.rule.degree,
              .points = mesh_.rule.size(),
              .to_points = arrays_.to_points.data(),

@@ -17,14 +17,12 @@ struct Scratch {
   SEICHE_INLINE Scratch(int degree, int points)
       : series(3 * cell_size(degree)),
         slips(series + 3 * (points + 1) * (degree + 1)),
-        loads(slips + 3 * points),
-        end(loads + max_times * max_nucleations) {}
+        loads(slips + 3 * points) {}
 
   int coefficients = 0;  // (degree, coefficient, direction) of Theta, and later those of the slip
   int series;            // (point, degree, direction) of Theta
   int slips;             // (point, 3): the step's slip, and the state's increment
   int loads;             // (nucleation, time): how far it has set in
-  int end;
 };
 
 /// One team's block of faces during one step.
@@ -177,7 +175,7 @@ class FaceBlock {
   /// Without a law, slip is imposed.
   template <class FrictionLaw>
   SEICHE_INLINE void slip_at(const Point& point, int p) const {
-    const auto state = point.state;
+    V* const state = point.state;
     const V state_before = state[state_row];
     V imposed{};
     if constexpr (std::is_void_v<FrictionLaw>) imposed = imposed_rate(point);
@@ -237,9 +235,15 @@ class FaceBlock {
     const V inverse_eta = 1.0 / eta;
     team_.each(data_.points, [&](int p) SEICHE_INLINE_LAMBDA {
       const std::int64_t number = (index_ * data_.points + p) * lanes;
-      slip_at<FrictionLaw>({team_.rows(data_.parameters + number * data_.parameter_rows),
-                            state_at(p), eta, inverse_eta},
-                           p);
+      const auto stored = state_at(p);
+      V state[state_rows];
+      SEICHE_UNROLL
+      for (int row = 0; row < state_rows; ++row) state[row] = stored[row];
+      slip_at<FrictionLaw>(
+          {team_.rows(data_.parameters + number * data_.parameter_rows), state, eta, inverse_eta},
+          p);
+      SEICHE_UNROLL
+      for (int row = 0; row < state_rows; ++row) stored[row] = state[row];
     });
   }
 
@@ -273,24 +277,19 @@ class FaceBlock {
       kept[i % 2][i / 2] =
           side < 0 ? nullptr : data_.kept + first_row * element_lanes + side / 4 % element_lanes;
     }
-    const auto add = [&](int k, const V* slip) SEICHE_INLINE_LAMBDA {
+    team_.each(3 * size, [&](int row) SEICHE_INLINE_LAMBDA {
+      const auto slip = rows_ + (at_.coefficients + row / 3 * 3);
+      const auto frame = constants_ + (frame_row + row % 3);
+      const V along =
+          slip[along_strike] * frame[3 * along_strike] + slip[along_dip] * frame[3 * along_dip];
+      if (!any_lane(along != 0)) return;
+      const V added[2] = {strict::multiply(constants_[impedance_row + int{hanging_wall}], along),
+                          strict::multiply(constants_[impedance_row + int{footwall}], -along)};
       SEICHE_UNROLL
-      for (int c = 0; c < 3; ++c) {
-        const V along = slip[along_strike] * constants_[frame_row + 3 * along_strike + c] +
-                        slip[along_dip] * constants_[frame_row + 3 * along_dip + c];
-        const V added[2] = {constants_[impedance_row + int{hanging_wall}] * along,
-                            -constants_[impedance_row + int{footwall}] * along};
-        SEICHE_UNROLL
-        for (int i = 0; i < 2 * pack_width<double>; ++i) {
-          if (T* const trace = kept[i % 2][i / 2])
-            trace[(3 * k + c) * element_lanes] +=
-                static_cast<T>(lane_of(strict::opaque(added[i % 2]), i / 2));
-        }
+      for (int i = 0; i < 2 * pack_width<double>; ++i) {
+        if (T* const trace = kept[i % 2][i / 2])
+          trace[row * element_lanes] += static_cast<T>(lane_of(added[i % 2], i / 2));
       }
-    };
-    team_.each(size, [&](int k) SEICHE_INLINE_LAMBDA {
-      const V slip[2] = {rows_[at_.coefficients + 3 * k], rows_[at_.coefficients + 3 * k + 1]};
-      if (any_lane(slip[0] != 0) || any_lane(slip[1] != 0)) add(k, slip);
     });
   }
 
@@ -349,8 +348,10 @@ struct FrictionKernel {
 
 template <class T>
 void slip_blocks(const FrictionData<T>& data, IndexRange blocks) {
-  for_each_block<FaceTeam, 8>("seiche::wave::friction", blocks,
-                              Scratch(data.degree, data.points).end, FrictionKernel<T>{data});
+  for_each_block<FaceTeam>(
+      "seiche::wave::friction", blocks,
+      Scratch(data.degree, data.points).loads + max_times * data.most_nucleations,
+      FrictionKernel<T>{data});
 }
 
 template void slip_blocks(const FrictionData<float>&, IndexRange);

@@ -12,10 +12,10 @@ namespace seiche::wave::fault {
 
 using V = Pack<double>;
 
-/// One point's rows.
+/// One point's rows. The state is a copy, since a GPU would wait for each of its rows in turn.
 struct Point {
   Rows<const double> parameters;
-  Rows<double> state;
+  V* state;
   V eta;
   V inverse_eta;
 };
@@ -45,7 +45,7 @@ struct SlipWeakening {
   SEICHE_INLINE static V rate(const Law& law, const Point& point, V shear, V compression,
                               Interval now) {
     const auto given = point.parameters;
-    const auto state = point.state;
+    V* const state = point.state;
     const V last = state[last_rate_row];
     const V slipped = (state[state_row] + 0.5 * now.seconds * last) * given[inverse_distance_row];
     const V forced = (now.time - given[forced_time_row]) * law.inverse_forced_duration;

@@ -132,6 +132,7 @@ struct FrictionData {
   const double* parameters;  // (block, point, row, lane)
   double* state;             // (block, point, row, lane)
   int parameter_rows;
+  int most_nucleations;
 
   int degree;
   int points;

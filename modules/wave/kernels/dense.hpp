@@ -27,7 +27,6 @@ SEICHE_INLINE void multiply(const TeamType& team, DenseMatrix<T> matrix, Rows<T>
     SEICHE_UNROLL
     for (int r = 0; r < together; ++r)
       rows[r] = matrix.values + min(group * together + r, matrix.rows - 1) * matrix.stride;
-    SEICHE_NO_UNROLL
     for (int j = 0; j < matrix.columns; ++j) {
       SEICHE_UNROLL
       for (int r = 0; r < together; ++r) {

@@ -54,19 +54,22 @@ constexpr GpuShape gpu_shape(int order) {
   return (sizeof(T) == 8 ? doubles : floats)[order - min_order];
 }
 
-/// Anisotropy has a kernel of its own, without the matched layer and plasticity. As a branch, its
-/// constants would spill the registers of every run on a GPU.
-template <int Degree, class T, bool Anisotropic>
+/// What a kernel can do beyond waves in isotropic rock. On a GPU, branches for these spill
+/// registers, which cost runs without them a sixth of their speed.
+enum class Physics { plain, faults_and_plasticity, faults_and_anisotropy };
+
+template <int Degree, class T, Physics Kind>
 struct StepKernel {
   using TeamType = Team<T, gpu_shape<T>(Degree + 1).workers>;
-  using Block = ElementBlock<Degree, TeamType, Anisotropic>;
+  using Block = ElementBlock<Degree, TeamType, Kind == Physics::faults_and_anisotropy>;
 
   StepData<T> data;
 
   SEICHE_INLINE void operator()(const TeamType& team, LocalIndex index) const {
     Block block(team, data, index);
     const BlockExtras extras = data.extras[index];
-    const Stretches<Block> layer{block, extras.first_stretch, Anisotropic ? 0 : extras.stretches};
+    const Stretches<Block> layer{block, extras.first_stretch,
+                                 Block::is_anisotropic ? 0 : extras.stretches};
     plan_fetches(block);
 
     solve_riemann_problems(block);
@@ -79,10 +82,12 @@ struct StepKernel {
       return;
     }
     if (data.mechanisms > 0) relax(block);
-    if (!Anisotropic && data.yield_constants != nullptr && layer.count == 0) yield(block);
+    if (Kind == Physics::faults_and_plasticity && data.yield_constants != nullptr &&
+        layer.count == 0)
+      yield(block);
 
     compute_taylor_terms(block, layer);
-    if (extras.fault_faces != 0) publish_to_faults(block, extras);
+    if (Kind != Physics::plain && extras.fault_faces != 0) publish_to_faults(block, extras);
     if (extras.end_probe > extras.first_probe) record_probes(block, extras);
     if (extras.half_slots >= 0) publish_first_half(block, layer, extras.half_slots);
     sum_taylor_series(block);
@@ -100,8 +105,13 @@ void step_blocks(const StepData<T>& data, IndexRange blocks) {
     for_each_block<typename Kernel::TeamType, gpu_shape<T>(Order).resident>(
         "seiche::wave::step", blocks, Kernel::Block::scratch_rows, kernel);
   };
-  if (data.anisotropic != nullptr) return launch(StepKernel<Order - 1, T, true>{data});
-  launch(StepKernel<Order - 1, T, false>{data});
+  if (data.anisotropic != nullptr)
+    return launch(StepKernel<Order - 1, T, Physics::faults_and_anisotropy>{data});
+  if constexpr (on_gpu) {
+    if (data.fault_traces == nullptr && data.yield_constants == nullptr)
+      return launch(StepKernel<Order - 1, T, Physics::plain>{data});
+  }
+  launch(StepKernel<Order - 1, T, Physics::faults_and_plasticity>{data});
 }
 
 }  // namespace seiche::wave
