@@ -38,26 +38,26 @@ def overrides(*settings):
     return [word for setting in settings for word in ("--set", setting)]
 
 
-# Only the first seconds, on the part of the fault that breaks in them, at two to four times the
-# examples' spacing. Fronts are later then, so the limits are wider than the examples'.
+# Only the first seconds, on the part of the fault that breaks in them, on coarser elements than the
+# examples', and so with twice their limits.
 @pytest.mark.parametrize(
-    ("case", "seconds", "length", "width"),
+    ("case", "spacing", "seconds", "length", "width"),
     [
-        ("tpv3", 2.0, 9000, 9000),
-        ("tpv5", 2.0, 9000, 13500),
-        ("tpv6", 2.0, 9000, 9000),
-        ("tpv13", 1.5, 9000, 15000),
-        ("tpv101", 2.0, 9000, 9000),
-        ("tpv103", 2.0, 9000, 9000),
+        ("tpv3", 500, 2.0, 9000, 9000),
+        ("tpv5", 750, 2.0, 9000, 13500),
+        ("tpv6", 500, 2.0, 9000, 9000),
+        ("tpv13", 750, 1.5, 9000, 15000),
+        ("tpv101", 750, 2.0, 9000, 9000),
+        ("tpv103", 750, 2.0, 9000, 9000),
     ],
 )
-def test_coarse_benchmarks(seiche, tmp_path, case, seconds, length, width):
+def test_coarse_benchmarks(seiche, tmp_path, case, spacing, seconds, length, width):
     folder = EXAMPLES / "rupture" / case
     coarse = [
         f"end_time={seconds}",
         f"fault.plane.length={length}",
         f"fault.plane.width={width}",
-        "fault.plane.spacing=750",
+        f"fault.plane.spacing={spacing}",
         "fault_receivers.outside=skip",
         "mesh.box.growth=2",
         "mesh.box.x=[-15000, 15000]",
@@ -66,9 +66,8 @@ def test_coarse_benchmarks(seiche, tmp_path, case, seconds, length, width):
     seiche("wave", "run", folder / "run.toml", "-o", tmp_path, *overrides(*coarse))
     with netCDF4.Dataset(folder / "expected.nc") as file:
         found = compare.measures(tmp_path, compare.read(file["fault"]), {})
-    print(case, found)
-    limits = {"arrival": 0.1, "slip": 15, "rate": 15, "stress": 15}
-    assert all(found[key] < limit for key, limit in limits.items()), found
+        for key, value in found.items():
+            assert value < 2 * file.getncattr(f"limit_{key}"), key
 
 
 def test_coarse_shale(seiche, tmp_path):
@@ -78,7 +77,6 @@ def test_coarse_shale(seiche, tmp_path):
         for name, found in compare.read(file).items():
             table = np.genfromtxt(EXAMPLES / f"shale/expected/{name}.csv", delimiter=",", names=True)
             expected = {key: table[key] for key in table.dtype.names}
-            print(compare.misfit(found, expected, ["vx", "vy", "vz"]))
             assert compare.misfit(found, expected, ["vx", "vy", "vz"]) < 8
 
 
@@ -126,5 +124,4 @@ def test_its_srf_file_radiates_as_the_rupture_does(wave):
     found, expected = (
         {key: values.ravel() for key, values in run.read().items()} for run in (kinematic, dynamic)
     )
-    print(compare.misfit(found, expected, ["vx", "vy", "vz"], 0.15))
     assert compare.misfit(found, expected, ["vx", "vy", "vz"], 0.15) < 5

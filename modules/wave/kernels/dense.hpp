@@ -1,6 +1,8 @@
 // A small dense matrix, the same in all lanes, times a team's rows.
 #pragma once
 
+#include <cstdint>
+
 #include "core/layout/team.hpp"
 
 namespace seiche::wave {
@@ -14,12 +16,30 @@ struct DenseMatrix {
   int stride;
 };
 
+/// The columns that count: from(j) is the first at or after j.
+struct AllColumns {
+  SEICHE_INLINE int from(int j) const { return j; }
+};
+
+/// Of at most 63.
+struct SomeColumns {
+  std::uint64_t bits = std::uint64_t{1} << 63;
+
+  SEICHE_INLINE int from(int j) const {
+#ifdef __CUDA_ARCH__
+    return j + __ffsll(static_cast<long long>(bits >> j)) - 1;
+#else
+    return j + __builtin_ctzll(bits >> j);
+#endif
+  }
+};
+
 /// Multiplies `Count` vectors, whose entry j lies in the rows from in[j * step] on, and calls
 /// put(i, products) for each row of the matrix. A CPU takes several rows at once, so that its sums
 /// do not wait for each other.
-template <int Count, class TeamType, class T, class Put>
+template <int Count, class TeamType, class T, class Put, class Columns = AllColumns>
 SEICHE_INLINE void multiply(const TeamType& team, DenseMatrix<T> matrix, Rows<T> in, int step,
-                            const Put& put) {
+                            const Put& put, Columns columns = {}) {
   constexpr int together = on_gpu ? 1 : 12 / (Count < 2 ? 2 : Count);
   team.each(ceil_div(matrix.rows, together), [&](int group) SEICHE_INLINE_LAMBDA {
     Pack<T> sums[together][Count] = {};
@@ -27,7 +47,7 @@ SEICHE_INLINE void multiply(const TeamType& team, DenseMatrix<T> matrix, Rows<T>
     SEICHE_UNROLL
     for (int r = 0; r < together; ++r)
       rows[r] = matrix.values + min(group * together + r, matrix.rows - 1) * matrix.stride;
-    for (int j = 0; j < matrix.columns; ++j) {
+    for (int j = columns.from(0); j < matrix.columns; j = columns.from(j + 1)) {
       SEICHE_UNROLL
       for (int r = 0; r < together; ++r) {
         SEICHE_UNROLL

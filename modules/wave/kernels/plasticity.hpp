@@ -88,21 +88,29 @@ SEICHE_INLINE void yield(B& block) {
   };
   multiply<stress_count>(block.team, DenseMatrix<T>{to_nodes, size, size, size}, block.current(),
                          field_count, at_node);
-  multiply<stress_count>(block.team, DenseMatrix<T>{from_nodes, size, size, size}, nodes, node_rows,
-                         [&](int i, const V* lost) SEICHE_INLINE_LAMBDA {
-                           SEICHE_UNROLL
-                           for (int c = 0; c < stress_count; ++c)
-                             block.current()[field_count * i + c] -= lost[c];
-                         });
+  SomeColumns yielding;
+  SEICHE_NO_UNROLL
+  for (int node = 0; node < size; ++node) {
+    const V strain = nodes[node_rows * node + stress_count + plastic_strain_row];
+    yielding.bits |= std::uint64_t{any_lane(strain > 0)} << node;
+  }
+  if (!on_gpu && yielding.from(0) >= size) return;  // a GPU's lanes must all reach the barriers
+  multiply<stress_count>(
+      block.team, DenseMatrix<T>{from_nodes, size, size, size}, nodes, node_rows,
+      [&](int i, const V* lost) SEICHE_INLINE_LAMBDA {
+        SEICHE_UNROLL
+        for (int c = 0; c < stress_count; ++c) block.current()[field_count * i + c] -= lost[c];
+      },
+      yielding);
   const auto sums = block.team.rows(block.part_of(data.plastic_sums, plastic_sums));
   const V mu = block.constants()[mu_row];
-  multiply<plastic_sums>(block.team, DenseMatrix<T>{node_weights, 1, size, size},
-                         nodes + stress_count, node_rows,
-                         [&](int /*only*/, const V* means) SEICHE_INLINE_LAMBDA {
-                           SEICHE_UNROLL
-                           for (int k = 0; k < plastic_sums; ++k)
-                             sums[k] += mu > 0 ? means[k] / (mu + mu) : V{};
-                         });
+  multiply<plastic_sums>(
+      block.team, DenseMatrix<T>{node_weights, 1, size, size}, nodes + stress_count, node_rows,
+      [&](int /*only*/, const V* means) SEICHE_INLINE_LAMBDA {
+        SEICHE_UNROLL
+        for (int k = 0; k < plastic_sums; ++k) sums[k] += mu > 0 ? means[k] / (mu + mu) : V{};
+      },
+      yielding);
 }
 
 }  // namespace seiche::wave
