@@ -75,7 +75,9 @@ def test_coarse_shale(seiche, tmp_path):
     seiche("wave", "run", EXAMPLES / "shale/run.toml", "-o", tmp_path, *overrides(*coarse))
     with netCDF4.Dataset(tmp_path / "receivers.nc") as file:
         for name, found in compare.read(file).items():
-            table = np.genfromtxt(EXAMPLES / f"shale/expected/{name}.csv", delimiter=",", names=True)
+            table = np.genfromtxt(
+                EXAMPLES / f"shale/expected/{name}.csv", delimiter=",", names=True
+            )
             expected = {key: table[key] for key in table.dtype.names}
             assert compare.misfit(found, expected, ["vx", "vy", "vz"]) < 8
 
@@ -102,7 +104,9 @@ interval = 0.6
     for name in (name for name in names if name.parts[0] != "checkpoints"):
         for key, values in whole.read(name).items():
             np.testing.assert_array_equal(values, resumed.read(name)[key], f"{name} {key}")
-    assert (whole.folder / "rupture.srf").read_text() == (resumed.folder / "rupture.srf").read_text()
+    assert (whole.folder / "rupture.srf").read_text() == (
+        resumed.folder / "rupture.srf"
+    ).read_text()
     changed = wave("fault.slip_distance=0.31", output="parts", status=2, **run)
     assert "faults, plasticity and anisotropy" in changed.text
 
@@ -119,7 +123,9 @@ def test_its_srf_file_radiates_as_the_rupture_does(wave):
 
     geography = THRUST["source"][THRUST["source"].index("[geography]") :]
     source = f'[[source]]\nfile = "{dynamic.folder}/rupture.srf"\n{geography}'
-    kinematic = wave("end_time=2.5", "mesh.box.frequency=1.5", order=0, **{**THRUST, "source": source})
+    kinematic = wave(
+        "end_time=2.5", "mesh.box.frequency=1.5", order=0, **{**THRUST, "source": source}
+    )
     assert "spectral" in kinematic.text
     found, expected = (
         {key: values.ravel() for key, values in run.read().items()} for run in (kinematic, dynamic)

@@ -57,7 +57,9 @@ def misfit(
         return np.array([np.convolve(np.pad(row, half, "edge"), window, "valid") for row in rows])
 
     reference = prepared(expected, 0)
-    return float(100 * np.linalg.norm(prepared(found, late) - reference) / np.linalg.norm(reference))
+    return float(
+        100 * np.linalg.norm(prepared(found, late) - reference) / np.linalg.norm(reference)
+    )
 
 
 def measures(

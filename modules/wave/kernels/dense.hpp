@@ -1,6 +1,7 @@
 // A small dense matrix, the same in all lanes, times a team's rows.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "core/layout/team.hpp"
@@ -26,11 +27,9 @@ struct SomeColumns {
   std::uint64_t bits = std::uint64_t{1} << 63;
 
   SEICHE_INLINE int from(int j) const {
-#ifdef __CUDA_ARCH__
-    return j + __ffsll(static_cast<long long>(bits >> j)) - 1;
-#else
-    return j + __builtin_ctzll(bits >> j);
-#endif
+    if constexpr (!on_gpu) return j + std::countr_zero(bits >> j);
+    while ((bits >> j & 1) == 0) ++j;
+    return j;
   }
 };
 

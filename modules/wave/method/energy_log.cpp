@@ -92,7 +92,8 @@ void EnergyLog::restore(const StateReader& state) {
   if (work_.empty() || run_.problem().output.energy_interval > 0) return;
   // A run that goes on has no entry for the end of a shorter one.
   const Timeline& timeline = run_.timeline();
-  const std::int64_t last = std::llround((history().back().time - timeline.begin) / timeline.round_seconds);
+  const std::int64_t last =
+      std::llround((history().back().time - timeline.begin) / timeline.round_seconds);
   if (last % rounds_between_checks_ == 0 || last >= timeline.rounds) return;
   history_.resize(history_.size() - 3);
   work_.resize(work_.size() - 3);

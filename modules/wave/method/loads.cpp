@@ -137,7 +137,8 @@ std::vector<RankLoad> predict_loads(DiscreteProblem& run, int parts, std::int64_
     if (const auto& faults = run.faults) {
       const std::int64_t faces = whole(Count::fault_faces);
       device_bytes += fault::FaultStepper::device_bytes(
-          scheme, *faults, faces, ceil_div(std::ssize(run.problem.fault_receivers.list), std::int64_t{parts}));
+          scheme, *faults, faces,
+          ceil_div(std::ssize(run.problem.fault_receivers.list), std::int64_t{parts}));
       more_on_host +=
           1.0 * faces *
           (sizeof(fault::Face) + sizeof(double) * faults->rule.size() * faults->parameter_rows);

@@ -116,8 +116,7 @@ std::vector<double> node_tables_of(const Domain& domain) {
   }
   const double relaxation_time = std::max(*domain.scheme.relaxation_time, 1e-30);
   for (int c = 0; c < max_clusters; ++c)
-    tables.push_back(
-        -std::expm1(-std::ldexp(domain.clock.tick, c) / relaxation_time));
+    tables.push_back(-std::expm1(-std::ldexp(domain.clock.tick, c) / relaxation_time));
   return tables;
 }
 
