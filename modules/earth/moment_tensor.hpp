@@ -21,6 +21,8 @@ Tensor moment_of_potency(const Tensor& potency, const Moduli& moduli);
 /// From the components rr, tt, pp, rt, rp, tp of (up, south, east).
 Tensor from_spherical(const std::array<double, 6>& components, const Compass& compass);
 double scalar_moment(const Tensor& moment);
+/// Hanks and Kanamori's, for a moment in N m.
+inline double moment_magnitude(double moment) { return (std::log10(moment) - 9.1) / 1.5; }
 
 /// The directions of a fault, with Aki and Richards' angles in degrees.
 struct FaultAxes {

@@ -58,7 +58,4 @@ class RuptureResults {
   virtual void report(const Monitor& monitor) const = 0;
 };
 
-/// Hanks and Kanamori's, for a moment in N m.
-inline double moment_magnitude(double moment) { return (std::log10(moment) - 9.1) / 1.5; }
-
 }  // namespace seiche::wave

@@ -63,7 +63,7 @@ std::vector<Channel> blank_channels();
 /// Fills the last two from the others.
 void add_sizes(std::vector<Channel>& channels);
 
-/// Collective, and on the root: the least of the values that all ranks give, and their median.
-std::array<double, 2> least_and_median(const Communicator& comm, const std::vector<double>& values);
+/// Collective, and on the root: the median of the values that all ranks give, or NaN.
+double median_over_ranks(const Communicator& comm, const std::vector<double>& values);
 
 }  // namespace seiche::wave::fault

@@ -63,13 +63,12 @@ void add_sizes(std::vector<Channel>& channels) {
   }
 }
 
-std::array<double, 2> least_and_median(const Communicator& comm,
-                                       const std::vector<double>& values) {
+double median_over_ranks(const Communicator& comm, const std::vector<double>& values) {
   std::vector<double> all = comm.gather(values);
-  if (all.empty()) return {none, none};
+  if (all.empty()) return none;
   const auto middle = all.begin() + std::ssize(all) / 2;
   std::ranges::nth_element(all, middle);
-  return {std::ranges::min(all), *middle};
+  return *middle;
 }
 
 std::vector<Channel> FaultLog::maps() const {
@@ -131,11 +130,11 @@ void FaultLog::report(const Monitor& monitor) const {
     resolutions.push_back(rule.degree * widths.back() / mesh_.faces[f].mean_edge());
   }
   const double moment = totals().moment;
-  monitor.report("moment",
-                 moment > 0 ? formatted("{:.4g} N m, Mw {:.2f}", moment, moment_magnitude(moment))
-                            : "none: no fault has slipped");
-  const double width = least_and_median(domain_.comm, widths)[1];
-  const double resolution = least_and_median(domain_.comm, resolutions)[1];
+  monitor.report("moment", moment > 0 ? formatted("{:.4g} N m, Mw {:.2f}", moment,
+                                                  earth::moment_magnitude(moment))
+                                      : "none: no fault has slipped");
+  const double width = median_over_ranks(domain_.comm, widths);
+  const double resolution = median_over_ranks(domain_.comm, resolutions);
   if (std::isnan(width)) return;
   monitor.report("cohesive zone, measured",
                  formatted("median {:.3g} m, a resolution of {:.2g}", width, resolution));

@@ -72,8 +72,8 @@ void report_faults(const Monitor& monitor, const Communicator& comm, const Probl
     worst = std::min(worst, {resolutions.back(), centre.x, centre.y, centre.z});
   }
   const std::vector<double> totals = BinnedSum::over_ranks(comm, sums);
-  const double resolution = least_and_median(comm, resolutions)[1];
-  const double ratio = least_and_median(comm, ratios)[1];
+  const double resolution = median_over_ranks(comm, resolutions);
+  const double ratio = median_over_ranks(comm, ratios);
   worst = std::ranges::min(comm.all_gather(worst));
 
   monitor.report("faults",

@@ -78,7 +78,7 @@ void report_sources(const Monitor& monitor, const Sources& sources) {
     for (double& component : total)
       component = std::abs(component) < 1e-12 * moment ? 0 : component;
     monitor.report("moment",
-                   formatted("{:.5g} N m, Mw {:.2f}", moment, (std::log10(moment) - 9.1) / 1.5));
+                   formatted("{:.5g} N m, Mw {:.2f}", moment, earth::moment_magnitude(moment)));
     monitor.report(
         "moment tensor",
         formatted("xx {:.4g}, yy {:.4g}, zz {:.4g}, xy {:.4g}, xz {:.4g}, yz {:.4g}", total[sxx],

@@ -252,7 +252,7 @@ void write_tensors(Context& context, const Job& job, const TensorInversion& foun
     const auto& [tensor, explained] = found.events[e];
     const Event& event = job.study.events[e];
     const double moment = earth::scalar_moment(tensor);
-    const double magnitude = (std::log10(moment) - 9.1) / 1.5;
+    const double magnitude = earth::moment_magnitude(moment);
     table +=
         formatted("\n{},{:.3f},{:.6e},{:.5f}", quoted(event.name), magnitude, moment, explained[1]);
     for (const double value : tensor) table += formatted(",{:.6e}", value);

@@ -17,7 +17,7 @@ void write_history(Context& context, const std::vector<RuptureAtTime>& history) 
   add("moment_rate", "rate of the seismic moment", "N m s-1", &RuptureAtTime::moment_rate);
   add("friction_work", "work done against friction", "J", &RuptureAtTime::friction_work);
   add("prestress_work", "work of the prestress on the slip", "J", &RuptureAtTime::prestress_work);
-  const double magnitude = moment_magnitude(history.back().moment);
+  const double magnitude = earth::moment_magnitude(history.back().moment);
   file.add_variable("magnitude", NcType::float64, {})
       .describe("moment magnitude", "1")
       .write(&magnitude);
